@@ -1,0 +1,1 @@
+"""Minimum weight feedback arc set on its own: no survival data here."""

@@ -1,0 +1,1 @@
+"""Outcomes, censoring, covariates and survival curves."""

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data beside the checkout; tests that ask for it skip where there is none."""
+    if not (SHARED / "instances").is_dir():
+        pytest.skip("the public data folder is not beside this checkout")
+    return SHARED
