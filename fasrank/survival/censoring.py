@@ -1,0 +1,64 @@
+"""The Kaplan-Meier curve of the censoring time, from which inverse-probability weights come."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+HORIZON_FLOOR = 0.1  # the automatic horizon keeps every pair's weight 1/G² at or below 100
+
+
+class CensoringCurve:
+    """G(t) = P(C > t). At a shared time, events leave the risk set before censorings do.
+
+    Parameters
+    ----------
+    time, event : array-like of shape (n,)
+        As returned by `split_outcome`.
+    sample_weight : array-like of shape (n,), optional
+        How many subjects each row stands for.
+
+    Attributes
+    ----------
+    times : ndarray
+        The distinct times at which someone is censored, ascending.
+    hazard : ndarray
+        At each of `times`, the share censored of those still at risk once that time's events have left.
+
+    Examples
+    --------
+    >>> curve = CensoringCurve([1, 2, 3], [True, False, True])
+    >>> float(curve.before(2)), float(curve.at(2))
+    (1.0, 0.5)
+    """
+
+    def __init__(self, time: ArrayLike, event: ArrayLike, sample_weight: ArrayLike | None = None) -> None:
+        distinct, group = np.unique(np.asarray(time, dtype=np.float64), return_inverse=True)
+        weight = np.ones(len(group)) if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
+        leaving = np.bincount(group, weight, len(distinct))
+        censored = np.bincount(group, weight * ~np.asarray(event, dtype=bool), len(distinct))
+        steps = censored > 0
+        self.times = distinct[steps]
+        self.hazard = censoring_hazard(leaving, censored)[steps]
+        self._levels = np.concatenate(([1.0], np.cumprod(1 - self.hazard)))
+        followed = distinct[leaving > 0]
+        self._last_time = float(followed[-1]) if len(followed) else 0.0
+
+    def at(self, t: ArrayLike) -> NDArray[np.float64]:
+        """Return G(t), carried forward past the last time."""
+        return self._levels[np.searchsorted(self.times, np.asarray(t), side="right")]
+
+    def before(self, t: ArrayLike) -> NDArray[np.float64]:
+        """Return G(t−), the probability of still being followed just before t."""
+        return self._levels[np.searchsorted(self.times, np.asarray(t), side="left")]
+
+    def horizon(self) -> float:
+        """Return the automatic horizon: the last observed time τ with G(τ−) ≥ 0.1."""
+        # The allowance keeps a product that is exactly 0.1 on paper from falling short by rounding.
+        below = np.flatnonzero(self._levels[1:] < HORIZON_FLOOR - 1e-12)
+        return float(self.times[below[0]]) if len(below) else self._last_time
+
+
+def censoring_hazard(leaving: np.ndarray, censored: np.ndarray) -> NDArray[np.float64]:
+    """Return the hazard of censoring at each distinct time, from how many leave then and how many are censored."""
+    at_risk = censored.astype(np.float64)
+    at_risk[:-1] += np.cumsum(leaving[:0:-1])[::-1]
+    return np.divide(censored, at_risk, out=np.zeros(len(at_risk)), where=at_risk > 0)

@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fasrank.survival.outcome import outcome, split_outcome
+
+
+@pytest.mark.parametrize(
+    ("event", "event_value"),
+    [
+        ([1, 0, 1], None),
+        ([1.0, 0.0, 1.0], None),
+        ([True, False, True], None),
+        (["Yes", " no", "YES"], None),
+        (["true", "False", "1"], None),
+        (pd.array([True, False, True], dtype="boolean"), None),
+        (pd.Series([1, 0, 1], name="cens"), None),
+        ([2, 1, 2], 2),
+        ([2.0, 1.0, 2.0], "2"),
+        (pd.Categorical(["Dead", "alive", "dead "]), "dead"),
+        (pd.Series([False, True, False], name="censored"), "0"),
+    ],
+)
+def test_event_codings(event, event_value):
+    assert outcome([3, 2, 1], event, event_value).tolist() == [(True, 3.0), (False, 2.0), (True, 1.0)]
+
+
+@pytest.mark.parametrize(
+    ("time", "event", "message"),
+    [
+        ([1, -2], [1, 0], "negative .-2. in row 1"),
+        ([1, None], [1, 0], "time is missing in row 1"),
+        ([1, np.inf], [1, 0], "not a finite number"),
+        (pd.Series(["1", "soon"], pd.Index([2, 3], name="line"), name="t"), [1, 0], "'t' is 'soon'.* in line 3"),
+        (pd.Series(pd.to_datetime(["2020-01-01"])), [1], "dates"),
+        ([1, 2], [1, np.nan], "event is missing in row 1"),
+        ([1, 2], [1, 2], "codes 1, 2.*event_value="),
+        ([1, 2], ["dead", "alive"], "codes alive, dead.*event_value="),
+        ([1, 2], pd.Series([0, 1], name="Is_Censored"), "ambiguous.*event_value="),
+        ([1, 2], pd.Series([0, 1], name="CNSR"), "ambiguous"),
+        ([1, 2, 3], [1, 0], "3 times but 2"),
+        ([[1, 2], [3, 4]], [1, 0], "shape"),
+    ],
+)
+def test_bad_outcomes_are_named(time, event, message):
+    with pytest.raises(ValueError, match=message):
+        outcome(time, event)
+
+
+def test_an_event_value_that_never_occurs_is_refused():
+    with pytest.raises(ValueError, match="none of its codes .alive, dead."):
+        outcome([1, 2], ["dead", "alive"], event_value="died")
+
+
+def test_durations_become_days():
+    assert outcome(pd.Series(pd.to_timedelta(["36h"])), [1])["time"].tolist() == [1.5]
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        np.array([(True, 4), (False, 5)], dtype=[("cens", bool), ("days", int)]),
+        np.array([(4, True), (5, False)], dtype=[("days", float), ("died", bool)]),
+        pd.DataFrame({"time": [4, 5], "event": [1, 0]}),
+    ],
+)
+def test_split_takes_any_field_names(y):
+    time, event = split_outcome(y)
+    assert (time.tolist(), event.tolist(), time.dtype) == ([4, 5], [True, False], np.float64)
+
+
+def test_split_refuses_other_objects_and_no_events():
+    with pytest.raises(TypeError, match=r"fasrank\.outcome"):
+        split_outcome(np.ones((3, 2)))
+    with pytest.raises(ValueError, match="no events"):
+        split_outcome(outcome([1, 2], [0, 0]))
