@@ -1,0 +1,56 @@
+"""The table of backends. Each module here has ``run(search)``, and is loaded only when it is used."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from fasrank.ordering.tournament import Tournament
+
+BACKENDS = {
+    "auto": "the best tool for each component, with a bound",
+    "ilp": "our exact method: dual ascent, cuts and branching",
+    "cpsat": "the integer program on OR-Tools CP-SAT",
+    "pulp": "the integer program on any solver that PuLP reaches",
+    "dp": "subset dynamic programming, for components of up to 26 items",
+    "metaheuristic": "the best order that can be found in the time",
+    "local_search": "insertion moves, to a local optimum",
+    "greedy": "Eades, Lin and Smyth",
+    "borda": "a sort by score",
+    "kwiksort": "Ailon, Charikar and Newman",
+    "local_ratio": "Demetrescu and Finocchi",
+}
+RESUMABLE = frozenset({"auto", "ilp", "cpsat", "pulp", "dp"})  # a second run on a component can still prove it
+
+
+class Backend(Protocol):
+    """A user's own backend: any object with this one method."""
+
+    def solve(self, tournament: "Tournament", *, time_limit: float | None, seed: int) -> Sequence[int]:
+        """Return the item indices of one strong component, first to last."""
+
+
+@cache
+def load(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")
+
+
+def checked_name(backend: str | Backend, options: Mapping[str, Any]) -> str:
+    """Return the backend's name, if it is one and takes these options. A module lists its own in ``OPTIONS``."""
+    known = {"certificate"}
+    if isinstance(backend, str):
+        if backend not in BACKENDS:
+            raise ValueError(f"There is no backend named {backend!r}. Choose one of: {', '.join(BACKENDS)}.")
+        name = backend
+        known.update(getattr(load(name), "OPTIONS", ()) if options else ())
+    elif callable(getattr(backend, "solve", None)) and not isinstance(backend, type):
+        name = str(getattr(backend, "name", type(backend).__name__))
+    else:
+        raise TypeError(
+            f"A backend is a name or an object with a method solve(tournament, *, time_limit, seed), got {backend!r}."
+        )
+    if unknown := options.keys() - known:
+        raise ValueError(f"The backend {name!r} has no option {min(unknown)!r}. It takes: {', '.join(sorted(known))}.")
+    return name

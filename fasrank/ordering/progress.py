@@ -1,0 +1,22 @@
+"""The progress line of one solve."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.live import Live
+
+from fasrank.ordering.clock import now
+from fasrank.ordering.solution import Step, relative_gap
+
+
+@contextmanager
+def progress_line(history: list[Step], began: float) -> Iterator[None]:
+    """Show the last step of ``history`` on standard error, as it grows."""
+
+    def line() -> str:
+        _, cost, bound = history[-1]
+        return f"{now() - began:6.1f} s   cost {cost:,.10g}   bound {bound:,.10g}   gap {relative_gap(cost, bound):.3%}"
+
+    with Live(console=Console(stderr=True), get_renderable=line, redirect_stdout=False, redirect_stderr=False):
+        yield

@@ -1,0 +1,116 @@
+"""Turn a strong component's net weights into whole numbers, so that a bound on those holds for the real ones."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from fasrank.ordering.component import Component, Dense, Sparse, matrix_arcs
+from fasrank.ordering.graph import offsets, strong_components
+
+FLOAT_TOLERANCE = 1e-6  # the largest gap, as a share of the avoidable cost, that counts as a proof for float weights
+_FLOAT_BITS = 56
+_WIDE_INTEGERS = 2**44
+_WIDE_RANGE = 1024
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A whole weight of 1 stands for ``factor * 2**exponent``.
+
+    Floats are rounded down, except ``raised`` arcs so light that they would vanish, which get weight 1.
+    """
+
+    exact: bool
+    factor: int = 1
+    exponent: int = 0
+    raised: int = 0
+
+    @property
+    def unit(self) -> Fraction:
+        return self.factor * Fraction(2) ** self.exponent
+
+    def real(self, value: int) -> int | float:
+        return value * self.factor if self.exact else math.ldexp(value, self.exponent)
+
+    def real_bound(self, bound: int) -> int | float:
+        return self.real(max(bound - self.raised, 0))
+
+    def proves(self, component: Component, order: np.ndarray, cost: int, bound: int) -> bool:
+        """Say whether ``bound`` proves ``order`` optimal for the real weights."""
+        if self.exact:
+            return bound >= cost
+        # Rounding down took less than 1 from each backward arc.
+        room = FLOAT_TOLERANCE * cost - (cost - bound + self.raised)
+        return room >= 0 and (room >= component.n_arcs or room >= _unweighted(component).cost(order))
+
+
+def _unweighted(component: Component) -> Component:
+    if isinstance(component, Dense):
+        return Dense(np.sign(component.margins))
+    return Sparse(component.n, component.tail, component.head, np.sign(component.weight))
+
+
+def whole_matrix(margins: np.ndarray) -> tuple[Dense, Scale]:
+    """Scale the antisymmetric matrix of a strong component."""
+    top = margins.max()
+    if _may_need_cap(margins.dtype, top) and _is_acyclic(len(margins), *matrix_arcs(margins > top / _WIDE_RANGE)[:2]):
+        cap = _cap(len(margins), *matrix_arcs(margins))
+        margins = margins.clip(-cap, cap)
+    whole, scale = _whole(margins, copies=2)
+    return Dense(whole), scale
+
+
+def whole_arcs(n: int, tail: np.ndarray, head: np.ndarray, weight: np.ndarray) -> tuple[Sparse, Scale]:
+    """Scale the net arcs of a strong component, sorted by tail."""
+    top = weight.max()
+    if _may_need_cap(weight.dtype, top):
+        heavy = weight > top / _WIDE_RANGE
+        if not heavy.all() and _is_acyclic(n, tail[heavy], head[heavy]):
+            weight = np.minimum(weight, _cap(n, tail, head, weight))
+    whole, scale = _whole(weight, copies=1)
+    return Sparse(n, tail, head, whole), scale
+
+
+def _may_need_cap(dtype: np.dtype, top: float) -> bool:
+    return dtype.kind == "f" or top > _WIDE_INTEGERS
+
+
+def _is_acyclic(n: int, tail: np.ndarray, head: np.ndarray) -> bool:
+    return strong_components(offsets(tail, n), head)[1] == n
+
+
+def _cap(n: int, tail: np.ndarray, head: np.ndarray, weight: np.ndarray) -> int | float:
+    """Return a weight to which heavier arcs can be lowered without changing any optimal order or its cost.
+
+    Without it a few huge arcs would use up all the digits. If the arcs above a level hold no cycle, some order
+    pays at most the lighter ones, and no optimal order reverses an arc that costs more than that.
+    """
+    levels = np.frexp(weight)[1]
+    cyclic, acyclic = int(levels.min()) - 1, int(levels.max())
+    while acyclic - cyclic > 1:
+        middle = (cyclic + acyclic) // 2
+        heavy = levels > middle
+        if _is_acyclic(n, tail[heavy], head[heavy]):
+            acyclic = middle
+        else:
+            cyclic = middle
+    return min(2 * weight[levels <= acyclic].sum().item(), weight.max().item())
+
+
+def _whole(values: np.ndarray, copies: int) -> tuple[np.ndarray, Scale]:
+    """Scale ``values``, in which each arc's weight stands ``copies`` times, with either sign."""
+    if values.dtype.kind == "i":
+        flat = values.ravel()
+        factor = int(np.gcd.reduce(flat[:64]))
+        if factor != 1:
+            factor = int(np.gcd.reduce(flat))
+        return values if factor == 1 else values // factor, Scale(exact=True, factor=factor)
+    exponent = math.frexp(values.sum(where=values > 0))[1] - _FLOAT_BITS
+    whole = np.ldexp(values, -exponent).astype(np.int64)  # rounds toward zero
+    raised = int(np.count_nonzero(values) - np.count_nonzero(whole))
+    if raised:
+        vanished = whole == 0
+        whole[vanished] = np.sign(values[vanished])
+    return whole, Scale(exact=False, exponent=exponent, raised=raised // copies)

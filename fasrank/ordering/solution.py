@@ -1,0 +1,115 @@
+"""What ``solve`` returns."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from fasrank.ordering.search import Packing
+from fasrank.ordering.tournament import Tournament
+
+Status = Literal["optimal", "feasible"]
+
+
+class Step(NamedTuple):
+    """The best cost and bound that were known after ``seconds``."""
+
+    seconds: float
+    cost: int | float
+    lower_bound: int | float
+
+
+class Witness(NamedTuple):
+    """One component's multipliers, with the items that its nodes stand for and the real weight of its unit."""
+
+    packing: Packing
+    items: np.ndarray
+    unit: Fraction
+
+
+def relative_gap(cost: float, lower_bound: float) -> float:
+    return (cost - lower_bound) / cost if cost else 0.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """An order, and how far from optimal it can be.
+
+    Attributes
+    ----------
+    order : ndarray
+        Item indices, first to last.
+    cost : int, float or None
+        The total weight of the backward arcs. None for a factored tournament too large for its matrix.
+    lower_bound : int or float
+        No order costs less.
+    status : {"optimal", "feasible"}
+        "optimal" only when it is proved.
+    backend : str
+    runtime : float
+        Seconds, without the compiling of a first run.
+    history : list of Step
+        Cost and bound as they improved.
+    tournament : Tournament
+    """
+
+    order: np.ndarray
+    cost: int | float | None
+    lower_bound: int | float
+    status: Status
+    backend: str
+    runtime: float
+    history: list[Step]
+    tournament: Tournament
+    witnesses: list[Witness] = field(default_factory=list)
+
+    @property
+    def gap(self) -> float | None:
+        """``(cost - lower_bound) / cost``, and 0 when both are 0."""
+        return None if self.cost is None else relative_gap(self.cost, self.lower_bound)
+
+    @cached_property
+    def ranking(self) -> list[Hashable]:
+        """The items' labels, first to last."""
+        labels = self.tournament.labels
+        return [labels[item] for item in self.order.tolist()]
+
+    @cached_property
+    def feedback_arcs(self) -> list[tuple[Hashable, Hashable, int | float]]:
+        """The arcs whose removal leaves no cycle, as ``(from, to, weight)`` with labels."""
+        return self.tournament.feedback_arcs(self.order)
+
+    def multipliers(self) -> list[tuple[list[int], Fraction]]:
+        """Return the cycles (item indices) and values behind the part of the bound that a certificate can show.
+
+        They are collected when ``solve`` is given ``options={"certificate": True}``.
+        """
+        cycles = []
+        for witness in self.witnesses:
+            packing = witness.packing
+            nodes, start = witness.items[packing.nodes].tolist(), packing.start.tolist()
+            unit = witness.unit / Fraction(2) ** packing.shift
+            cycles += [
+                (nodes[start[k] : start[k + 1]], value * unit) for k, value in enumerate(packing.values.tolist())
+            ]
+        return cycles
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the ranking and the figures as plain Python values."""
+        names = ("ranking", "cost", "lower_bound", "gap", "status", "backend", "runtime")
+        return {name: getattr(self, name) for name in names}
+
+    def __repr__(self) -> str:
+        figures = "" if self.cost is None else f"cost={self.cost}, lower_bound={self.lower_bound}, gap={self.gap:.3%}, "
+        return f"Solution({len(self.order):,} items, {figures}status={self.status!r}, backend={self.backend!r})"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Raised on Ctrl-C. ``solution`` holds the best order and bound so far."""
+
+    def __init__(self, solution: Solution) -> None:
+        super().__init__(solution)
+        self.solution = solution

@@ -1,0 +1,134 @@
+"""The entry point of the solver."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from fasrank.ordering import backends
+from fasrank.ordering.backends import Backend
+from fasrank.ordering.checks import checked_order
+from fasrank.ordering.clock import now, warn_of_compiling
+from fasrank.ordering.job import Job
+from fasrank.ordering.limits import cores
+from fasrank.ordering.solution import Interrupted, Solution
+from fasrank.ordering.tournament import Tournament
+
+DENSE_LIMIT = 5000  # above this many items, `auto` orders a factored tournament without its matrix
+
+
+def solve(
+    problem: Any,
+    backend: str | Backend = "auto",
+    time_limit: float | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    initial_order: Any = None,
+    progress: bool = False,
+    options: Mapping[str, Any] | None = None,
+) -> Solution:
+    """Order the items so that the arcs that point backward weigh as little as possible.
+
+    Parameters
+    ----------
+    problem : Tournament, square array, labelled DataFrame, SciPy sparse matrix or NetworkX digraph
+        ``W[i, j]`` is paid when j comes before i.
+    backend : str or object
+        "auto", "ilp", "cpsat", "pulp", "dp", "metaheuristic", "local_search", "greedy", "borda", "kwiksort" or
+        "local_ratio"; or an object with a method ``solve(tournament, *, time_limit, seed)`` that returns an order.
+    time_limit : float, optional
+        Seconds. Without it, the same input and seed give the same order, whatever the load or ``n_jobs``.
+    seed : int
+    n_jobs : int, optional
+        Threads; by default, the cores that the process may use.
+    initial_order : sequence of int, optional
+        Item indices to start from.
+    progress : bool
+        Show cost, bound and gap on standard error.
+    options : mapping, optional
+        For the backend, such as ``{"solver": "HiGHS"}`` for "pulp".
+
+    Raises
+    ------
+    Interrupted
+        On Ctrl-C; it is a ``KeyboardInterrupt`` with the best result so far in ``.solution``.
+
+    Examples
+    --------
+    >>> solution = solve(Tournament.from_edges([("a", "b", 3), ("b", "c", 2), ("c", "a", 1)]))
+    >>> solution.ranking, solution.cost, solution.status
+    (['a', 'b', 'c'], 1, 'optimal')
+    """
+    began = now()
+    options = dict(options or {})
+    name = backends.checked_name(backend, options)
+    _check_settings(time_limit, seed)
+    warn_of_compiling(time_limit is not None)
+    deadline = None if time_limit is None or time_limit == np.inf else began + time_limit
+    tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
+    if initial_order is not None:
+        initial_order = checked_order(initial_order, tournament.n, "initial_order")
+    if tournament.factors is not None and tournament.n > DENSE_LIMIT and backend == "auto":
+        return _solve_factored(tournament, initial_order, int(seed), began, deadline)
+
+    job = Job(tournament, initial_order, began, seed=int(seed), n_jobs=cores(n_jobs), options=options)
+    work = _built_in(job, backend) if isinstance(backend, str) else partial(_run_own, job, backend)
+    try:
+        with _progress(job) if progress else nullcontext():
+            job.run(work, deadline, retry=backend in backends.RESUMABLE if isinstance(backend, str) else False)
+    except (KeyboardInterrupt, SystemError) as error:
+        if not _is_interrupt(error):
+            raise
+        raise Interrupted(job.solution(name)) from None
+    return job.solution(name)
+
+
+def _check_settings(time_limit: Any, seed: Any) -> None:
+    if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) >= 0):
+        raise ValueError(f"The time limit must be a number of seconds, at least 0, got {time_limit!r}.")
+    if not (isinstance(seed, int | Integral) and 0 <= int(seed) < 2**32):
+        raise ValueError(f"The seed must be a whole number from 0 to 2**32 - 1, got {seed!r}.")
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Numba wraps a Ctrl-C that lands while a kernel returns an array in one or more SystemErrors."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
+
+
+def _progress(job: Job) -> AbstractContextManager[None]:
+    from fasrank.ordering.progress import progress_line
+
+    return progress_line(job.history, job.began)
+
+
+def _built_in(job: Job, name: str) -> Callable[[int], None]:
+    module = backends.load(name)
+    if hasattr(module, "check") and len(job.split.cyclic):
+        module.check(job.search(int(job.split.cyclic[-1])).component)
+    return lambda k: module.run(job.search(k))
+
+
+def _run_own(job: Job, backend: Backend, k: int) -> None:
+    search = job.search(k)
+    labels = [job.tournament.labels[item] for item in job.split.items[job.split.span(k)]]
+    order = backend.solve(job.split.tournament(k, labels), time_limit=search.seconds_left, seed=search.seed)
+    order = order.order if isinstance(order, Solution) else order
+    search.offer(checked_order(order, len(labels), f"The order from {type(backend).__name__}.solve"), force=True)
+
+
+def _solve_factored(
+    tournament: Tournament, initial_order: np.ndarray | None, seed: int, began: float, deadline: float | None
+) -> Solution:
+    from fasrank.ordering.factored import net_score, order_factored
+
+    assert tournament.factors is not None
+    A, B = tournament.factors
+    order = order_factored(A, B, seed, None if deadline is None else lambda: now() >= deadline)
+    if initial_order is not None and net_score(A, B, initial_order) > net_score(A, B, order):
+        order = initial_order
+    return Solution(order, None, 0.0, "feasible", "auto", now() - began, [], tournament)
