@@ -1,0 +1,120 @@
+"""Refuse columns that cannot be honest covariates: a forgotten id, a row number, a copy of the outcome."""
+
+import re
+from collections.abc import Hashable, Iterable
+from math import lgamma, log
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fasrank.survival.columns import as_names, as_table, categories, kind_of, numbers
+
+_MIN_ROWS = 10  # in fewer, chance alone makes honest columns look like any of these
+_SAMPLE = 5000  # rows enough to recognise a copy
+_ID_NAME = re.compile(
+    r"(.*[\W_])?(id|mrn)|(p|pat|patient|subj|subject|record|case|row)[\W_]?(id|no|nr|num|number)?|index|unnamed: 0"
+)
+
+
+class SuspectColumn(ValueError):
+    """A column looks like an id or a leaked outcome. It has `.column`, and `.reason` without the advice."""
+
+    column: Hashable
+    reason: str
+
+
+def screen(X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashable] | None = None) -> None:
+    """Raise `SuspectColumn` for the first column that is an id or all but a copy of the outcome.
+
+    Parameters
+    ----------
+    X : DataFrame or array
+        Training covariates.
+    time, event : ndarray
+        The outcome, as `split_outcome` returns it.
+    trusted : list of column names, optional
+        Columns that the user asked for, which are not examined.
+    """
+    table = as_table(X)
+    if len(table) < _MIN_ROWS:
+        return
+    listed = set(as_names(trusted))
+    rows = slice(None, None, -(-len(table) // _SAMPLE))
+    for name, column in pd.DataFrame(table).items():
+        if name in listed:
+            continue
+        kind = kind_of(column)
+        if kind == "category":
+            codes, labels = categories(column)
+            values = np.where(codes < 0, np.nan, codes)
+            distinct = len(labels) >= max(_MIN_ROWS, 0.95 * np.count_nonzero(codes >= 0), len(codes) / 2)
+            found = "looks like an id: it differs in nearly every row" if distinct else None
+        else:
+            values = numbers(column, kind)
+            numbered = kind == "number" and _numbers_rows(values, str(name))
+            found = "looks like an id or a row number: whole numbers that never repeat" if numbered else None
+            if _copies_time(values[rows], time[rows], event[rows]):
+                found = "is all but a copy of the time, which is not known when a subject is ranked"
+        if _copies_event(values[rows], event[rows]):
+            found = "is all but a copy of the event, which is not known when a subject is ranked"
+        if found:
+            reason = f"Column {name!r} {found}."
+            error = SuspectColumn(f"{reason} Drop it or, if it is a real covariate, list it in covariates=.")
+            error.column, error.reason = name, reason
+            raise error
+
+
+def _numbers_rows(values: np.ndarray, name: str) -> bool:
+    """Whole numbers that never repeat, although measurements packed so closely would, or under an id's name."""
+    if not np.isfinite(values).all() or (values != np.round(values)).any() or len(np.unique(values)) < len(values):
+        return False
+    span = np.ptp(values) + 1
+    expected_repeats = len(values) ** 2 / (2 * span)
+    return span == len(values) or expected_repeats > 12 or bool(_ID_NAME.fullmatch(name.strip().casefold()))
+
+
+def _copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
+    """A strong predictor foretells events, and a date of entry foretells censoring; only a copy foretells both."""
+    known = np.isfinite(values)
+    groups = [known & event, known & ~event]
+    if all(len(np.unique(time[group])) >= _MIN_ROWS for group in groups):
+        return all(_rank_correlation(values[group], time[group]) > 0.95 for group in groups)
+    return known.sum() >= _MIN_ROWS and _rank_correlation(values[known], time[known]) > 0.998
+
+
+def _copies_event(values: np.ndarray, event: np.ndarray) -> bool:
+    """The column's values, or its being empty, tell who had the event, better than chance could."""
+    known = np.isfinite(values)
+    rarer = min(event.sum(), (~event).sum())
+    blurred = known.sum() >= 2 * _MIN_ROWS and rarer >= 5 and _correlation(values[known], event[known]) > 0.97
+    return blurred or any(_foretells(groups, event) for groups in (known, np.where(known, values, np.inf)))
+
+
+def _foretells(groups: np.ndarray, event: np.ndarray) -> bool:
+    distinct, codes = np.unique(groups, return_inverse=True)
+    events = np.bincount(codes, weights=event)
+    errors = np.minimum(events, np.bincount(codes) - events).sum()
+    rarer = min(event.sum(), (~event).sum())
+    surprise = _log_choose(len(event), rarer) - _log_choose(len(event), errors) - len(distinct) * log(2)
+    return len(distinct) <= 20 and errors <= 0.1 * rarer and surprise > log(1e5)
+
+
+def _log_choose(n: float, k: float) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+
+
+def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    return _correlation(mid_ranks(first), mid_ranks(second))
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    first, second = first - first.mean(), second - second.mean()
+    norm = np.sqrt((first @ first) * (second @ second))
+    return abs(first @ second) / norm if norm > 0 else 0.0
+
+
+def mid_ranks(values: np.ndarray) -> np.ndarray:
+    """Return the share of the values below each one, counting equal ones as half."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ((np.cumsum(counts) - counts / 2) / len(values))[codes]
