@@ -1,0 +1,187 @@
+"""Harrell's and Uno's concordance index, with a standard error."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fasrank.metrics.counting import mass_below, risk_ranks, time_order
+from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.outcome import read_numbers, split_outcome
+
+METHODS = ("uno", "harrell")
+CONVENTIONS = ("default", "sksurv", "r")
+_SKSURV_RISK_TOLERANCE = 1e-8
+_R_TIME_TOLERANCE = math.sqrt(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True)
+class Concordance:
+    """A C-index. Its uncertainty is worked out on first use, in O(n log n).
+
+    Attributes
+    ----------
+    estimate : float
+        The weighted share of comparable pairs in which the earlier event has the higher risk.
+    method, tau
+        As given to `concordance`.
+    n_pairs : int
+        The number of comparable pairs.
+    """
+
+    estimate: float
+    method: str
+    tau: float | None
+    n_pairs: int
+    _influence: Callable[[], NDArray[np.float64]] = field(repr=False, compare=False)
+
+    @cached_property
+    def influence(self) -> NDArray[np.float64]:
+        """The derivative of the estimate by each subject's case weight, with censoring weights held fixed."""
+        return self._influence()
+
+    @property
+    def standard_error(self) -> float:
+        """The infinitesimal jackknife standard error, for a risk score that was not fitted on these subjects."""
+        return math.sqrt(self.influence @ self.influence)
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        """Return a confidence interval, built on the logit scale so that it stays within 0 and 1."""
+        return logit_interval(self.estimate, self.standard_error, level)
+
+    def __float__(self) -> float:
+        return self.estimate
+
+    def __str__(self) -> str:
+        low, high = self.interval()
+        horizon = "" if self.tau is None else f" up to time {self.tau:g}"
+        return f"{self.method.title()}'s C{horizon}: {self.estimate:.3f} (95% interval {low:.3f} to {high:.3f})"
+
+
+def concordance(
+    y: Any,
+    risk: ArrayLike,
+    method: str = "uno",
+    tau: float | None = None,
+    train: Any = None,
+    convention: str = "default",
+) -> Concordance:
+    """Measure how well `risk` orders the times to event, in O(n log n).
+
+    A pair is comparable when one subject has an event and the other is followed for longer, or is
+    censored at that very time. It scores 1 if the event has the higher risk, and 1/2 if the risks tie.
+
+    Parameters
+    ----------
+    y : structured array of shape (n,)
+        From `fasrank.outcome`.
+    risk : array-like of shape (n,)
+        Higher means an earlier event.
+    method : {"uno", "harrell"}
+        Uno's weights each pair by 1/G(t−)², so that it does not depend on how subjects were censored.
+    tau : float, optional
+        Count only pairs whose event comes before this time.
+    train : structured array, optional
+        The outcome from which to estimate the censoring curve G; by default `y`.
+    convention : {"default", "sksurv", "r"}
+        ``"sksurv"`` weights by 1/G(t)² and ties risks within 1e-8, as scikit-survival does. ``"r"`` counts
+        events at `tau` too and ties times within 1.49e-8, as R's survival package does.
+
+    Examples
+    --------
+    >>> from fasrank import outcome
+    >>> concordance(outcome([1, 2, 3], [1, 1, 0]), [5, 1, 2], method="harrell").estimate
+    0.6666666666666666
+    """
+    for name, value, known in (("method", method, METHODS), ("convention", convention, CONVENTIONS)):
+        if value not in known:
+            raise ValueError(f"Unknown {name}={value!r}. Choose one of: {', '.join(known)}.")
+    if tau is not None and not tau > 0:
+        raise ValueError(f"The horizon must be a positive time, got tau={tau:g}.")
+    time, event = split_outcome(y)
+    risks = read_numbers(risk, "risk")
+    if len(risks) != len(time):
+        raise ValueError(f"Got {len(risks)} risks for {len(time)} subjects. Give one risk for each subject.")
+    if convention == "r":
+        time = _merge_close_times(time)
+
+    order, edges = time_order(time, event)
+    time, event = time[order], event[order]
+    partners = np.repeat(len(time) - edges[1:], np.diff(edges))
+    counted = event & (partners > 0)
+    if tau is not None:
+        counted[np.searchsorted(time, tau, side="right" if convention == "r" else "left") :] = False
+    if not counted.any():
+        horizon = "" if tau is None else f" before tau={tau:g}"
+        raise ValueError(
+            f"No pair is comparable: the C-index needs an event{horizon} and another subject who is followed "
+            "past it. Check the event column, or score more subjects or a longer time."
+        )
+    weight = _uno_weights(time, event, counted, train, convention) if method == "uno" else counted.astype(np.float64)
+
+    ranks = risk_ranks(risks[order], _SKSURV_RISK_TOLERANCE if convention == "sksurv" else 0.0)
+    concordant = mass_below(edges, ranks, np.ones(len(time)), counted, later=True)
+    estimate = float((weight * concordant).sum() / (weight * partners).sum())
+    influence = partial(_influence, estimate, order, edges, ranks, weight, concordant, partners)
+    return Concordance(estimate, method, tau, int(partners.sum(where=counted)), influence)
+
+
+def normal_quantile(level: float) -> float:
+    """Return the number of standard errors on each side of an interval with this coverage."""
+    if not 0 < level < 1:
+        raise ValueError(f"The confidence level must lie between 0 and 1, such as 0.95; got level={level:g}.")
+    return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def logit_interval(estimate: float, standard_error: float, level: float) -> tuple[float, float]:
+    """Return a normal interval for the logit of a proportion, mapped back."""
+    reach = normal_quantile(level) * standard_error
+    if not 0 < estimate < 1:
+        return estimate, estimate
+    odds, factor = estimate / (1 - estimate), math.exp(reach / (estimate * (1 - estimate)))
+    return odds / (odds + factor), odds / (odds + 1 / factor)
+
+
+def _uno_weights(time: np.ndarray, event: np.ndarray, counted: np.ndarray, train: Any, convention: str) -> np.ndarray:
+    """Return 1/G² for each counted event and 0 for everyone else. The arrays are in time order."""
+    if train is None and convention != "sksurv":
+        # With events first at each time, G(t−) is a running product over single subjects, and needs no second sort.
+        followed = np.cumprod(1 - ~event / np.arange(len(time), 0, -1))
+    else:
+        curve = CensoringCurve(*((time, event) if train is None else split_outcome(train, need_events=False)))
+        followed = curve.at(time) if convention == "sksurv" else curve.before(time)
+    if (lost := counted & (followed == 0)).any():
+        raise ValueError(
+            f"The censoring curve is 0 at time {time[lost][0]:g}, so Uno's weight for that event is infinite. "
+            f"Choose a smaller horizon, below tau={time[lost][0]:g}."
+        )
+    return np.divide(1, followed * followed, out=np.zeros(len(time)), where=counted)
+
+
+def _influence(
+    estimate: float,
+    order: np.ndarray,
+    edges: np.ndarray,
+    ranks: tuple[np.ndarray, ...],
+    weight: np.ndarray,
+    concordant: np.ndarray,
+    partners: np.ndarray,
+) -> NDArray[np.float64]:
+    """Sum weight·(score − estimate) over the pairs that hold each subject, as the earlier one and as the later."""
+    earlier = np.repeat(np.concatenate(([0.0], np.cumsum(weight)))[edges[:-1]], np.diff(edges))
+    discordant = mass_below(edges, ranks, weight, np.ones(len(order), dtype=bool), later=False)
+    influence = np.empty(len(order))
+    influence[order] = weight * (concordant - estimate * partners) + (1 - estimate) * earlier - discordant
+    return influence / (weight @ partners)
+
+
+def _merge_close_times(time: np.ndarray) -> np.ndarray:
+    """Give each chain of times that differ by rounding error the value of its first member."""
+    distinct, group = np.unique(time, return_inverse=True)
+    apart = np.append(True, np.diff(distinct) > _R_TIME_TOLERANCE * max(1.0, distinct.mean()))
+    return distinct[apart][np.cumsum(apart) - 1][group]

@@ -1,0 +1,119 @@
+"""Count concordant pairs for every subject in O(n log n): two sorts and a sweep over a tree of risk ranks."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+
+def sort_floats(values: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Return the stable order that sorts `values`, and True wherever a new value starts in that order.
+
+    NumPy sorts values several times faster than it sorts indices, so the index rides in each key's
+    lowest bits. The few keys that differ only in those bits are put right by a merge sort of long runs.
+    """
+    keys = (values + 0.0).view(np.int64)  # adding zero turns -0.0 into 0.0
+    keys ^= (keys >> 63) & np.iinfo(np.int64).max  # these integers sort as the floats do
+    mask = (1 << len(keys).bit_length()) - 1
+    order = keys & ~mask
+    order |= np.arange(len(keys))
+    order.sort()
+    order &= mask
+    keys = keys[order]
+    if (keys[1:] < keys[:-1]).any():
+        repair = np.argsort(keys, kind="stable")
+        order, keys = order[repair], keys[repair]
+    starts = np.ones(len(keys), dtype=bool)
+    np.not_equal(keys[1:], keys[:-1], out=starts[1:])
+    return order, starts
+
+
+def time_order(time: np.ndarray, event: np.ndarray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Order subjects by time, events first, and return the edges of the runs that share a time and status.
+
+    An event is then comparable with exactly the subjects after its run.
+    """
+    events_first = np.concatenate((np.flatnonzero(event), np.flatnonzero(~event)))
+    order, starts = sort_floats(time[events_first])
+    order = events_first[order]
+    status = event[order]
+    starts[1:] |= status[1:] != status[:-1]
+    return order, np.flatnonzero(np.append(starts, True))
+
+
+def risk_ranks(risk: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each risk's rank among the distinct risks, and the lowest and the highest rank that tie with it."""
+    order, starts = sort_floats(risk)
+    rank = np.empty(len(risk), dtype=np.int32)
+    rank[order] = np.cumsum(starts, dtype=np.int32) - 1
+    if not tolerance:
+        return rank, rank, rank
+    lowest = _lowest_tied(risk[order[starts]], tolerance)
+    highest = np.searchsorted(lowest, np.arange(len(lowest)), side="right").astype(np.int32) - 1
+    return rank, lowest[rank], highest[rank]
+
+
+def mass_below(
+    edges: np.ndarray, ranks: tuple[np.ndarray, ...], mass: np.ndarray, asks: np.ndarray, later: bool
+) -> NDArray[np.float64]:
+    """For each subject who `asks`, sum the `mass` of lower risks in later (or earlier) runs; a tied risk counts half.
+
+    `edges` comes from `time_order` and `ranks` from `risk_ranks`; every array is in time order.
+    """
+    below = np.zeros(len(mass))
+    size = int(ranks[0].max()) + 2
+    tied = size - 1 < len(mass) or ranks[1] is not ranks[0]
+    runs = (len(edges) - 2, -1, -1) if later else (0, len(edges) - 1, 1)
+    _sweep(edges, *runs, *ranks, tied, mass, asks, np.zeros(size), below)
+    return below
+
+
+@njit(cache=True, nogil=True)
+def _sweep(
+    edges: np.ndarray,
+    first_run: int,
+    stop_run: int,
+    step: int,
+    rank: np.ndarray,
+    lowest: np.ndarray,
+    highest: np.ndarray,
+    tied: bool,
+    mass: np.ndarray,
+    asks: np.ndarray,
+    tree: np.ndarray,
+    below: np.ndarray,
+) -> None:
+    """Visit the runs in turn: answer each one's queries from the Fenwick `tree`, then add its mass. Fills `below`."""
+    for run in range(first_run, stop_run, step):
+        for subject in range(edges[run], edges[run + 1]):
+            if asks[subject]:
+                total = _prefix(tree, np.int64(lowest[subject]))
+                below[subject] = (total + _prefix(tree, highest[subject] + 1)) / 2 if tied else total
+        for subject in range(edges[run], edges[run + 1]):
+            amount = mass[subject]
+            if amount:
+                node = rank[subject] + 1
+                while node < len(tree):
+                    tree[node] += amount
+                    node += node & -node
+
+
+@njit(cache=True, nogil=True)
+def _prefix(tree: np.ndarray, stop: int) -> float:
+    """Return the mass at ranks below `stop`."""
+    total = 0.0
+    while stop > 0:
+        total += tree[stop]
+        stop &= stop - 1
+    return total
+
+
+@njit(cache=True, nogil=True)
+def _lowest_tied(distinct: np.ndarray, tolerance: float) -> np.ndarray:
+    """For each of the ascending values, return the first index that lies within `tolerance` of it."""
+    lowest = np.empty(len(distinct), np.int32)
+    first = 0
+    for index in range(len(distinct)):
+        while distinct[index] - distinct[first] > tolerance:
+            first += 1
+        lowest[index] = first
+    return lowest
