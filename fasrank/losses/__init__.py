@@ -1,0 +1,52 @@
+"""The paper's other consistent estimators. Each gives one risk for each subject, whoever else is in the cohort."""
+
+from collections.abc import Callable
+from functools import partial
+
+from fasrank.losses.base import RiskEstimator
+from fasrank.losses.bounds import fenchel_young_bound, lipschitz_constant, measured_lipschitz, score_error_bound
+from fasrank.losses.cox import CoxRanker
+from fasrank.losses.fenchel_young import FenchelYoungRanker
+from fasrank.losses.likelihood import fit_aft
+from fasrank.losses.omega import OMEGAS, Omega
+from fasrank.losses.parametric import AFTRanker, ExponentialFamilyRanker, HeteroscedasticAFTRanker, WeibullShapeRanker
+from fasrank.losses.partial_likelihood import fit_cox
+from fasrank.losses.penalised import PenaltyWarning
+from fasrank.losses.smooth import SmoothCRanker
+
+# For prediction a light ridge costs nothing, and it keeps a fit finite when a fold leaves a category without events.
+METHODS: dict[str, Callable[[], RiskEstimator]] = {
+    "cox": partial(CoxRanker, alpha=1.0),
+    "cox_lasso": partial(CoxRanker, l1_ratio=1.0),
+    "weibull": partial(AFTRanker, "weibull", alpha=1.0),
+    "lognormal": partial(AFTRanker, "lognormal", alpha=1.0),
+    "loglogistic": partial(AFTRanker, "loglogistic", alpha=1.0),
+    "heteroscedastic": partial(HeteroscedasticAFTRanker, alpha=10.0),
+    "weibull_shape": partial(WeibullShapeRanker, alpha=1.0),
+    "exponential": partial(ExponentialFamilyRanker, alpha=1.0),
+    "least_squares": partial(FenchelYoungRanker, alpha=1.0),
+    "log_link": partial(FenchelYoungRanker, "log", alpha=1.0),
+    "augmented": partial(FenchelYoungRanker, augmented=True, alpha=1.0),
+    "smooth_c": SmoothCRanker,
+}
+
+__all__ = [
+    "METHODS",
+    "OMEGAS",
+    "AFTRanker",
+    "CoxRanker",
+    "ExponentialFamilyRanker",
+    "FenchelYoungRanker",
+    "HeteroscedasticAFTRanker",
+    "Omega",
+    "PenaltyWarning",
+    "RiskEstimator",
+    "SmoothCRanker",
+    "WeibullShapeRanker",
+    "fenchel_young_bound",
+    "fit_aft",
+    "fit_cox",
+    "lipschitz_constant",
+    "measured_lipschitz",
+    "score_error_bound",
+]

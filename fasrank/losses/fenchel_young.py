@@ -1,0 +1,135 @@
+"""Regression on the time, made consistent under censoring by weights or by augmented targets."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from fasrank.losses.base import RiskEstimator, Sample
+from fasrank.losses.cox import CoxRanker
+from fasrank.losses.omega import OMEGAS, FenchelYoungLoss, Omega, Units
+from fasrank.losses.penalised import fit_penalised
+from fasrank.losses.targets import augmented_targets, resolve_horizon, weighted_targets
+from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.curves import fresh_curve_model
+from fasrank.survival.outcome import outcome
+
+
+class FenchelYoungRanker(RiskEstimator):
+    """Estimate f = Ω'(E[min(T, tau) | x]) and rank by the risk -f. Consistent in families A and B.
+
+    Parameters
+    ----------
+    omega : {"squared", "log"} or Omega
+        "squared" is least squares on the time, and "log" fits the log of its mean.
+    augmented : bool
+        By default only complete times enter the loss, weighted by 1/G. The augmented form gives every row a
+        target, and has less variance under heavy censoring.
+    regressor : scikit-learn regressor, optional
+        Takes the place of the linear model under the squared loss. There is then no `coef_`.
+    tau : float, optional
+        The horizon. By default the last time at which a tenth of subjects would still be followed.
+    working_model : curve model, optional
+        What the augmented form expects of a censored subject; by default a ridge Cox model. A poor one adds
+        variance and no bias. It is fitted without sample weights.
+    alpha, l1_ratio, categorical
+        As in `CoxRanker`.
+
+    Attributes
+    ----------
+    coef_ : Series
+        The coefficients of f: a positive one means a longer life.
+    intercept_, tau_ : float
+    alpha_, aliased_
+        As in `CoxRanker`.
+    regressor_ : regressor
+        The fitted copy of `regressor`, if one was given.
+    """
+
+    def __init__(
+        self,
+        omega: str | Omega = "squared",
+        augmented: bool = False,
+        regressor: Any = None,
+        tau: float | None = None,
+        working_model: Any = None,
+        alpha: float | str = "auto",
+        l1_ratio: float = 0.0,
+        categorical: Iterable[Hashable] | None = None,
+    ) -> None:
+        self.omega = omega
+        self.augmented = augmented
+        self.regressor = regressor
+        self.tau = tau
+        self.working_model = working_model
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.categorical = categorical
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return -f for each row; higher means an earlier event."""
+        if hasattr(self, "regressor_"):
+            return -self._time_unit * np.asarray(self.regressor_.predict(self._matrix(X)), dtype=np.float64).ravel()
+        return super().predict(X) - self._mean_score
+
+    def predict_time(self, X: Any) -> np.ndarray:
+        """Return the estimate of E[min(T, tau) | x]."""
+        score = -self.predict(X)
+        return self._omega().inverse_gradient(score)
+
+    def _omega(self) -> Omega:
+        if isinstance(self.omega, Omega):
+            return self.omega
+        if self.omega not in OMEGAS:
+            raise ValueError(f"omega must be 'squared', 'log' or a fasrank.losses.Omega, got {self.omega!r}.")
+        return OMEGAS[self.omega]
+
+    def _fit(self, sample: Sample) -> None:
+        omega = self._omega()
+        if self.regressor is not None and self.omega != "squared":
+            raise ValueError("A regressor minimises the squared loss. Use omega='squared', or leave regressor out.")
+        censoring = CensoringCurve(sample.time, sample.event, sample.weight)
+        self.tau_ = resolve_horizon(sample, censoring, self.tau)
+        if self.augmented:
+            target, weight = augmented_targets(sample, censoring, self.tau_, self._working(sample)), sample.weight
+        else:
+            target, weight = weighted_targets(sample, censoring, self.tau_)
+        Z, target, weight = (values[weight > 0] for values in (sample.Z, target, weight))
+        if self.regressor is not None:
+            self._fit_regressor(Z, target, weight)
+            return
+
+        units, n_events = Units(omega, target, weight), sample.weight @ sample.event
+        estimate = fit_penalised(
+            lambda design: FenchelYoungLoss(design, omega, target, weight, units),
+            *(Z, weight, n_events, self.alpha, self.l1_ratio, self._names),
+        )
+        self._note_penalty(estimate)
+        self._mean_score = units.origin + units.score * estimate.intercepts[0]
+        self._risk_slopes = -units.score * estimate.slopes[0]
+        self.coef_, self.intercept_ = self._in_own_units(-self._risk_slopes, self._mean_score)
+
+    def _working(self, sample: Sample) -> Any:
+        y = outcome(sample.time, sample.event)
+        if self.working_model is None:
+            return CoxRanker(alpha=sample.Z.shape[1], ties="breslow").fit(sample.Z, y, sample.weight)
+        model = fresh_curve_model(self.working_model)
+        model.fit(sample.Z, y)
+        return model
+
+    def _fit_regressor(self, Z: np.ndarray, target: np.ndarray, weight: np.ndarray) -> None:
+        regressor = clone(self.regressor)
+        # A regressor's own settings, such as a margin or a step size, assume a target of about unit size.
+        self._time_unit = float(target.std()) or 1.0
+        if np.ptp(weight) == 0:
+            regressor.fit(Z, target / self._time_unit)
+        elif has_fit_parameter(regressor, "sample_weight"):
+            regressor.fit(Z, target / self._time_unit, sample_weight=weight)
+        else:
+            raise ValueError(
+                f"{type(regressor).__name__}.fit takes no sample_weight, which censoring weights and sample weights "
+                "need. Use augmented=True without sample weights, or another regressor."
+            )
+        self.regressor_ = regressor

@@ -1,0 +1,196 @@
+"""Maximum likelihood estimators. Each chooses a law, and reports its parameters in their usual form."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from fasrank.losses.base import CurveEstimator, Sample
+from fasrank.losses.laws import CHI_SQUARED, GUMBEL, LAPLACE, NORMAL, LocationScale, NumericLaw, UserFamily
+from fasrank.losses.likelihood import ParametricFit, Specification, aft_law, aft_model, fit_parametric
+
+_FAMILIES = {
+    "exponential": Specification(LocationScale(GUMBEL), (0.0,), (True,)),
+    "chi2": Specification(CHI_SQUARED, (0.0, 0.0), (True, False)),
+    "normal": Specification(LocationScale(NORMAL), (0.0, 1.0), (True, False), "standard"),
+    "laplace": Specification(LocationScale(LAPLACE), (0.0, 1.0), (True, False), "standard"),
+}
+
+
+class ParametricEstimator(CurveEstimator):
+    """What the maximum likelihood estimators share. `alpha`, `l1_ratio` and `categorical` are as in `CoxRanker`."""
+
+    def __init__(
+        self, alpha: float | str = "auto", l1_ratio: float = 0.0, categorical: Iterable[Hashable] | None = None
+    ) -> None:
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
+        self.categorical = categorical
+
+    def _maximise(self, model: Specification, sample: Sample) -> ParametricFit:
+        self._model = fit_parametric(model, *sample, self.alpha, self.l1_ratio, self._names)
+        self._note_penalty(self._model.estimate)
+        self.log_likelihood_ = self._model.log_likelihood
+        return self._model
+
+    def _report_location(self, fit: ParametricFit) -> None:
+        """Set the attributes of a `LocationScale` law whose location varies."""
+        eta, *precision = fit.estimate.intercepts
+        self.scale_ = float(fit.clock.spread / (precision[0] if precision else 1.0))
+        slopes = fit.estimate.slopes[0] * self.scale_
+        self._risk_slopes = -slopes
+        self.coef_, self.intercept_ = self._in_own_units(slopes, fit.clock.centre + eta * self.scale_)
+
+
+class AFTRanker(ParametricEstimator):
+    """The accelerated failure time model log T = intercept + x·coef + scale·ε. The risk is -x·coef, centred.
+
+    Parameters
+    ----------
+    distribution : {"weibull", "lognormal", "loglogistic"}
+        The law of T given x.
+    alpha, l1_ratio, categorical
+        As in `CoxRanker`. The penalty is on coef / scale, which keeps the problem convex.
+
+    Attributes
+    ----------
+    coef_ : Series
+        Log time ratios: a positive coefficient means a longer life.
+    intercept_, scale_, log_likelihood_ : float
+    alpha_, aliased_
+        As in `CoxRanker`.
+
+    Notes
+    -----
+    An event at time zero counts as an event at or before the first positive time in the data.
+    """
+
+    def __init__(
+        self,
+        distribution: str = "weibull",
+        alpha: float | str = "auto",
+        l1_ratio: float = 0.0,
+        categorical: Iterable[Hashable] | None = None,
+    ) -> None:
+        super().__init__(alpha, l1_ratio, categorical)
+        self.distribution = distribution
+
+    def _fit(self, sample: Sample) -> None:
+        self._report_location(self._maximise(aft_model(self.distribution), sample))
+
+
+class HeteroscedasticAFTRanker(ParametricEstimator):
+    """An AFT model whose noise depends on x too: log T = intercept + x·coef + scale·exp(x·scale_coef)·ε.
+
+    The risk is -x·coef, centred. Under symmetric noise that is an optimal order whatever the scales are.
+
+    Parameters
+    ----------
+    distribution : {"lognormal", "loglogistic", "weibull"}
+    alpha, l1_ratio, categorical
+        As in `AFTRanker`. The penalty also applies to `scale_coef_`.
+
+    Attributes
+    ----------
+    scale_coef_ : Series
+        The coefficients of the log scale.
+    coef_, intercept_, scale_, log_likelihood_, alpha_, aliased_
+        As in `AFTRanker`, except that `scale_` is that of the mean training subject.
+    """
+
+    def __init__(
+        self,
+        distribution: str = "lognormal",
+        alpha: float | str = "auto",
+        l1_ratio: float = 0.0,
+        categorical: Iterable[Hashable] | None = None,
+    ) -> None:
+        super().__init__(alpha, l1_ratio, categorical)
+        self.distribution = distribution
+
+    def _fit(self, sample: Sample) -> None:
+        fit = self._maximise(Specification(aft_law(self.distribution), (0.0, 1.0), (True, False, True)), sample)
+        self._report_location(fit)
+        self.scale_coef_, _ = self._in_own_units(-fit.estimate.slopes[1])
+
+
+class WeibullShapeRanker(ParametricEstimator):
+    """A Weibull model with one scale and a varying shape: S(t | x) = exp(-(t / scale)^k), log k = intercept + x·coef.
+
+    The larger shape of a pair usually outlives the smaller, so the risk is -x·coef, centred.
+
+    Parameters
+    ----------
+    alpha, l1_ratio, categorical
+        As in `CoxRanker`.
+
+    Attributes
+    ----------
+    coef_ : Series
+    intercept_, scale_, log_likelihood_ : float
+    alpha_, aliased_
+        As in `CoxRanker`.
+    """
+
+    def _fit(self, sample: Sample) -> None:
+        fit = self._maximise(Specification(LocationScale(GUMBEL), (0.0, 1.0), (False, False, True)), sample)
+        eta, shape = fit.estimate.intercepts
+        self._risk_slopes = -fit.estimate.slopes[0]
+        self.coef_, self.intercept_ = self._in_own_units(fit.estimate.slopes[0], np.log(shape))
+        self.scale_ = float(np.exp(fit.clock.centre + eta / shape))
+
+
+class ExponentialFamilyRanker(ParametricEstimator):
+    """A family of laws with one parameter θ = intercept + x·coef, whose survival curves never cross.
+
+    Parameters
+    ----------
+    family : {"exponential", "chi2", "normal", "laplace"} or callable
+        θ is the log mean of an exponential, the log degrees of freedom of a chi-squared, or the location of a
+        normal or Laplace time. The last three also fit one `scale_`, so that the unit of time does not matter.
+        A callable maps an array of θ to a frozen SciPy distribution, as ``lambda θ: scipy.stats.gamma(np.exp(θ))``
+        does. It must be smooth in θ, and suit the times at θ = 0, where the search starts.
+    alpha, l1_ratio, categorical
+        As in `CoxRanker`.
+
+    Attributes
+    ----------
+    coef_ : Series
+        The coefficients of θ. The risk is θ or -θ, whichever rises as life shortens, centred.
+    intercept_, scale_, log_likelihood_ : float
+    alpha_, aliased_
+        As in `CoxRanker`.
+    """
+
+    def __init__(
+        self,
+        family: str | Callable[[np.ndarray], Any] = "exponential",
+        alpha: float | str = "auto",
+        l1_ratio: float = 0.0,
+        categorical: Iterable[Hashable] | None = None,
+    ) -> None:
+        super().__init__(alpha, l1_ratio, categorical)
+        self.family = family
+
+    def _fit(self, sample: Sample) -> None:
+        if callable(self.family):
+            self._fit_own(self.family, sample)
+        elif self.family not in _FAMILIES:
+            raise ValueError(f"family must be {', '.join(map(repr, _FAMILIES))} or a callable, got {self.family!r}.")
+        elif self.family == "chi2":
+            fit = self._maximise(_FAMILIES["chi2"], sample)
+            log_half_df, log_unit = fit.estimate.intercepts
+            self._risk_slopes = -fit.estimate.slopes[0]
+            self.coef_, self.intercept_ = self._in_own_units(fit.estimate.slopes[0], log_half_df + np.log(2))
+            self.scale_ = float(np.exp(fit.clock.centre + log_unit) / 2)
+        else:
+            self._report_location(self._maximise(_FAMILIES[self.family], sample))
+
+    def _fit_own(self, family: Callable[[np.ndarray], Any], sample: Sample) -> None:
+        own = UserFamily(family)
+        model = Specification(NumericLaw(own.log_density, own.log_survival), (0.0,), (True,), "raw")
+        estimate = self._maximise(model, sample).estimate
+        below, above = family(estimate.intercepts[0] + np.array([-0.01, 0.01])).median()
+        self._risk_slopes = estimate.slopes[0] * (-1 if above >= below else 1)
+        self.coef_, self.intercept_ = self._in_own_units(estimate.slopes[0], estimate.intercepts[0])
+        self.scale_ = 1.0

@@ -1,0 +1,61 @@
+"""Regression targets whose conditional mean is E[min(T, τ) | x], in spite of censoring."""
+
+import numpy as np
+
+from fasrank.losses.base import Sample
+from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.curves import CurveModel
+
+_CELLS = 100  # steps of the working model's Q in time; the target is unbiased for any Q, so few are needed
+_CHUNK = 10_000
+
+
+def resolve_horizon(sample: Sample, censoring: CensoringCurve, tau: float | None) -> float:
+    """Return the horizon to fit up to, refusing one that the data cannot reach."""
+    if tau is not None and not tau > 0:
+        raise ValueError(f"tau must be a positive time, or None for the automatic horizon, got {tau!r}.")
+    horizon = censoring.horizon() if tau is None else float(tau)
+    if censoring.before(horizon) == 0:
+        raise ValueError(
+            f"Nobody is followed up to tau={horizon:g}: the last subject is censored at {sample.time.max():g}. "
+            f"Choose a smaller one, such as tau={censoring.horizon():g}."
+        )
+    if not (sample.event & (sample.time < horizon)).any():
+        raise ValueError(
+            f"There is no event before the horizon {horizon:g}: the first is at {sample.time[sample.event].min():g}. "
+            "Set a larger tau=, or use CoxRanker, which needs no horizon."
+        )
+    return horizon
+
+
+def weighted_targets(sample: Sample, censoring: CensoringCurve, tau: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return min(U, τ), and weights that are 1/G where it equals min(T, τ) and 0 elsewhere."""
+    time = np.minimum(sample.time, tau)
+    return time, sample.weight * (sample.event | (sample.time >= tau)) / censoring.before(time)
+
+
+def augmented_targets(sample: Sample, censoring: CensoringCurve, tau: float, working: CurveModel) -> np.ndarray:
+    """Return a target for every row, censored or not, given a fitted working model of the survival curves.
+
+    With Q(s) = E[min(T, τ) | T > s, x], the target Δ·U/G(U−) + ∫ Q/G dM_C simplifies to V/G(U−) − ∫_{s<U} Q d(1/G),
+    where V is U if that is complete and otherwise Q(U). Targets can leave [0, τ]; clipping them would add bias.
+    """
+    time, complete_weight = weighted_targets(sample, censoring, tau)
+    edges = np.union1d([0.0], np.quantile(time, np.linspace(0, 1, _CELLS + 1), method="inverted_cdf"))
+    cell = np.minimum(np.searchsorted(edges, time, side="right") - 1, len(edges) - 2)
+    inverse, inverse_at_edges = 1 / censoring.before(time), 1 / censoring.before(edges)
+    targets = np.empty(len(time))
+    for start in range(0, len(time), _CHUNK):
+        rows = slice(start, start + _CHUNK)
+        expected = _expected_time(working.predict_survival(sample.Z[rows], edges), edges)
+        completed = np.where(complete_weight[rows] > 0, time[rows], expected[np.arange(len(expected)), cell[rows]])
+        growth = np.diff(np.minimum(inverse[rows, None], inverse_at_edges))
+        targets[rows] = completed * inverse[rows] - np.einsum("ik,ik->i", expected, growth)
+    return targets
+
+
+def _expected_time(curves: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Return E[min(T, last edge) | T > s] at each edge s but the last, by the trapezoid rule."""
+    areas = (curves[:, :-1] + curves[:, 1:]) / 2 * np.diff(edges)
+    remaining = np.cumsum(areas[:, ::-1], axis=1)[:, ::-1]
+    return edges[:-1] + remaining / np.maximum(curves[:, :-1], 1e-300)
