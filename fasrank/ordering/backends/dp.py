@@ -1,0 +1,85 @@
+"""Exact orders of small components, by dynamic programming over the sets of items that can come first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasrank.ordering.subsets.packing import pack_triangles
+from fasrank.ordering.subsets.table import SubsetTable
+
+if TYPE_CHECKING:
+    from fasrank.ordering.component import Dense, Sparse
+    from fasrank.ordering.search import Search
+
+MAX_ITEMS = 26
+_FEW_ITEMS = 12  # up to here, a bound costs more than the subsets that it saves
+_NO_LIMIT = 2**63 - 1
+
+
+def check(component: Dense | Sparse) -> None:
+    """Refuse a component that is too large for a table of subsets."""
+    _check_size(component.n)
+
+
+def run(search: Search) -> None:
+    """Prove an optimal order, raising the bound on the way."""
+    check(search.component)
+    for bound, order in _deepen(search.component.to_dense().margins):
+        if order is not None:
+            search.offer(order)
+        search.raise_bound(bound)
+        if search.closed or search.expired:
+            return
+
+
+def optimal_order(margins: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return an order of least cost.
+
+    Parameters
+    ----------
+    margins : ndarray of int64, shape (n, n)
+        Antisymmetric and in C order; a positive ``margins[i, j]`` is paid when ``j`` precedes ``i``.
+    """
+    _check_size(len(margins))
+    return next(order for _, order in _deepen(margins) if order is not None)
+
+
+def _check_size(n: int) -> None:
+    if n > MAX_ITEMS:
+        raise ValueError(
+            f"The 'dp' backend handles strong components of at most {MAX_ITEMS} items, got one of {n}. "
+            "Use 'ilp' for a proved optimum or 'local_search' for a quick order."
+        )
+
+
+def _deepen(margins: NDArray[np.int64]) -> Iterator[tuple[int, NDArray[np.int64] | None]]:
+    """Yield ``(bound, None)`` after each slice of work, and at last ``(optimum, order)``.
+
+    Each pass visits only the subsets that an order within a cost limit can start with. Their number grows steeply
+    with the limit, so the limit starts at the bound and rises until a pass gets through.
+    """
+    if len(margins) <= _FEW_ITEMS:
+        table, scale, bound, limit = SubsetTable(margins), 1, 0, _NO_LIMIT
+    else:
+        scale = max(1, 2**60 // max(1, int(np.maximum(margins, 0).sum())))  # room for fractions of a whole weight
+        margins = margins * scale
+        packing = pack_triangles(margins)
+        table = SubsetTable(margins, packing)
+        bound = limit = -(-packing.total // scale)
+    step, visited = bound // 100, 0
+    while True:
+        table.start(min(limit * scale, _NO_LIMIT))
+        while not table.advance():
+            yield bound, None
+        if table.order is not None:
+            yield table.least_cost // scale, table.order
+            return
+        bound = -(-table.least_cost // scale)
+        yield bound, None
+        if table.size < 2 * visited:
+            step = max(2 * step, bound // 100, 1)
+        limit, visited = max(bound, limit + step), table.size
