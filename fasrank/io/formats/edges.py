@@ -1,0 +1,199 @@
+"""Edge lists: one arc on each line, as ``from to`` or ``from to weight``, with or without a header."""
+
+import ast
+import re
+from array import array
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from fasrank.io.formats.table import cell
+from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, SPACE, Row, Text, is_number, shown
+from fasrank.io.weights import parse_weights
+from fasrank.ordering.tournament import Tournament
+
+_TAILS = "from source src tail start origin winner parent before first higher better node1 vertex1 id1 item1 u i"
+_HEADS = "to target dst dest destination head end loser child after second lower worse node2 vertex2 id2 item2 v j"
+_WEIGHTS = "weight weights w wt cost value count n capacity margin score"
+_FILLER = re.compile(r"[\W_]|(?<=.)(node|vertex|id|name)+$")
+_ATTRIBUTES = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
+_MAX_TITLE_ROWS = 8
+
+Arcs = tuple[list[str], np.ndarray, np.ndarray | None]
+
+
+class Layout(NamedTuple):
+    """Where the arcs start, how many cells a row has, and which hold the tail, the head and the weight."""
+
+    start: int
+    width: int
+    columns: tuple[int, int, int | None]
+
+
+def has_header(text: Text) -> bool:
+    """Say whether a header names the two ends of an arc."""
+    return _named_layout(text, unweighted=True) is not None
+
+
+def has_attributes(text: Text) -> bool:
+    """Say whether the lines end in a dictionary, as ``networkx.write_edgelist`` writes them."""
+    return _ATTRIBUTES.fullmatch(next(text.lines(), (0, ""))[1].strip()) is not None
+
+
+def read(text: Text, unweighted: bool) -> Tournament:
+    """Read an edge list. Labels are text, exactly as typed, and items are numbered as they first appear."""
+    if has_attributes(text):
+        return _with_attributes(text, unweighted)
+    layout = _named_layout(text, unweighted)
+    if layout is None:
+        layout = _plain_layout(text, unweighted)
+        labels, ends, weights = _arcs(text, layout)
+        if (start := _first_arc(text, layout.start, labels)) < layout.start:
+            labels, ends, weights = _arcs(text, layout := layout._replace(start=start))
+        _report_guesses(text, layout, labels, ends)
+    else:
+        labels, ends, weights = _arcs(text, layout)
+    return Tournament.from_arcs(len(labels), ends[:, 0], ends[:, 1], weights, labels)
+
+
+def write(tournament: Tournament, separator: str, header: bool) -> bytes:
+    """Write one arc on each line. An item with no arcs gets a loop of weight 0, which costs nothing and keeps it."""
+    tail, head, weight = tournament.arcs()
+    labels = [cell(str(label), separator) for label in tournament.labels]
+    lone = np.setdiff1d(np.arange(tournament.n), np.concatenate([tail, head])).tolist()
+    rows = [*zip(tail.tolist(), head.tolist(), weight.tolist(), strict=True), *((k, k, 0) for k in lone)]
+    lines = [separator.join(["source", "target", "weight"])] if header or not rows else []
+    lines += [f"{labels[u]}{separator}{labels[v]}{separator}{paid}" for u, v, paid in rows]
+    return "\n".join([*lines, ""]).encode()
+
+
+def _named_layout(text: Text, unweighted: bool) -> Layout | None:
+    for k, (line, cells) in enumerate(text.head[:_MAX_TITLE_ROWS]):
+        if len(cells) > 50 or any(map(is_number, cells)):
+            continue
+        words = [_FILLER.sub("", name.lower()) for name in cells]
+        tail, head, weight = (_column(words, names) for names in (_TAILS, _HEADS, _WEIGHTS))
+        if tail is None or head is None:
+            continue
+        # The same words can be items, of a graph or of a matrix.
+        near = [row.cells for row in text.head if row.line != line]
+        ends = {name for row in near for name in row[: max(tail, head) + 1]}
+        wordy = not all(is_number(name) for row in text.head[k + 1 :] for name in row.cells[:2])
+        letters = len(cells) == 2 and len(cells[tail]) == 1 and wordy
+        if letters or (len(cells) > 3 and weight is None and len(cells[tail]) == 1):
+            return None
+        if cells[tail] in ends and cells[head] in ends and weight is None:
+            return None
+        others = [column for column, name in enumerate(cells) if name and column not in (tail, head)]
+        if weight is None and others and not unweighted:
+            if len(others) > 1:
+                raise ValueError(
+                    f"line {line}: which column holds the weights? Name it 'weight', or give --unweighted."
+                )
+            weight = others[0]
+            text.notes.append(f"the weights are taken from the column {shown(cells[weight])}.")
+        return Layout(line + 1, len(cells), (tail, head, None if unweighted else weight))
+    return None
+
+
+def _column(words: list[str], names: str) -> int | None:
+    return next((words.index(name) for name in names.split() if name in words), None)
+
+
+def _plain_layout(text: Text, unweighted: bool) -> Layout:
+    """Find the first row that looks like the rest: what is above it is a title or a header in unknown words."""
+    width = max(text.width, 2)
+    rows = text.head
+    for k, (_, cells) in enumerate(rows[:_MAX_TITLE_ROWS]):
+        below = [row.cells for row in rows[k + 1 :] if len(row.cells) == width]
+        if len(cells) != width:
+            titled = not is_number(cells[0]) and bool(below)
+        elif width > 2 and not is_number(cells[2]) and any(is_number(row[2]) for row in below):
+            titled = not any(map(is_number, cells[:2]))
+        else:
+            numbered = bool(below) and all(is_number(name) for row in below[len(below) > 2 :] for name in row[:2])
+            titled = numbered and not any(map(is_number, cells))
+        if not titled:
+            break
+    return Layout(rows[k].line, width, (0, 1, 2 if width > 2 and not unweighted else None))
+
+
+def _first_arc(text: Text, start: int, labels: Collection[str]) -> int:
+    """Return `start`, or an earlier line if what was passed over as a title names items after all."""
+    for line, cells in reversed([row for row in text.head if row.line < start]):
+        if not any(name in labels for name in cells[:2]):
+            break
+        start = line
+    return start
+
+
+def _report_guesses(text: Text, layout: Layout, labels: list[str], ends: np.ndarray) -> None:
+    for line, cells in text.head:
+        if line < layout.start:
+            text.notes.append(f"line {line}, {shown(text.separator.join(cells))}, is taken for a title or a header.")
+    worded = layout.width == 2 and len(ends) > 4 and not any(map(is_number, labels[:2]))
+    if worded and text.separator != SPACE and ends[1:].min() == 2:
+        text.notes.append(f"line {layout.start} is taken for an arc. If it is a header, put # before it.")
+
+
+def _arcs(text: Text, layout: Layout) -> Arcs:
+    if len(text.data) > BULK_BYTES and text.head[-1].line >= layout.start:
+        from fasrank.io import bulk
+
+        if arcs := bulk.arcs(text, layout.start, layout.width, layout.columns):
+            return arcs
+    return _by_line(text, layout)
+
+
+def _by_line(text: Text, layout: Layout) -> Arcs:
+    tail, head, weight = layout.columns
+    needed = max(tail, head, weight or 0) + 1
+    index: dict[str, int] = {}
+    ends, lines, weights = array("i"), array("q"), []
+    for row in text.rows(layout.start):
+        cells = row.cells
+        if not (needed <= len(cells) <= layout.width and cells[tail] and cells[head]):
+            raise _not_an_arc(row, layout, text.separator)
+        ends.append(index.setdefault(cells[tail], len(index)))
+        ends.append(index.setdefault(cells[head], len(index)))
+        if weight is not None:
+            weights.append(cells[weight])
+            lines.append(row.line)
+    _refuse_commented_arcs(text, [label for label in index if label.startswith(COMMENT_MARKS)])
+    values = None if weight is None else parse_weights(weights, lambda k: f"line {lines[k]}", text.separator)
+    return list(index), np.array(ends, dtype=np.int32).reshape(-1, 2), values
+
+
+def _not_an_arc(row: Row, layout: Layout, separator: str) -> ValueError:
+    shape = "from, to and weight" if layout.columns[2] is not None else "from and to"
+    return ValueError(
+        f"line {row.line}: expected {layout.width} cells with {shape}, found {shown(separator.join(row.cells))}. "
+        "Complete the line, put a name that holds the separator in double quotes, or put # before a title."
+    )
+
+
+def _refuse_commented_arcs(text: Text, marked: list[str]) -> None:
+    if not marked:
+        return
+    names = set(marked)
+    for number, line in text.lines(comments=True):
+        if (first := line.split(None if text.separator == SPACE else text.separator)[0].strip()) in names:
+            raise ValueError(
+                f"line {number}: this could be a comment or an arc from {shown(first)}. "
+                "Put the name in double quotes, or remove the line."
+            )
+
+
+def _with_attributes(text: Text, unweighted: bool) -> Tournament:
+    pairs, weights, lines = [], [], []
+    for number, line in text.lines():
+        try:
+            tail, head, attributes = _ATTRIBUTES.findall(line)[0]
+            weights.append(str(ast.literal_eval(attributes).get("weight", 1)))
+        except (IndexError, ValueError, TypeError, SyntaxError, AttributeError, RecursionError):
+            raise ValueError(f"line {number}: expected a b {{'weight': 2}}, found {shown(line.strip())}.") from None
+        pairs.append((tail, head))
+        lines.append(number)
+    values = [1] * len(pairs) if unweighted else parse_weights(weights, lambda k: f"line {lines[k]}").tolist()
+    return Tournament.from_edges((*pair, value) for pair, value in zip(pairs, values, strict=True))

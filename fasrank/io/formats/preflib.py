@@ -1,0 +1,143 @@
+"""PrefLib files: ballots (``.soc``, ``.soi``, ``.toc``, ``.toi``) and weighted digraphs (``.wmd``)."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from fasrank.io.source import require_size
+from fasrank.io.text import Text, is_count, shown
+from fasrank.io.weights import parse_weights
+from fasrank.ordering.tournament import Tournament
+
+_KEY = re.compile(rb"^#\s*(DATA TYPE|NUMBER ALTERNATIVES)\s*:", re.MULTILINE | re.IGNORECASE)
+_FIELD = re.compile(r"#([^:]*):(.*)")
+_PLACE = r"(?:\d+|\{(?:\d+(?:,\d+)*+)?\})"
+_BALLOT = re.compile(rf"(\d{{1,18}})[:,]((?:{_PLACE}(?:,{_PLACE})*+)?),?", re.ASCII)
+_GAP = re.compile(r"\s*([:,{}])\s*")
+
+Line = tuple[int, str]
+
+
+class Header(NamedTuple):
+    """What a file says of itself. `fields` maps a key to its line and value."""
+
+    fields: dict[str, Line]
+    body: list[Line]
+
+    def count(self, key: str) -> int | None:
+        if key not in self.fields:
+            return None
+        line, value = self.fields[key]
+        if not is_count(value):
+            raise ValueError(f"line {line}: {key} must be a whole number, not {shown(value)}.")
+        return int(value)
+
+    def require(self, key: str, found: int) -> None:
+        """Refuse a file that holds another number of something than it says."""
+        if self.count(key) not in (None, found):
+            line, value = self.fields[key]
+            last = self.body[-1][0] if self.body else line
+            raise ValueError(
+                f"line {last}: the file ends after {found:,} {key.split()[-1].lower()}, and line {line} says {value}. "
+                "Is it cut short?"
+            )
+
+
+def recognises(text: Text) -> bool:
+    """Say whether the text starts with PrefLib's header."""
+    return _KEY.search(text.data, 0, 10_000) is not None
+
+
+def read(text: Text, unweighted: bool) -> Tournament:
+    """Read ballots or a digraph. Items are labelled with their names, or with their numbers if they have none."""
+    header = _header(text)
+    line, kind = header.fields.get("DATA TYPE", (1, "wmd" if "NUMBER EDGES" in header.fields else "toi"))
+    if kind.lower() not in ("soc", "soi", "toc", "toi", "wmd"):
+        raise ValueError(f"line {line}: PrefLib's {shown(kind)} data cannot be read. Use soc, soi, toc, toi or wmd.")
+    n = header.count("NUMBER ALTERNATIVES")
+    if n is None:
+        raise ValueError("line 1: a PrefLib file needs a header line '# NUMBER ALTERNATIVES: n'. Add it.")
+    place = f"line {header.fields['NUMBER ALTERNATIVES'][0]}"
+    if kind.lower() == "wmd":
+        require_size(place, n, len(header.body) + n)
+        return _digraph(header, _labels(header, n), unweighted)
+    require_size(place, n)
+    votes = _ballots(header, n, complete=kind.lower().endswith("c"))
+    return Tournament(votes > votes.T if unweighted else votes, _labels(header, n))
+
+
+def _header(text: Text) -> Header:
+    lines = [(number, line.strip()) for number, line in text.lines(comments=True)]
+    if lines and is_count(lines[0][1]):
+        return _old_header(lines)
+    fields = {}
+    for number, line in lines:
+        if field := _FIELD.fullmatch(line):
+            fields[" ".join(field[1].upper().split())] = number, field[2].strip()
+    return Header(fields, [(number, line) for number, line in lines if not line.startswith("#")])
+
+
+def _old_header(lines: list[Line]) -> Header:
+    """Read the header of ballots from before 2022: n, n lines ``id,name``, then ``voters,votes,orders``."""
+    n = int(lines[0][1])
+    if len(lines) < n + 2 or len(totals := lines[n + 1][1].split(",")) != 3:
+        raise ValueError(f"line {lines[0][0]}: expected {n:,} names and then 'voters,votes,orders' under this line.")
+    fields = {"NUMBER ALTERNATIVES": lines[0], "NUMBER VOTERS": (lines[n + 1][0], totals[1].strip())}
+    for number, line in lines[1 : n + 1]:
+        item, _, name = line.partition(",")
+        fields[f"ALTERNATIVE NAME {item.strip()}"] = number, name.strip()
+    return Header(fields, lines[n + 2 :])
+
+
+def _labels(header: Header, n: int) -> list[str]:
+    names = [header.fields.get(f"ALTERNATIVE NAME {k}", (0, ""))[1] or str(k) for k in range(1, n + 1)]
+    counts = Counter(names)
+    return [name if counts[name] == 1 else f"{name} ({k})" for k, name in enumerate(names, 1)]
+
+
+def _item(name: str, n: int, line: int) -> int:
+    if not (is_count(name) and 1 <= int(name) <= n):
+        raise ValueError(f"line {line}: {shown(name)} is not an alternative. The header numbers them 1 to {n}.")
+    return int(name) - 1
+
+
+def _ballots(header: Header, n: int, complete: bool) -> np.ndarray:
+    """Return how many voters put each item ahead of each other."""
+    # A first ballot that ties all the items costs nothing, keeps those that nobody ranks, and fixes their order.
+    ballots: list[list] = [[list(range(n))]]
+    counts = [1]
+    for number, line in header.body:
+        match = _BALLOT.fullmatch(_GAP.sub(r"\1", line) if " " in line or "\t" in line else line)
+        if match is None:
+            raise ValueError(f"line {number}: expected a ballot such as '12: 3,{{1,4}},2', found {shown(line)}.")
+        places = [
+            [_item(name, n, number) for name in place.strip("{}").split(",")]
+            for place in re.findall(r"\{[^}]+\}|\d+", match[2])
+        ]
+        items = [item for place in places for item in place]
+        if len(set(items)) < len(items):
+            raise ValueError(f"line {number}: the ballot lists {Counter(items).most_common(1)[0][0] + 1} twice.")
+        if complete and len(items) < n:
+            raise ValueError(
+                f"line {number}: the ballot lists {len(items)} of the {n} alternatives. Is it cut short? "
+                "Ballots that may omit some have the data type soi or toi."
+            )
+        ballots.append(items if len(items) == len(places) else places)
+        counts.append(int(match[1]))
+    header.require("NUMBER VOTERS", sum(counts) - 1)
+    return Tournament.from_rankings(ballots, counts).to_dense()
+
+
+def _digraph(header: Header, labels: list[str], unweighted: bool) -> Tournament:
+    ends, weights = [], []
+    for number, line in header.body:
+        cells = [cell.strip() for cell in line.split(",")]
+        if len(cells) != 3:
+            raise ValueError(f"line {number}: expected 'from,to,weight', found {shown(line)}.")
+        ends += [_item(name, len(labels), number) for name in cells[:2]]
+        weights.append(cells[2])
+    header.require("NUMBER EDGES", len(weights))
+    values = None if unweighted else parse_weights(weights, lambda k: f"line {header.body[k][0]}")
+    return Tournament.from_arcs(len(labels), ends[::2], ends[1::2], values, labels)

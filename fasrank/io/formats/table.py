@@ -1,0 +1,135 @@
+"""Square matrices in CSV and the like, with labels above, to the left, on both sides or on neither."""
+
+import csv
+import io
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from fasrank.io.source import require_size
+from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, Row, Text, is_number, shown
+from fasrank.io.weights import from_matrix, parse_weights
+from fasrank.ordering.tournament import Tournament
+
+_DIAGONAL_MARKS = {"", "-", "--", "–", "—", ".", "x", "na", "n/a", "nan", "inf"}
+_ADVICE = "A square matrix has one row and one column for each item; for a list of arcs, give --format edges."
+
+
+class Layout(NamedTuple):
+    """Where the matrix starts, its size, and the labels around it."""
+
+    start: int
+    n: int
+    header: list[str] | None
+    labelled: bool
+
+
+def read(text: Text, unweighted: bool) -> Tournament:
+    """Read a matrix. If rows and columns both have labels, the columns may be in another order."""
+    layout = _layout(text)
+    require_size(f"line {layout.start}", layout.n)
+    if len(text.data) > BULK_BYTES:
+        from fasrank.io import bulk
+
+        if found := bulk.matrix(text, layout.start, layout.labelled):
+            matrix, labels = found
+            agreed = not (labels and layout.header) or labels == layout.header
+            if agreed and len(matrix) == layout.n and all(labels or ()):
+                return from_matrix(matrix, labels or layout.header, unweighted)
+    return from_matrix(*_by_line(text, layout), unweighted)
+
+
+def write(tournament: Tournament, separator: str) -> bytes:
+    """Write the matrix with labels above and to the left."""
+    labels = [cell(str(label), separator) for label in tournament.labels]
+    rows = zip(labels, tournament.to_dense(), strict=True)
+    lines = (separator.join([label, *map(str, row.tolist())]) for label, row in rows)
+    return "\n".join([separator.join(["", *labels]), *lines, ""]).encode()
+
+
+def cell(label: str, separator: str) -> str:
+    """Return a label as a cell that reads back the same."""
+    if label.isalnum():
+        return label
+    if not label or label != label.strip() or not label.isprintable():
+        raise ValueError(f"the label {shown(label)} is empty, padded or not printable. Write GraphML to keep it.")
+    if not label.startswith(COMMENT_MARKS) and not any(mark in label for mark in ' ",;|{'):
+        return label
+    quoted = io.StringIO()
+    csv.writer(quoted, delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator="").writerow([label])
+    return quoted.getvalue()
+
+
+def _layout(text: Text) -> Layout:
+    rows = text.head
+    # A title is a row that is much too short, or a row of words above the header.
+    while len(rows) > 1 and not is_number(rows[0].cells[0]) and _is_title(rows[0], rows[1], text.width):
+        rows = rows[1:]
+    first, body = rows[0].cells, rows[1:]
+    width = max(len(body[0].cells), text.width) if body else len(first)
+    names = [row.cells[0] for row in body]
+    labelled = sum(not is_number(name) for name in names) * 2 > len(names)
+    if not body:
+        return Layout(rows[0].line, width, None, False)
+    corner_is_diagonal = first[0].lower() in _DIAGONAL_MARKS and [*body[0].cells, ""][1].lower() in _DIAGONAL_MARKS
+    framed = not is_number(first[0]) and not corner_is_diagonal and set(names) <= set(first[1:])
+    if framed and len(first) >= width:
+        return Layout(body[0].line, len(first) - 1, first[1:], True)
+    if len(first) == width - 1 and (labelled or set(names) <= set(first)):
+        return Layout(body[0].line, width - 1, first, True)
+    if _is_wordy(first[1:]) or (not labelled and _is_wordy(first[:1])) or _counts_columns(text, rows, width):
+        labelled = labelled or not first[0]
+        return Layout(body[0].line, len(first) - labelled, first[labelled:], labelled)
+    return Layout(rows[0].line, width - labelled, None, labelled)
+
+
+def _is_title(row: Row, below: Row, width: int) -> bool:
+    return len(row.cells) < max(width - 1, 2) or (bool(row.cells[0]) and _is_wordy(below.cells[1:]))
+
+
+def _is_wordy(cells: list[str]) -> bool:
+    """Say whether at least half of the cells are words, which a row with a stray one or two is not."""
+    words = sum(not is_number(cell) and cell.lower() not in _DIAGONAL_MARKS for cell in cells)
+    return words > 0 and 2 * words >= len(cells)
+
+
+def _counts_columns(text: Text, rows: list[Row], width: int) -> bool:
+    """Say whether the first row is a header that numbers the columns, as pandas writes one."""
+    counting = rows[0].cells in ([str(k + first) for k in range(width)] for first in (0, 1))
+    return counting and sum(1 for _ in islice(text.rows(rows[0].line), width + 2)) == width + 1
+
+
+def _by_line(text: Text, layout: Layout) -> tuple[np.ndarray, list[str] | None]:
+    start, n, header, labelled = layout
+    column_of = {label: k for k, label in enumerate(header or ())}
+    if header and (len(column_of) < n or not all(header)):
+        raise ValueError(f"line {start - 1}: two columns have the same label, or one has none. Give each its own.")
+    entries: list[str] = []
+    lines: list[int] = []
+    rows: dict[str, int] = {}
+    for line, cells in text.rows(start):
+        if len(lines) == n:
+            raise ValueError(f"line {line}: a matrix with {n} columns has {n} rows, and this is one more. {_ADVICE}")
+        diagonal = len(lines)
+        if labelled:
+            label, *cells = cells
+            if not label or label in rows or (header and label not in column_of):
+                fault = "an earlier row's too" if label in rows else "not that of a column"
+                raise ValueError(f"line {line}: the label {shown(label)} is {fault}. {_ADVICE}")
+            diagonal = rows[label] = column_of.get(label, diagonal)
+        if len(cells) == diagonal == n - 1:
+            cells = [*cells, ""]
+        if len(cells) != n:
+            raise ValueError(f"line {line}: expected {n} entries, found {len(cells)}. {_ADVICE}")
+        if cells[diagonal].lower() in _DIAGONAL_MARKS or is_number(cells[diagonal]):
+            cells[diagonal] = "0"
+        entries += cells
+        lines.append(line)
+    if len(lines) < n:
+        raise ValueError(
+            f"line {lines[-1]}: the file ends after {len(lines)} rows of {n} columns. Is it cut short? {_ADVICE}"
+        )
+    weights = parse_weights(entries, lambda k: f"line {lines[k // n]}, column {k % n + 1 + labelled}", text.separator)
+    matrix = weights.reshape(n, n)
+    return (matrix[:, list(rows.values())], list(rows)) if labelled else (matrix, header)

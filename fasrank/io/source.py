@@ -1,0 +1,53 @@
+"""The bytes of an instance file, and the limits on what a file may ask for."""
+
+import gzip
+import io
+import os
+import zlib
+
+from fasrank.ordering.limits import MAX_ITEMS, require_memory
+
+MAX_BYTES = 16 * 10**9
+_GZIP_MAGIC = b"\x1f\x8b"
+_BLOCK = 1 << 25
+
+
+def load(path: str | os.PathLike[str]) -> bytes:
+    """Return a file's bytes, unless they are too many."""
+    with open(path, "rb") as file:
+        require_bytes(os.fstat(file.fileno()).st_size, what=f"{path}: the file")
+        return file.read()
+
+
+def unzipped(data: bytes) -> bytes:
+    """Return what gzip data holds, and any other data as it is."""
+    if not data.startswith(_GZIP_MAGIC):
+        return data
+    content = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(data)) as stream:
+            while block := stream.read(_BLOCK):
+                require_bytes(content.tell() + len(block))
+                content.write(block)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"the gzip data is cut short or damaged ({error}). Copy or download it again.") from None
+    return content.getvalue()
+
+
+def require_bytes(size: int, copies: int = 4, what: str = "the content") -> None:
+    """Refuse `size` bytes of input if they pass the limit, or if `copies` times as many do not fit in memory."""
+    require_memory(copies * size, f"{what}, of {size / 1e9:,.2f} GB,")
+    if size > MAX_BYTES:
+        raise ValueError(f"{what} takes {size / 1e9:,.1f} GB, above the limit of {MAX_BYTES / 1e9:.0f} GB.")
+
+
+def require_size(place: str, n: int, arcs: int | None = None) -> None:
+    """Refuse the size that a header claims, before anything is allocated. With no `arcs`, the instance is dense."""
+    if max(n, arcs or 0) > 10**30 or min(n, arcs or 0) < 0:
+        raise ValueError(f"{place}: the size is not a possible one. Correct it.")
+    if arcs is None:
+        require_memory(24 * n * n, f"{place}: a matrix of {n:,} items")
+    else:
+        require_memory(80 * n + 70 * arcs, f"{place}: a graph of {n:,} items and {arcs:,} arcs")
+    if n > MAX_ITEMS:
+        raise ValueError(f"{place}: {n:,} items are above the limit of {MAX_ITEMS:,}.")
