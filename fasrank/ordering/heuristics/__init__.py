@@ -1,0 +1,1 @@
+"""Good orders without proof: constructions, descent, annealing and evolution."""

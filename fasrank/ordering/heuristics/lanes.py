@@ -1,0 +1,144 @@
+"""The two inner loops of annealing, in explicit SIMD.
+
+Numba's own vectoriser leaves them up to ten times slower, as it cannot keep an argmin in narrow lanes. The vectors here
+are LLVM's portable ones, so any processor runs them. Each function's Python body is its specification, and what runs
+without the compiler; kernels get the generated code.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+LANES = 16  # arrays are contiguous, and padded to a multiple of this
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+
+
+def update_and_choose(
+    change: np.ndarray, stamp: np.ndarray, since: int, row: np.ndarray, sign: int, noise: np.ndarray
+) -> int:
+    """Add ``sign * row`` to ``change`` wherever ``stamp > since``; return an argmin of ``change + noise``.
+
+    The arrays are all int16 or all int32. ``noise`` may be longer than the rest, and the sum with it saturates.
+    """
+    change += sign * row * (stamp > since)
+    limits = np.iinfo(change.dtype)
+    return int(np.clip(change.astype(np.int64) + noise[: len(change)], limits.min, limits.max).argmin())
+
+
+def choose_gap(keys: np.ndarray, margins: np.ndarray, size: int, candidates: int, noise: np.ndarray) -> int:
+    """Return a k below ``candidates`` that minimises ``noise[k]`` plus the margins whose keys are at most ``keys[k]``.
+
+    The arrays are int32, and only the first ``size`` keys and margins count.
+    """
+    return int(((keys[:size] <= keys[:candidates, None]) @ margins[:size] + noise[:candidates]).argmin())
+
+
+class _Vectors:
+    """Writes LLVM code on 256-bit vectors of one integer type, and keeps a running argmin."""
+
+    def __init__(self, builder: ir.IRBuilder, bits: int) -> None:
+        self.builder, self.bits, self.lanes = builder, bits, 256 // bits
+        self.type = ir.VectorType(ir.IntType(bits), self.lanes)
+        self.highest = self.type(2 ** (bits - 1) - 1)
+        self.lowest, self.chosen = self.variable(self.highest), self.variable(self.type(0))
+        self.indices = self.variable(self.type(list(range(self.lanes))))
+
+    def variable(self, value: ir.Value) -> ir.Value:
+        return cgutils.alloca_once_value(self.builder, value)
+
+    def blocks(self, size: ir.Value) -> Any:
+        return cgutils.for_range_slice(self.builder, _I64(0), size, _I64(self.lanes))
+
+    def load(self, array: Any, first: ir.Value) -> ir.Value:
+        return self.builder.load(self._address(array, first), align=self.bits // 8)
+
+    def store(self, value: ir.Value, array: Any, first: ir.Value) -> None:
+        self.builder.store(value, self._address(array, first), align=self.bits // 8)
+
+    def broadcast(self, scalar: ir.Value) -> ir.Value:
+        single = self.builder.insert_element(self.type(0), self.builder.trunc(scalar, self.type.element), _I32(0))
+        return self.builder.shuffle_vector(single, single, ir.VectorType(_I32, self.lanes)(0))
+
+    def call(self, name: str, returned: ir.Type, *vectors: ir.Value) -> ir.Value:
+        kind = vectors[0].type
+        signature = ir.FunctionType(returned, [kind] * len(vectors))
+        name = f"llvm.{name}.v{kind.count}{kind.element}"
+        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, signature, name), vectors)
+
+    def compare(self, values: ir.Value) -> None:
+        """Enter the next block of values in the argmin."""
+        builder, indices = self.builder, self.builder.load(self.indices)
+        lower = builder.icmp_signed("<", values, builder.load(self.lowest))
+        builder.store(builder.select(lower, values, builder.load(self.lowest)), self.lowest)
+        builder.store(builder.select(lower, indices, builder.load(self.chosen)), self.chosen)
+        builder.store(builder.add(indices, self.type(self.lanes)), self.indices)
+
+    def argmin(self) -> ir.Value:
+        """With each lane's value above its index in one integer, a single minimum gives the index."""
+        builder, wide = self.builder, ir.VectorType(ir.IntType(2 * self.bits), self.lanes)
+        values = builder.shl(builder.sext(builder.load(self.lowest), wide), wide(self.bits))
+        packed = builder.or_(values, builder.zext(builder.load(self.chosen), wide))
+        least = self.call("vector.reduce.smin", wide.element, packed)
+        return builder.zext(builder.trunc(least, self.type.element), _I64)
+
+    def _address(self, array: Any, first: ir.Value) -> ir.Value:
+        return self.builder.bitcast(self.builder.gep(array.data, [first]), self.type.as_pointer())
+
+
+def _unpack(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> list[Any]:
+    return [
+        context.make_array(kind)(context, builder, value) if isinstance(kind, types.Array) else value
+        for kind, value in zip(signature.args, arguments, strict=True)
+    ]
+
+
+@intrinsic
+def _update_and_choose(_: Any, change: Any, stamp: Any, since: Any, row: Any, sign: Any, noise: Any) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        change, stamp, since, row, sign, noise = _unpack(context, builder, signature, arguments)
+        simd = _Vectors(builder, signature.args[0].dtype.bitwidth)
+        since, sign = simd.broadcast(since), simd.broadcast(sign)
+        with simd.blocks(change.nitems) as (first, _):
+            later = builder.icmp_signed(">", simd.load(stamp, first), since)
+            added = builder.select(later, builder.mul(simd.load(row, first), sign), simd.type(0))
+            updated = builder.add(simd.load(change, first), added)
+            simd.store(updated, change, first)
+            simd.compare(simd.call("sadd.sat", simd.type, updated, simd.load(noise, first)))
+        return simd.argmin()
+
+    return types.int64(change, stamp, types.int64, row, types.int64, noise), generate
+
+
+@intrinsic
+def _choose_gap(_: Any, keys: Any, margins: Any, size: Any, candidates: Any, noise: Any) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        keys, margins, size, candidates, noise = _unpack(context, builder, signature, arguments)
+        simd = _Vectors(builder, 32)
+        with simd.blocks(candidates) as (first, _):
+            block, total = simd.load(keys, first), simd.variable(simd.load(noise, first))
+            with cgutils.for_range(builder, size) as loop:
+                key, margin = (simd.broadcast(builder.load(builder.gep(a.data, [loop.index]))) for a in (keys, margins))
+                added = builder.select(builder.icmp_signed(">", key, block), simd.type(0), margin)
+                builder.store(builder.add(builder.load(total), added), total)
+            wanted = builder.icmp_signed("<", builder.load(simd.indices), simd.broadcast(candidates))
+            simd.compare(builder.select(wanted, builder.load(total), simd.highest))
+        return simd.argmin()
+
+    return types.int64(keys, margins, types.int64, types.int64, noise), generate
+
+
+@overload(update_and_choose, inline="always")
+def _compiled_update_and_choose(change, stamp, since, row, sign, noise):  # type: ignore[no-untyped-def]
+    return lambda change, stamp, since, row, sign, noise: _update_and_choose(change, stamp, since, row, sign, noise)
+
+
+@overload(choose_gap, inline="always")
+def _compiled_choose_gap(keys, margins, size, candidates, noise):  # type: ignore[no-untyped-def]
+    return lambda keys, margins, size, candidates, noise: _choose_gap(keys, margins, size, candidates, noise)

@@ -1,0 +1,111 @@
+"""Annealing on a list of arcs, in time and memory that follow the arcs.
+
+Each node holds an integer key. In its turn it redraws the gap between its neighbours' keys in which it lies, from the
+Boltzmann law, and takes a key there. Sweeps follow the order, forward and backward in turn, so that a path can
+shift as a whole.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+
+from fasrank.ordering.component import Sparse
+from fasrank.ordering.heuristics.descent import Expired
+from fasrank.ordering.heuristics.lanes import LANES, choose_gap
+from fasrank.ordering.heuristics.neighbours import neighbours
+
+_SPAN = 2**30  # of the keys
+_CANDIDATES = 96  # a hub weighs only this many of its gaps in a turn
+_SLICE = 200_000  # turns between two looks at the clock
+_RESPACE = 4  # sweeps after which the keys are spread evenly again
+_NOISE = 4096
+
+
+class SparseChain:
+    """A graph's neighbour lists, with weights rounded to 32 bits."""
+
+    def __init__(self, graph: Sparse) -> None:
+        self.n = graph.n
+        self.start, self.other, margin = neighbours(graph)
+        loads = np.bincount(graph.tail, graph.weight, graph.n), np.bincount(graph.head, graph.weight, graph.n)
+        self.unit = max(loads[0].max(), loads[1].max(), 1.0) / 2**29
+        self.margin = np.rint(margin / self.unit).astype(np.int32)
+        self.room = int(np.diff(self.start).max()) + 2 + LANES
+
+    def run(
+        self, order: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator, expired: Expired = None
+    ) -> np.ndarray:
+        """Sweep once at each temperature, and return the last order."""
+        spacing = _SPAN // self.n
+        even = (np.arange(self.n) * spacing - _SPAN // 2).astype(np.int32)
+        key, keys, margins = np.empty(self.n, np.int32), np.zeros(self.room, np.int32), np.zeros(self.room, np.int32)
+        gumbel = np.log(rng.standard_exponential(_NOISE + _CANDIDATES + LANES) + 1e-30)
+        for first in range(0, len(temperatures), _RESPACE):
+            key[order] = even
+            cooling = temperatures[first : first + _RESPACE]
+            noise = (gumbel * min(cooling[-1] / self.unit, 2**23)).astype(np.int32)
+            for turn in range(0, len(cooling) * self.n, _SLICE):
+                turns, seed = min(_SLICE, len(cooling) * self.n - turn), int(rng.integers(2**62))
+                _turns(
+                    self.start, self.other, self.margin, order, key, spacing, noise, seed, turn, turns, keys, margins
+                )
+                if expired is not None and expired():
+                    return _by_key(key)
+            order = _by_key(key)
+        return order
+
+
+def _by_key(key: np.ndarray) -> np.ndarray:
+    """A stable argsort, by way of NumPy's much faster sort."""
+    return np.sort((key.astype(np.int64) << 32) | np.arange(len(key))) & 0xFFFFFFFF
+
+
+@njit(cache=True, nogil=True)
+def _turns(
+    start: np.ndarray,
+    other: np.ndarray,
+    margin: np.ndarray,
+    order: np.ndarray,
+    key: np.ndarray,
+    spacing: int,
+    noise: np.ndarray,
+    state: int,
+    first_turn: int,
+    turns: int,
+    keys: np.ndarray,
+    margins: np.ndarray,
+) -> None:
+    """Redraw ``key`` for ``turns`` nodes, going to and fro through ``order``."""
+    n = len(order)
+    place = first_turn % (2 * n)
+    for _ in range(turns):
+        forward = place < n
+        node = order[place if forward else 2 * n - 1 - place]
+        place = place + 1 if place + 1 < 2 * n else 0
+        # Entry 0 stands for the gap before all neighbours.
+        size, least, most = 1, key[node], key[node]
+        for arc in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            seen = key[np.uint32(other[arc])]
+            keys[np.uint64(size)], margins[np.uint64(size)] = seen, margin[arc]
+            least, most = min(least, seen), max(most, seen)
+            size += 1
+        keys[0], margins[0] = max(least - spacing, -_SPAN), 0
+        if size > _CANDIDATES:
+            # A hub weighs the gap that it is in, and a random sample of the others.
+            keys[size], margins[size] = key[node], 0
+            pick = size
+            size += 1
+            for slot in range(1, _CANDIDATES):
+                keys[slot], keys[pick] = keys[pick], keys[slot]
+                margins[slot], margins[pick] = margins[pick], margins[slot]
+                state = state * 6364136223846793005 + 1442695040888963407
+                pick = slot + 1 + (((state >> 32) & 0xFFFFFFFF) * (size - slot - 1) >> 32)
+        state = state * 6364136223846793005 + 1442695040888963407
+        low = keys[choose_gap(keys, margins, size, min(size, _CANDIDATES), noise[(state >> 52) & (_NOISE - 1) :])]
+        high = min(most + spacing, _SPAN)
+        for slot in range(np.uint64(size)):
+            high = min(high, keys[slot] if keys[slot] > low else _SPAN)
+        # The node lands in the eighth of its gap that the sweep has come from, which leaves room for those that follow.
+        step = ((state >> 32) & 0xFFFF) * (high - low - 1) >> 19
+        key[node] = low + 1 + step if forward else high - 1 - step
