@@ -19,6 +19,7 @@ _HEAD_LINES = 60
 _HEAD_CHARACTERS = 100_000
 _LINE_END = re.compile(rb"\r\n?|\n")
 _TRAILING_COMMENT = re.compile(r"\s#\s.*")
+_NEEDS_QUOTES = re.compile(r'^[#%]|[\s",;|{]')
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]+)*\.?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
@@ -42,6 +43,20 @@ def is_count(cell: str) -> bool:
 def shown(text: str) -> str:
     """Quote some of the user's text in a message."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def one_line(label: str) -> str:
+    """Return a label, if it reads back the same from a line of text."""
+    if not label or label != label.strip() or any(mark in label for mark in "\0\t\r\n"):
+        raise ValueError(
+            f"The label {shown(label)} is empty, padded or holds a tab or line break. Write GML to keep it."
+        )
+    return label
+
+
+def quoted(label: str) -> str:
+    """Return a label as a cell that reads back the same under any separator."""
+    return '"' + label.replace('"', '""') + '"' if _NEEDS_QUOTES.search(one_line(label)) else label
 
 
 class Text:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasrank.io.formats.table import cell
-from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, SPACE, Row, Text, is_number, shown
+from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, SPACE, Row, Text, is_number, quoted, shown
 from fasrank.io.weights import parse_weights
 from fasrank.ordering.tournament import Tournament
 
@@ -60,7 +59,7 @@ def read(text: Text, unweighted: bool) -> Tournament:
 def write(tournament: Tournament, separator: str, header: bool) -> bytes:
     """Write one arc on each line. An item with no arcs gets a loop of weight 0, which costs nothing and keeps it."""
     tail, head, weight = tournament.arcs()
-    labels = [cell(str(label), separator) for label in tournament.labels]
+    labels = [quoted(str(label)) for label in tournament.labels]
     lone = np.setdiff1d(np.arange(tournament.n), np.concatenate([tail, head])).tolist()
     rows = [*zip(tail.tolist(), head.tolist(), weight.tolist(), strict=True), *((k, k, 0) for k in lone)]
     lines = [separator.join(["source", "target", "weight"])] if header or not rows else []

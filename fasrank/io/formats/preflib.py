@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fasrank.io.source import require_size
-from fasrank.io.text import Text, is_count, shown
+from fasrank.io.text import Text, is_count, one_line, shown
 from fasrank.io.weights import parse_weights
 from fasrank.ordering.tournament import Tournament
 
@@ -66,6 +66,15 @@ def read(text: Text, unweighted: bool) -> Tournament:
     require_size(place, n)
     votes = _ballots(header, n, complete=kind.lower().endswith("c"))
     return Tournament(votes > votes.T if unweighted else votes, _labels(header, n))
+
+
+def write(tournament: Tournament) -> bytes:
+    """Write a weighted digraph (``.wmd``)."""
+    tail, head, weight = tournament.arcs()
+    lines = ["# DATA TYPE: wmd", f"# NUMBER ALTERNATIVES: {tournament.n}", f"# NUMBER EDGES: {len(tail)}"]
+    lines += [f"# ALTERNATIVE NAME {k}: {one_line(str(label))}" for k, label in enumerate(tournament.labels, 1)]
+    lines += map("{},{},{}".format, (tail + 1).tolist(), (head + 1).tolist(), weight.tolist())
+    return "\n".join([*lines, ""]).encode()
 
 
 def _header(text: Text) -> Header:

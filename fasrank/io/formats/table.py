@@ -1,14 +1,12 @@
 """Square matrices in CSV and the like, with labels above, to the left, on both sides or on neither."""
 
-import csv
-import io
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from fasrank.io.source import require_size
-from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, Row, Text, is_number, shown
+from fasrank.io.text import BULK_BYTES, Row, Text, is_number, quoted, shown
 from fasrank.io.weights import from_matrix, parse_weights
 from fasrank.ordering.tournament import Tournament
 
@@ -42,23 +40,10 @@ def read(text: Text, unweighted: bool) -> Tournament:
 
 def write(tournament: Tournament, separator: str) -> bytes:
     """Write the matrix with labels above and to the left."""
-    labels = [cell(str(label), separator) for label in tournament.labels]
+    labels = [quoted(str(label)) for label in tournament.labels]
     rows = zip(labels, tournament.to_dense(), strict=True)
     lines = (separator.join([label, *map(str, row.tolist())]) for label, row in rows)
     return "\n".join([separator.join(["", *labels]), *lines, ""]).encode()
-
-
-def cell(label: str, separator: str) -> str:
-    """Return a label as a cell that reads back the same."""
-    if label.isalnum():
-        return label
-    if not label or label != label.strip() or not label.isprintable():
-        raise ValueError(f"the label {shown(label)} is empty, padded or not printable. Write GraphML to keep it.")
-    if not label.startswith(COMMENT_MARKS) and not any(mark in label for mark in ' ",;|{'):
-        return label
-    quoted = io.StringIO()
-    csv.writer(quoted, delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator="").writerow([label])
-    return quoted.getvalue()
 
 
 def _layout(text: Text) -> Layout:

@@ -1,0 +1,88 @@
+"""Run a batch's calls on a Dask cluster.
+
+A Dask worker hands each call to a process of its own. So a call that crashes cannot take down the worker, or the
+other tasks that it holds.
+"""
+
+import logging
+import time
+import uuid
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any
+
+from fasrank.batch.messages import Failure, dumps
+from fasrank.batch.pool import Pool
+
+try:
+    from distributed import Client, KilledWorker
+except ImportError:
+    raise ImportError("A scheduler needs Dask. Install it with: pip install 'fasrank[dask]'") from None
+
+_CONNECT_SECONDS = 10
+_RECOUNT_SECONDS = 2
+_POOL = Pool()  # used on the workers
+
+
+def _run(call: bytes, batch: str) -> bytes | None:
+    return _POOL.run(call, batch)
+
+
+def _interrupt(batch: str, kill: bool) -> None:
+    _POOL.interrupt(batch, kill)
+
+
+class Cluster:
+    """A connection to a scheduler, for one batch."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise ConnectionError(
+                f"Cannot reach a Dask scheduler at {address} ({error}). Give the address that `dask scheduler` prints."
+            ) from None
+        self._address, self._batch = address, uuid.uuid4().hex
+        self._count_threads()
+        if not self._threads:
+            logging.getLogger("fasrank").warning("The scheduler at %s has no workers yet. Waiting for one.", address)
+
+    def slots(self) -> int:
+        if time.monotonic() > self._counted + _RECOUNT_SECONDS:
+            self._count_threads()
+        return max(self._threads, 1)
+
+    def submit(self, call: bytes) -> Any:
+        self._require_scheduler()
+        return self._client.submit(_run, call, self._batch, key=f"fasrank-{uuid.uuid4().hex}")
+
+    def result(self, future: Any) -> bytes | None:
+        try:
+            return future.result()
+        except KilledWorker:
+            return dumps(Failure("Each Dask worker that was given this task died."))
+        except CancelledError:
+            raise self._lost() from None
+
+    def interrupt(self) -> None:
+        self._client.run(_interrupt, self._batch, False, on_error="ignore")
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.run(_interrupt, self._batch, True, on_error="ignore")
+        self._client.close()
+
+    def _count_threads(self) -> None:
+        self._require_scheduler()
+        try:
+            self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+        except OSError:
+            raise self._lost() from None
+
+    def _require_scheduler(self) -> None:
+        if self._client.status != "running":
+            raise self._lost()
+
+    def _lost(self) -> ConnectionError:
+        return ConnectionError(f"Lost the Dask scheduler at {self._address}. Start it and run the same command again.")

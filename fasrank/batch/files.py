@@ -1,0 +1,44 @@
+"""Turn the files and folders that a user names into a list of instance files."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+
+from fasrank.io.atomic import PathLike
+
+_OTHER_ENDINGS = {".md", ".rst", ".pdf", ".html", ".png", ".svg", ".py", ".sh", ".log", ".json", ".jsonl"}
+_OTHER_NAMES = {"readme", "license", "licence"}
+
+
+def instance_files(paths: Iterable[PathLike], output: PathLike | None = None) -> dict[str, str]:
+    """Return the real path and the given name of each file, once, with folders searched in sorted order.
+
+    A search passes over hidden files, documents, scripts and `output`. A file that is named is always kept.
+    """
+    files: dict[str, str] = {}
+    excluded = output and os.path.realpath(output)
+    for path in map(os.fspath, paths):
+        found = [path]
+        if os.path.isdir(path):
+            found = [file for file in _search(path) if os.path.realpath(file) != excluded]
+            if not found:
+                raise ValueError(f"The folder {path} holds no instance files.")
+        for file in found:
+            files.setdefault(os.path.realpath(file), file)
+    return files
+
+
+def _search(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
+    if (real := os.path.realpath(folder)) in above:  # a link back up
+        return
+    for name in sorted(os.listdir(folder)):
+        path, parts = os.path.join(folder, name), PurePath(name.lower())
+        if name.startswith("."):
+            continue
+        if os.path.isdir(path):
+            yield from _search(path, above | {real})
+        elif parts.suffix in _OTHER_ENDINGS or parts.stem in _OTHER_NAMES:
+            logging.getLogger("fasrank").info("Passing over %s, which is not named like an instance.", path)
+        else:
+            yield path

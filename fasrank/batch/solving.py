@@ -1,0 +1,209 @@
+"""Solve many instance files, and go on after a kill from where the last run stopped."""
+
+import logging
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+
+from fasrank.batch.files import instance_files
+from fasrank.batch.rows import Settings, Task, error_row, solve_file
+from fasrank.io.atomic import PathLike, check_output
+from fasrank.io.endings import checked_format
+from fasrank.io.errors import describe
+from fasrank.io.results import ResultsFile, Row
+from fasrank.io.source import load
+from fasrank.ordering.backends import checked_name
+from fasrank.ordering.solve import _check_settings as check_settings
+
+logger = logging.getLogger("fasrank")
+
+
+class BatchInterrupted(KeyboardInterrupt):
+    """Raised on Ctrl-C. ``results`` holds the rows so far, with the best orders of the files that were running."""
+
+    def __init__(self, results: list[Row]) -> None:
+        super().__init__()
+        self.results = results
+
+
+def solve_many(
+    paths: PathLike | Iterable[PathLike],
+    backend: Any = "auto",
+    time_limit: float | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    *,
+    output: PathLike | None = None,
+    scheduler: str | None = None,
+    format: str | None = None,
+    unweighted: bool = False,
+    options: Mapping[str, Any] | None = None,
+    progress: bool = False,
+    certificate: PathLike | None = None,
+    callback: Callable[[Row], None] | None = None,
+) -> list[Row]:
+    """Solve instance files side by side, and return one row for each, in the order given.
+
+    A bad file or a crashed worker gives a row with the status "error", and the rest finish.
+
+    Parameters
+    ----------
+    paths : path-like or iterable of path-like
+        Files, and folders to search.
+    backend, time_limit, seed, options
+        As for `fasrank.solve`, for each file.
+    n_jobs : int, optional
+        Worker processes, each on one core; by default, one for each core. A lone file is solved in this process,
+        with this many threads.
+    output : path-like, optional
+        A JSON Lines file that gains each row as it finishes. Rows that it already holds for the same content and
+        settings are returned without solving again.
+    scheduler : str, optional
+        The address of a Dask scheduler. Its workers are sent the files' bytes.
+    format, unweighted
+        As for `fasrank.read_instance`.
+    progress : bool
+        Show progress on standard error.
+    certificate : path-like, optional
+        Where to write the certificate of a lone file's bound.
+    callback : callable, optional
+        Called with each row, in the order given, as soon as it and those before it are known.
+
+    Returns
+    -------
+    list of dict
+        With the keys ``file``, ``status``, ``cost``, ``lower_bound``, ``ranking`` and the others of a results file.
+
+    Raises
+    ------
+    BatchInterrupted
+        On Ctrl-C; it is a ``KeyboardInterrupt`` with the rows so far in ``.results``.
+    """
+    files = instance_files([paths] if isinstance(paths, str | os.PathLike) else paths, output)
+    options = dict(options or {}) | ({"certificate": True} if certificate else {})
+    checked_name(backend, options)
+    check_settings(time_limit, seed)
+    limit = None if time_limit in (None, float("inf")) else float(time_limit)
+    settings = Settings(backend, limit, int(seed), options, format and checked_format(format), bool(unweighted))
+    tasks = [Task(file, path, settings) for path, file in files.items()]
+    alone = len(tasks) == 1 and scheduler is None
+    if certificate and not alone:
+        raise ValueError("A certificate is for one file, solved on this machine. Name one file and no scheduler.")
+    _check_outputs(list(files.values()), output, certificate)
+
+    rows = _InOrder(callback)
+    try:
+        with ExitStack() as stack:
+            results = stack.enter_context(closing(ResultsFile(output))) if output else None
+            if results and not certificate:
+                _resume(tasks, results, rows)
+            waiting = {k: task for k, task in enumerate(tasks) if k not in rows.known}
+            advance = stack.enter_context(_bar(len(tasks), len(rows.known), progress and not alone))
+            solved = (
+                _solve_here(waiting, n_jobs, progress, certificate)
+                if alone or not waiting
+                else _solve_on_workers(waiting, n_jobs, scheduler)
+            )
+            for k, row in stack.enter_context(closing(solved)):
+                if results:
+                    results.append(row)
+                rows.add(k, row)
+                advance()
+    except KeyboardInterrupt:
+        raise BatchInterrupted(rows.finish()) from None
+    return rows.finish()
+
+
+class _InOrder:
+    """Collects rows as they finish, and hands them to the callback in the order of their files."""
+
+    def __init__(self, callback: Callable[[Row], None] | None) -> None:
+        self.known: dict[int, Row] = {}
+        self._callback = callback or (lambda row: None)
+        self._next = 0
+
+    def add(self, index: int, row: Row) -> None:
+        self.known[index] = row
+        while self._next in self.known:
+            self._next += 1
+            self._callback(self.known[self._next - 1])
+
+    def finish(self) -> list[Row]:
+        rows = [row for _, row in sorted(self.known.items())]
+        for row in rows[self._next :]:
+            self._callback(row)
+        return rows
+
+
+def _check_outputs(inputs: list[str], output: PathLike | None, certificate: PathLike | None) -> None:
+    for path in (output, certificate):
+        if path:
+            check_output(path, inputs)
+    if output and certificate and os.path.realpath(output) == os.path.realpath(certificate):
+        raise ValueError(f"The results and the certificate cannot both go to {output}. Choose another name for one.")
+
+
+def _resume(tasks: list[Task], results: ResultsFile, rows: _InOrder) -> None:
+    for k, task in enumerate(tasks):
+        if row := results.finished(task.file, task.path, task.settings.to_dict()):
+            rows.add(k, row | {"file": task.file})
+    if rows.known:
+        logger.info("%s already holds the results of %d of the %d files.", results.path, len(rows.known), len(tasks))
+
+
+def _solve_here(
+    tasks: dict[int, Task], n_jobs: int | None, progress: bool, certificate: PathLike | None
+) -> Generator[tuple[int, Row], None, None]:
+    for k, task in tasks.items():
+        solutions: list[Any] = []
+        row = solve_file(task, n_jobs, progress, solutions.append)
+        yield k, row
+        if certificate and solutions:
+            from fasrank.ordering.certificate import write_certificate
+
+            write_certificate(solutions[0], certificate)
+        if row.get("interrupted"):
+            raise KeyboardInterrupt
+
+
+def _solve_on_workers(
+    tasks: dict[int, Task], n_jobs: int | None, scheduler: str | None
+) -> Generator[tuple[int, Row], None, None]:
+    from fasrank.batch.workers import Failure, map_tasks
+
+    sent: list[int] = []
+    unreadable: list[tuple[int, Row]] = []
+
+    def to_send() -> Iterator[Task]:
+        for k, task in tasks.items():
+            try:
+                travels = scheduler is not None or not os.path.isfile(task.path)  # a pipe is open only here
+                task = task._replace(data=load(task.file)) if travels else task
+            except (OSError, ValueError, MemoryError) as error:
+                unreadable.append((k, error_row(task, describe(error))))
+            else:
+                sent.append(k)
+                yield task
+
+    with closing(map_tasks(solve_file, to_send(), n_jobs, scheduler)) as results:
+        for index, result in results:
+            k = sent[index]
+            yield k, error_row(tasks[k], result.message) if isinstance(result, Failure) else result
+            while unreadable:
+                yield unreadable.pop()
+    yield from unreadable
+
+
+@contextmanager
+def _bar(total: int, done: int, wanted: bool) -> Iterator[Callable[[], None]]:
+    if not wanted:
+        yield lambda: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = ("Solving", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=total, completed=done)
+        yield lambda: bar.advance(task)

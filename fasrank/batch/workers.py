@@ -1,0 +1,137 @@
+"""The one way to map a function over tasks, on this machine or on a Dask cluster."""
+
+import pickle
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any, Protocol
+
+from fasrank.batch.messages import Failure, dumps
+from fasrank.batch.pool import Pool
+from fasrank.ordering.limits import cores
+
+__all__ = ["Failure", "map_tasks"]
+
+_GRACE_SECONDS = 5.0
+
+
+class Runner(Protocol):
+    """Somewhere to run pickled calls."""
+
+    def slots(self) -> int:
+        """Return how many calls can run at once."""
+
+    def submit(self, call: bytes) -> Any:
+        """Start a call and return its future."""
+
+    def result(self, future: Any) -> bytes | None:
+        """Return the pickled result of a finished future, or None if it was interrupted and has none."""
+
+    def interrupt(self) -> None:
+        """Send Ctrl-C to the calls that are running, and start no others."""
+
+    def close(self) -> None:
+        """End whatever still runs."""
+
+
+class _Local:
+    def __init__(self, n_jobs: int | None) -> None:
+        self._slots = cores(n_jobs)
+        self._threads = ThreadPoolExecutor(self._slots)
+        self._pool = Pool()
+
+    def slots(self) -> int:
+        return self._slots
+
+    def submit(self, call: bytes) -> Any:
+        return self._threads.submit(self._pool.run, call, "local")
+
+    def result(self, future: Any) -> bytes | None:
+        return future.result()
+
+    def interrupt(self) -> None:
+        self._pool.interrupt("local")
+
+    def close(self) -> None:
+        self._pool.interrupt("local", kill=True)
+        self._threads.shutdown()
+        self._pool.close()
+
+
+def map_tasks(
+    function: Callable[[Any], Any], tasks: Iterable[Any], n_jobs: int | None = None, scheduler: str | None = None
+) -> Generator[tuple[int, Any], None, None]:
+    """Yield ``(index, function(task))`` for each task, as they finish.
+
+    Each call has a worker process and one core to itself, and processes are used again. A call that raises, or whose
+    process dies, gives a `Failure`, and the rest go on. Ctrl-C is passed to the running calls; what they still return
+    is yielded, and then KeyboardInterrupt is raised.
+
+    Parameters
+    ----------
+    function : callable
+    tasks : iterable
+        Taken only as workers become free.
+    n_jobs : int, optional
+        The number of local processes; by default, one for each core.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then run the tasks.
+    """
+    runner: Runner
+    if scheduler is None:
+        runner = _Local(n_jobs)
+    else:
+        from fasrank.batch.cluster import Cluster
+
+        runner = Cluster(scheduler)
+    waiting, running = enumerate(tasks), 0
+    finished: SimpleQueue[tuple[int, Any] | None] = SimpleQueue()
+    interrupted = False
+    with closing(runner), _on_interrupt(lambda: finished.put(None)):
+        while True:
+            while not interrupted and running < 2 * runner.slots() and (entry := next(waiting, None)):
+                future = runner.submit(dumps(partial(function, entry[1])))
+                future.add_done_callback(lambda future, index=entry[0]: finished.put((index, future)))
+                running += 1
+            if not running and finished.empty():
+                break
+            try:
+                event = finished.get(timeout=_GRACE_SECONDS)
+            except Empty:
+                if interrupted:
+                    break
+                continue
+            if event is None:
+                interrupted = True
+                runner.interrupt()
+                continue
+            running -= 1
+            if (result := runner.result(event[1])) is not None:
+                yield event[0], pickle.loads(result)
+            elif not interrupted:
+                yield event[0], Failure("The worker process was interrupted.")
+    if interrupted:
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def _on_interrupt(action: Callable[[], None]) -> Iterator[None]:
+    """Let the first Ctrl-C call `action`, so that it cannot land while a result is half written."""
+    previous = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or previous is not signal.default_int_handler:
+        yield
+        return
+
+    def once(*_: Any) -> None:
+        signal.signal(signal.SIGINT, previous)
+        action()
+
+    signal.signal(signal.SIGINT, once)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

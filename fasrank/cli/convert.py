@@ -1,0 +1,28 @@
+"""``fasrank convert``: write an instance file in another format."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fasrank.cli.instance_options import Format, To, Unweighted
+
+
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="INPUT", help="The instance file to read.")],
+    target: Annotated[Path, typer.Argument(metavar="OUTPUT", help="The file to write; add .gz to compress it.")],
+    format: Format = None,
+    to: To = None,
+    unweighted: Unweighted = False,
+    drop_loops: Annotated[
+        bool, typer.Option("--drop-loops", help="Leave out self-loops, which a matrix cannot hold.")
+    ] = False,
+) -> None:
+    """Write an instance file in another format, told by the output's ending."""
+    from fasrank.io.atomic import check_output
+    from fasrank.io.instances import read_instance
+    from fasrank.io.writing import output_format, write_instance
+
+    check_output(target, [source])
+    to = output_format(target, to)
+    write_instance(read_instance(source, format, unweighted), target, to, drop_loops)

@@ -1,0 +1,90 @@
+"""Write an instance in any format that can hold it."""
+
+import gzip
+import logging
+from pathlib import Path
+
+from fasrank.io.atomic import PathLike, atomic_write
+from fasrank.io.endings import ENDINGS, by_ending, checked_format, ending
+from fasrank.io.formats import arrays, dimacs, edges, lolib, preflib, table
+from fasrank.ordering.limits import require_memory
+from fasrank.ordering.tournament import Tournament
+
+logger = logging.getLogger("fasrank")
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}
+_WRITERS = {
+    "lolib": lolib.write,
+    "dimacs": dimacs.write,
+    "preflib": preflib.write,
+    "npy": arrays.write_npy,
+    "npz": arrays.write_npz,
+    "mtx": arrays.write_market,
+}
+_WITHOUT_LOOPS = ("lolib", "matrix", "npy", "npz", "mtx")
+_FIRST_NUMBER = {"lolib": 0, "npy": 0, "dimacs": 1, "mtx": 1}  # of the formats that hold no labels
+
+
+def output_format(path: PathLike, format: str | None) -> str | None:
+    """Return the format to write `path` in, or None for a table that can hold either a matrix or a list of arcs."""
+    end = ending(Path(path))
+    implied = by_ending(Path(path))
+    chosen = checked_format(format) if format else implied
+    if chosen is None and end not in _SEPARATORS:
+        raise ValueError(f"The name {path} does not tell the format. Give --to with one of: {', '.join(ENDINGS)}.")
+    if implied not in (None, chosen):
+        raise ValueError(f"The ending {end} stands for {implied}, not {chosen}. Choose another name.")
+    if implied == "preflib" and end != ".wmd":
+        raise ValueError(f"Weights cannot be turned into the ballots of {end}. PrefLib's format for them is .wmd.")
+    return chosen
+
+
+def write_instance(tournament: Tournament, path: PathLike, format: str | None = None, drop_loops: bool = False) -> None:
+    """Write an instance whole or not at all, gzipped if the name ends in ``.gz``.
+
+    Parameters
+    ----------
+    tournament : Tournament
+    path : path-like
+    format : str, optional
+        As for `fasrank.read_instance`. By default the ending decides; ``.csv``, ``.tsv`` and ``.txt`` hold a graph
+        as a list of arcs and anything else as a matrix.
+    drop_loops : bool
+        Leave out a graph's self-loops, which lowers every cost by their weight. A matrix cannot hold them.
+    """
+    format = output_format(path, format) or ("edges" if tournament.is_sparse else "matrix")
+    if tournament.is_sparse:
+        tournament = _checked_loops(tournament, format, drop_loops)
+    if format in ("lolib", "matrix"):
+        require_memory(40 * tournament.n**2, f"A matrix of {tournament.n:,} items, as text,")
+    data = _encode(tournament, format, ending(Path(path)))
+    with atomic_write(path) as scratch:
+        scratch.write_bytes(gzip.compress(data, 6, mtime=0) if scratch.suffix.lower() == ".gz" else data)
+    first = _FIRST_NUMBER.get(format)
+    if first is not None and any(str(label) != str(k) for k, label in enumerate(tournament.labels, first)):
+        logger.info("%s holds no labels: its items are numbered from %d, in the order of the input.", path, first)
+
+
+def _checked_loops(tournament: Tournament, format: str, drop: bool) -> Tournament:
+    tail, head, weight = tournament.arcs()
+    loops = tail == head
+    if drop:
+        return Tournament.from_arcs(tournament.n, tail[~loops], head[~loops], weight[~loops], tournament.labels)
+    if format in _WITHOUT_LOOPS and (paid := weight[loops].sum()):
+        raise ValueError(
+            f"The graph has self-loops of total weight {paid}, which every order pays and a matrix cannot hold. "
+            "Write edges, dimacs, graphml or gml, or give --drop-loops."
+        )
+    return tournament
+
+
+def _encode(tournament: Tournament, format: str, end: str) -> bytes:
+    if format == "matrix":
+        return table.write(tournament, "\t" if end == ".tsv" else ",")
+    if format == "edges":
+        return edges.write(tournament, _SEPARATORS.get(end, " "), header=end not in ENDINGS["edges"])
+    if format in _WRITERS:
+        return _WRITERS[format](tournament)
+    from fasrank.io.formats import graphs
+
+    return (graphs.write_gml if format == "gml" else graphs.write_graphml)(tournament)
