@@ -1,0 +1,61 @@
+"""Time and memory of ordering a wheel cohort from its curves, and the loss against the dense solver.
+
+python -m solvers.large_cohorts [--sizes 100000 1000000] [--check 3000]
+"""
+
+import argparse
+import tracemalloc
+from time import perf_counter
+
+import numpy as np
+
+import fasrank
+from fasrank.ordering.factored import curve_factors, net_score, order_factored
+from fasrank.simulate import Wheel
+
+TIMES = np.exp(np.linspace(-1.05, 1.05, 32))
+
+
+def wheel_curves(n: int, seed: int) -> np.ndarray:
+    X, _ = Wheel().sample(n, censoring=0.0, seed=seed)
+    return np.vstack([Wheel().survival(part, TIMES) for part in np.array_split(X, n // 10_000 + 1)])
+
+
+def expected_c(S: np.ndarray, order: np.ndarray) -> float:
+    """Return the expected C-index, with two failures in one step of the grid counted as a half."""
+    return 0.5 + net_score(*curve_factors(S), order) / (len(S) * (len(S) - 1))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[100_000, 1_000_000])
+    parser.add_argument("--check", type=int, default=3000, help="size of the cohorts that are also solved densely")
+    parser.add_argument("--seeds", type=int, default=3, help="number of such cohorts")
+    arguments = parser.parse_args()
+    fasrank.solve(fasrank.Tournament.from_curves(wheel_curves(6000, 0)))  # compiles
+
+    for n in arguments.sizes:
+        S = wheel_curves(n, 0)
+        began = perf_counter()
+        order = fasrank.solve(fasrank.Tournament.from_curves(S), n_jobs=1).order
+        seconds = perf_counter() - began
+        tracemalloc.start()
+        fasrank.solve(fasrank.Tournament.from_curves(S), n_jobs=1)
+        peak = tracemalloc.get_traced_memory()[1] + S.nbytes
+        tracemalloc.stop()
+        print(f"{n:,} subjects: {seconds:.2f} s, {peak / 1e9:.2f} GB with the curves, C {expected_c(S, order):.5f}")
+
+    for seed in range(arguments.seeds):
+        S = wheel_curves(arguments.check, seed)
+        began = perf_counter()
+        order = order_factored(*curve_factors(S), seed=0)
+        seconds = perf_counter() - began
+        dense = fasrank.solve(fasrank.Tournament.from_curves(S).to_dense(), n_jobs=1)
+        print(
+            f"{arguments.check:,} subjects, seed {seed}: {seconds:.2f} s, dense {dense.runtime:.2f} s "
+            f"({dense.status}); C less the dense solver's: {expected_c(S, order) - expected_c(S, dense.order):.1e}"
+        )
+
+
+if __name__ == "__main__":
+    main()
