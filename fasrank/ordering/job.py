@@ -18,12 +18,17 @@ _ROUNDING = 1e-14  # a float bound this close to the cost differs from it only b
 
 
 class Job:
-    """The searches of one tournament's components. At any moment ``solution`` gives a whole, valid result."""
+    """The searches of one tournament's components. At any moment ``solution`` gives a whole, valid result.
+
+    ``settings`` go to each ``Search``. ``report``, if set, is called after each new step of ``history``.
+    """
 
     def __init__(self, tournament: Tournament, initial_order: np.ndarray | None, began: float, **settings: Any) -> None:
         self.tournament, self.began = tournament, began
         self.split = Split(tournament)
         self._settings = {"warm": initial_order is not None, **settings}
+        self._tolerance = self._settings.pop("tolerance", 0.0)
+        self.report: Callable[[], None] | None = None
         self._first = self.split.first_order(initial_order)
         self._searches: dict[int, tuple[Search, Scale]] = {}
         self._counted: dict[int, tuple[int, int]] = {}
@@ -36,7 +41,7 @@ class Job:
             component, scale = self.split.component(k)
             span = self.split.span(k)
             # Half of the tolerance is left for what scaling to whole numbers rounds away.
-            tolerance = 0.0 if scale.exact else FLOAT_TOLERANCE / 2
+            tolerance = self._tolerance if scale.exact else FLOAT_TOLERANCE / 2
             search = Search(component, self._first[span] - span.start, tolerance=tolerance, **self._settings)
             search.report = partial(self._record, k)
             self._counted[k] = search.cost, 0
@@ -80,20 +85,27 @@ class Job:
             self.history[-1] = step
         else:
             self.history.append(step)
+        if self.report is not None:
+            self.report()
+
+    def order(self) -> np.ndarray:
+        """Join the components' best orders."""
+        order = self.split.items[self._first]
+        for k, (search, _) in self._searches.items():
+            span = self.split.span(k)
+            order[span] = self.split.items[span][search.order]
+        return order
 
     def solution(self, backend: str) -> Solution:
-        """Join the components' best orders, and recompute the cost from the tournament's own weights."""
-        order = self.split.items[self._first]
+        """End the job, and recompute the cost of its order from the tournament's own weights."""
+        order = self.order()
         bound, witnesses = self.split.unavoidable, []
         proved = len(self._searches) == len(self.split.cyclic)
         for k, (search, scale) in self._searches.items():
-            span = self.split.span(k)
-            items = self.split.items[span]
-            order[span] = items[search.order]
             bound += scale.real_bound(search.bound)
             proved = proved and scale.proves(search.component, search.order, search.cost, search.bound)
             if search.packing is not None:
-                witnesses.append(Witness(search.packing, items, scale.unit))
+                witnesses.append(Witness(search.packing, self.split.items[self.split.span(k)], scale.unit))
             search.report = None  # breaks a reference cycle that would keep the matrices alive
         cost = self.tournament.cost(order)
         if not self.tournament.is_integer and (bound > cost or (proved and bound >= cost * (1 - _ROUNDING))):

@@ -1,8 +1,9 @@
-"""What this machine can give a job: memory and cores."""
+"""What this machine can give a job, in memory and cores, and the check of what a user asks for."""
 
 import os
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
+from typing import Any
 
 MAX_ITEMS = 200_000_000
 _ALWAYS_FITS = 1 << 27
@@ -35,10 +36,21 @@ def _free_memory() -> int:
 
 
 def cores(n_jobs: int | None) -> int:
-    """Return the number of threads that ``n_jobs`` asks for: None or -1 is every core that the process may use."""
+    """Return the number of threads that ``n_jobs`` asks for: None or -1 is every core that the process may use.
+
+    The environment variable FASRANK_CORES, which batch workers set to 1, lowers that number.
+    """
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a positive whole number, or None or -1 for all cores, got {n_jobs!r}.")
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    usable = min(usable, int(os.environ.get("FASRANK_CORES", usable)))
     return max(usable + 1 + (n_jobs or -1), 1)
+
+
+def check_settings(time_limit: Any, seed: Any) -> None:
+    if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) >= 0):
+        raise ValueError(f"The time limit must be a number of seconds, at least 0, got {time_limit!r}.")
+    if not (isinstance(seed, int | Integral) and 0 <= int(seed) < 2**32):
+        raise ValueError(f"The seed must be a whole number from 0 to 2**32 - 1, got {seed!r}.")

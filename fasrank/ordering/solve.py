@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from fasrank.ordering.backends import Backend
 from fasrank.ordering.checks import checked_order
 from fasrank.ordering.clock import now, warn_of_compiling
 from fasrank.ordering.job import Job
-from fasrank.ordering.limits import cores
+from fasrank.ordering.limits import check_settings, cores
 from fasrank.ordering.solution import Interrupted, Solution
 from fasrank.ordering.tournament import Tournament
 
@@ -65,7 +64,7 @@ def solve(
     began = now()
     options = dict(options or {})
     name = backends.checked_name(backend, options)
-    _check_settings(time_limit, seed)
+    check_settings(time_limit, seed)
     warn_of_compiling(time_limit is not None)
     deadline = None if time_limit is None or time_limit == np.inf else began + time_limit
     tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
@@ -84,13 +83,6 @@ def solve(
             raise
         raise Interrupted(job.solution(name)) from None
     return job.solution(name)
-
-
-def _check_settings(time_limit: Any, seed: Any) -> None:
-    if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) >= 0):
-        raise ValueError(f"The time limit must be a number of seconds, at least 0, got {time_limit!r}.")
-    if not (isinstance(seed, int | Integral) and 0 <= int(seed) < 2**32):
-        raise ValueError(f"The seed must be a whole number from 0 to 2**32 - 1, got {seed!r}.")
 
 
 def _is_interrupt(error: BaseException | None) -> bool:
@@ -124,11 +116,19 @@ def _run_own(job: Job, backend: Backend, k: int) -> None:
 def _solve_factored(
     tournament: Tournament, initial_order: np.ndarray | None, seed: int, began: float, deadline: float | None
 ) -> Solution:
-    from fasrank.ordering.factored import net_score, order_factored
+    from fasrank.ordering.factored import improving_orders, net_score
+
+    def solution(order: np.ndarray) -> Solution:
+        if initial_order is not None and net_score(A, B, initial_order) > net_score(A, B, order):
+            order = initial_order
+        return Solution(order, None, 0.0, "feasible", "auto", now() - began, [], tournament)
 
     assert tournament.factors is not None
     A, B = tournament.factors
-    order = order_factored(A, B, seed, None if deadline is None else lambda: now() >= deadline)
-    if initial_order is not None and net_score(A, B, initial_order) > net_score(A, B, order):
-        order = initial_order
-    return Solution(order, None, 0.0, "feasible", "auto", now() - began, [], tournament)
+    best = np.arange(tournament.n)
+    try:
+        for order in improving_orders(A, B, seed, None if deadline is None else lambda: now() >= deadline):
+            best = order
+    except KeyboardInterrupt:
+        raise Interrupted(solution(best)) from None
+    return solution(best)

@@ -1,0 +1,1 @@
+"""Bounds and proofs: a linear relaxation, solved by ascent on its dual, with cuts and branching."""

@@ -1,0 +1,121 @@
+"""Shrink a sparse component without changing its optimum, and solve what is left.
+
+If a node's only incoming arc weighs at least as much as all its outgoing arcs, some optimal order puts the node right
+after that arc's tail, so the two can be merged; likewise for an only outgoing arc. Chains are the simplest case.
+Merging makes parallel arcs, opposed arcs and loops, and clearing those away allows more merging.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from fasrank.ordering.clock import now
+from fasrank.ordering.component import Sparse
+from fasrank.ordering.graph import net_arcs, positions
+from fasrank.ordering.job import Job
+from fasrank.ordering.search import Search
+from fasrank.ordering.tournament import Tournament
+
+_WORTHWHILE = 0.02  # the share of nodes that a pass must remove
+_REPORT_SECONDS = 0.25
+
+
+class Reduction:
+    """``graph`` has the optimum of ``original`` less ``paid``; ``lift`` turns its orders into orders of the original."""
+
+    def __init__(self, original: Sparse, expired: Callable[[], bool]) -> None:
+        self.graph, self.paid = original, 0
+        self._passes: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        side = idle = 0
+        while idle < 2 and self.graph.n_arcs and not expired():
+            idle = 0 if self._merge(after=side == 0) else idle + 1
+            side = 1 - side
+
+    def _merge(self, after: bool) -> bool:
+        graph = self.graph
+        ends = (graph.tail, graph.head) if after else (graph.head, graph.tail)
+        root, depth = np.full(graph.n, -1, np.int32), np.zeros(graph.n, np.int32)
+        _grow_trees(*ends, graph.weight, np.zeros((4, graph.n), np.int64), root, depth)
+        kept = depth == 0
+        n = int(np.count_nonzero(kept))
+        if graph.n - n <= _WORTHWHILE * graph.n:
+            return False
+        name = (kept.cumsum(dtype=np.int32) - 1)[root]
+        outside = kept[ends[1]]  # the other arcs are the trees' own, and point forward
+        *arcs, paid = net_arcs(n, name[graph.tail[outside]], name[graph.head[outside]], graph.weight[outside])
+        self.graph, self.paid = Sparse(n, *arcs), self.paid + int(paid)
+        self._passes.append((kept, name, depth if after else -depth))
+        return True
+
+    def project(self, order: np.ndarray) -> np.ndarray:
+        """Return an order of the reduced graph whose lifted cost is at most that of ``order``."""
+        for kept, name, _ in self._passes:
+            order = name[order[kept[order]]]
+        return order.astype(np.int64)
+
+    def lift(self, order: np.ndarray) -> np.ndarray:
+        for _, name, depth in reversed(self._passes):
+            order = (positions(order)[name] * (2 * len(name)) + depth).argsort(kind="stable")
+        return order
+
+
+@njit(cache=True, nogil=True)
+def _grow_trees(
+    source: np.ndarray, target: np.ndarray, weight: np.ndarray, work: np.ndarray, root: np.ndarray, depth: np.ndarray
+) -> None:
+    """Hang each node below the source of its only arc, if that outweighs the arcs that the node is the source of."""
+    parent, degree, excess, path = work[0], work[1], work[2], work[3]
+    for arc in range(len(source)):
+        parent[target[arc]] = source[arc]
+        degree[target[arc]] += 1
+        excess[target[arc]] += weight[arc]
+        excess[source[arc]] -= weight[arc]
+    for first in range(len(root)):
+        node, length = np.int64(first), 0
+        while root[node] < 0:
+            if root[node] == -2 or degree[node] != 1 or excess[node] < 0:
+                root[node] = node  # -2 marks the present path: a ring of such nodes is opened where it closes
+            else:
+                root[node], path[length] = -2, node
+                node, length = parent[node], length + 1
+        for k in range(length - 1, -1, -1):
+            if root[path[k]] < 0:
+                root[path[k]], depth[path[k]] = root[parent[path[k]]], depth[parent[path[k]]] + 1
+
+
+def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
+    """Call ``run`` on the strong components of the reduced component, or on ``search`` if nothing can be reduced."""
+    if not isinstance(search.component, Sparse) or search.options.get("certificate"):
+        return run(search)
+    reduction = Reduction(search.component, lambda: search.expired)
+    graph = reduction.graph
+    if graph is search.component or search.expired:
+        return run(search)
+    job = Job(
+        Tournament.from_arcs(graph.n, graph.tail, graph.head, graph.weight),
+        reduction.project(search.order) if search.warm else None,
+        now(),
+        seed=search.seed,
+        n_jobs=search.n_jobs,
+        options=search.options,
+        tolerance=search.tolerance,
+    )
+    due = now() + _REPORT_SECONDS
+
+    def pass_on(last: bool = False) -> None:
+        nonlocal due
+        began = now()
+        if last or began >= due:
+            order = reduction.lift(job.order())
+            # Ties are taken too, so that the last order does not depend on when the others were passed on.
+            search.offer(order, force=job.history[-1].cost + reduction.paid <= search.cost)
+            due = now() + max(_REPORT_SECONDS, 20 * (now() - began))
+        search.raise_bound(int(job.history[-1].lower_bound) + reduction.paid)
+
+    job.report = pass_on
+    try:
+        job.run(lambda k: run(job.search(k)), search.deadline, retry=True)
+    finally:
+        job.report = None
+        pass_on(last=True)

@@ -1,0 +1,254 @@
+"""The linear relaxation, with a dual solution in whole numbers from which the bound follows exactly.
+
+A column is an arc, and its x in [0, 1] says how far the arc points backward. A row says ``sum(coef * x) >= rhs``.
+For any duals >= 0, no order costs less than ``sum(rhs * dual) + sum(min(reduced, 0))``, where a column's reduced
+cost is its weight less ``sum(coef * dual)``. Weights, duals and the bound are counted in units of ``2**-shift``.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from fasrank.ordering.search import Packing
+
+COLUMN = np.dtype(
+    [("weight", "i8"), ("reduced", "i8"), ("load", "f8"), ("x", "f8"), ("tail", "i4"), ("head", "i4"),
+     ("slot", "i4"), ("fixed", "?")], align=True,
+)  # fmt: skip
+ROW = np.dtype([("start", "i8"), ("dual", "i8"), ("key", "u8"), ("size", "i4"), ("rhs", "i2"), ("idle", "i2")])
+ENTRY = np.dtype([("column", "u4"), ("coef", "i4")])
+
+_COST_BITS = 55
+_LOAD_LIMIT = 0.99 * 2.0**63
+_LOW_HALF = 2**32 - 1
+
+
+class Rows(NamedTuple):
+    """New rows: row k has ``entries[start[k]:start[k + 1]]``."""
+
+    start: np.ndarray
+    rhs: np.ndarray
+    entries: np.ndarray
+
+
+class Snapshot(NamedTuple):
+    """All that differs between two nodes of a search tree."""
+
+    x: np.ndarray
+    fixed: np.ndarray
+    rows: bytes
+    entries: bytes
+
+    @property
+    def n_bytes(self) -> int:
+        return self.x.nbytes + self.fixed.nbytes + len(self.rows) + len(self.entries)
+
+
+def with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
+    """Return ``array``, or a longer zeroed one that starts with its first ``used`` records."""
+    if needed <= len(array):
+        return array
+    longer = np.zeros(needed + needed // 2, array.dtype)
+    longer[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
+    return longer
+
+
+class Relaxation:
+    """The relaxation of a component that has an order of cost ``cost``. It starts with no columns and no rows.
+
+    Attributes
+    ----------
+    ceiling : int
+        Heavier arcs get this weight, since no better order reverses them.
+    bound : int
+        The bound from the present duals, given the fixed columns; set by ``evaluate``.
+    error : float
+        How far x and the duals are from complementary, in the bound's units; set by ``evaluate``.
+    work : int
+        What has been spent on this relaxation, roughly in nanoseconds.
+    """
+
+    def __init__(self, cost: int) -> None:
+        self.shift = max(_COST_BITS - cost.bit_length(), 0)
+        self.ceiling = 2 * cost + 1 if self.shift else cost + 1
+        self.column_store = np.zeros(0, COLUMN)
+        self._rows, self._entries = np.zeros(0, ROW), np.zeros(0, ENTRY)
+        self.n_columns = self.n_rows = self.n_entries = 0
+        self.bound, self.error, self.work = 0, np.inf, 0
+
+    @property
+    def columns(self) -> np.ndarray:
+        return self.column_store[: self.n_columns]
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self._rows[: self.n_rows]
+
+    @property
+    def entries(self) -> np.ndarray:
+        return self._entries[: self.n_entries]
+
+    def add_columns(self, tail: np.ndarray, head: np.ndarray, weight: np.ndarray) -> None:
+        first, self.n_columns = self.n_columns, self.n_columns + len(tail)
+        self.column_store = with_room(self.column_store, first, self.n_columns)
+        new = self.columns[first:]
+        new["tail"], new["head"] = tail, head
+        new["weight"] = new["reduced"] = np.minimum(weight, self.ceiling) << self.shift
+
+    def add_rows(self, new: Rows, patience: int = 1) -> int:
+        """Drop rows whose dual was 0 for more than ``patience`` calls, add the unseen ones of ``new``; count those."""
+        most = self.n_rows + len(new.rhs)
+        self._rows = with_room(self._rows, self.n_rows, most)
+        self._entries = with_room(self._entries, self.n_entries, self.n_entries + len(new.entries))
+        table = np.zeros(2 << most.bit_length(), np.uint64)
+        self.n_rows, self.n_entries, added = _merge(self._rows, self.n_rows, self._entries, *new, table, patience)
+        return added
+
+    def evaluate(self) -> None:
+        """Work out the reduced costs and the bound, in exact arithmetic."""
+        while True:
+            high, low, self.error, load = _evaluate(self.columns, self.rows, self._entries)
+            if load < _LOAD_LIMIT:
+                break
+            self.rows["dual"] >>= 1  # a reduced cost may have overflowed; any duals give a valid bound
+        self.bound = (high << 32) + low
+        self.work += 15 * self.n_entries + 20 * self.n_columns  # with the other passes that go with it in a round
+
+    def fix_columns(self, cost: int) -> bool:
+        """Fix the columns that take one value in every order cheaper than ``cost``; return False if there is no such order."""
+        room = min(((cost - 1) << self.shift) - self.bound, 2**63 - 1)
+        return _fix(self.columns, self.rows, self._entries, room)
+
+    def fix(self, column: int, value: int) -> None:
+        self.column_store["x"][column], self.column_store["fixed"][column] = value, True
+
+    def save(self) -> Snapshot:
+        columns = self.columns
+        x = columns["x"].astype(np.float32)
+        return Snapshot(x, columns["fixed"].copy(), self.rows.tobytes(), self.entries.tobytes())
+
+    def restore(self, saved: Snapshot) -> None:
+        for name, values in (("x", saved.x), ("fixed", saved.fixed)):
+            field = self.columns[name]
+            field[: len(values)], field[len(values) :] = values, 0
+        self.n_rows, self.n_entries = len(saved.rows) // ROW.itemsize, len(saved.entries) // ENTRY.itemsize
+        self.rows.view(np.uint8)[:] = np.frombuffer(saved.rows, np.uint8)
+        self.entries.view(np.uint8)[:] = np.frombuffer(saved.entries, np.uint8)
+
+    def packing(self, items: np.ndarray) -> Packing:
+        """Return the duals as values on cycles of ``items``. Every row must be a cycle, with its arcs in order."""
+        rows = self.rows
+        used = rows["dual"] > 0
+        entries = self.entries[used.repeat(rows["size"])]
+        ends = (self.columns[end][entries["column"]] for end in ("tail", "head"))
+        nodes = items[np.where(entries["coef"] > 0, *ends)]
+        return Packing(np.append(0, rows["size"][used].cumsum()), nodes, rows["dual"][used], self.shift)
+
+
+@njit(cache=True, nogil=True)
+def _merge(
+    rows: np.ndarray,
+    n_rows: int,
+    entries: np.ndarray,
+    new_start: np.ndarray,
+    new_rhs: np.ndarray,
+    new_entries: np.ndarray,
+    table: np.ndarray,
+    patience: int,
+) -> tuple[int, int, int]:
+    """Compact the rows in place and append new ones; return the counts of rows, entries and added rows.
+
+    Rows are told apart by a hash, in ``table``. A collision can only lose a row, which leaves every bound valid.
+    """
+    kept = filled = added = 0
+    mask = np.uint64(len(table) - 1)
+    for i in range(n_rows + len(new_rhs)):
+        if i < n_rows:
+            old = rows[i]
+            source, first, size = entries, old.start, np.int64(old.size)
+            key, rhs, dual, idle = old.key, np.int64(old.rhs), old.dual, 0 if old.dual else old.idle + 1
+            if idle > patience:
+                continue
+        else:
+            source, first = new_entries, new_start[i - n_rows]
+            size, key, rhs, dual, idle = new_start[i - n_rows + 1] - first, np.uint64(1), new_rhs[i - n_rows], 0, 0
+            for k in range(first, first + size):
+                mixed = np.uint64(1024 * np.int64(source[k].column) + source[k].coef) * np.uint64(0x9E3779B97F4A7C15)
+                key += (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+        slot = (key >> np.uint64(24)) & mask
+        while table[slot] != 0 and table[slot] != key:
+            slot = (slot + np.uint64(1)) & mask
+        if table[slot] != 0:
+            continue
+        table[slot] = key
+        row = rows[kept]
+        row.start, row.size, row.key, row.rhs, row.dual, row.idle = filled, size, key, rhs, dual, idle
+        for k in range(size):
+            entries[filled + k] = source[first + k]
+        kept += 1
+        filled += size
+        added += i >= n_rows
+    return kept, filled, added
+
+
+@njit(cache=True, nogil=True)
+def _evaluate(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray) -> tuple[int, int, float, float]:
+    """Set reduced costs and loads. Return the bound's high and low 32 bits, the error, and the largest load.
+
+    The halves are summed apart so that neither can overflow. A load is a float that no reduced cost exceeds.
+    """
+    high = low = 0
+    error = heaviest = 0.0
+    for e in range(len(columns)):
+        column = columns[e]
+        column.reduced = column.weight
+        column.load = column.weight
+    for i in range(len(rows)):
+        row = rows[i]
+        if row.dual:
+            high += row.rhs * (row.dual >> 32)
+            low += row.rhs * (row.dual & _LOW_HALF)
+            slack = -1.0 * row.rhs
+            for k in range(row.start, row.start + row.size):
+                column, coef = columns[entries[k].column], entries[k].coef
+                column.reduced -= coef * row.dual
+                column.load += abs(1.0 * coef * row.dual)
+                slack += coef * column.x
+            error += row.dual * abs(slack)
+    for e in range(len(columns)):
+        column = columns[e]
+        reversed_ = column.x > 0.5 if column.fixed else column.reduced < 0
+        high += reversed_ * (column.reduced >> 32)
+        low += reversed_ * (column.reduced & _LOW_HALF)
+        error += column.reduced * (column.x - reversed_)
+        if column.load > heaviest:
+            heaviest = column.load
+    return high, low, error, heaviest
+
+
+@njit(cache=True, nogil=True)
+def _fix(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray, room: int) -> bool:
+    """Fix columns whose other value would add more than ``room`` to the bound, and those that a row then forces.
+
+    Return False if some row can no longer be met.
+    """
+    for e in range(len(columns)):
+        column = columns[e]
+        if not column.fixed and abs(column.reduced) > room:
+            column.fixed = True
+            column.x = column.reduced < 0
+    for i in range(len(rows)):
+        row = rows[i]
+        spare = -np.int64(row.rhs)
+        for k in range(row.start, row.start + row.size):
+            column, coef = columns[entries[k].column], entries[k].coef
+            spare += coef * (column.x > 0.5 if column.fixed else coef > 0)
+        if spare < 0:
+            return False
+        for k in range(row.start, row.start + row.size if spare == 0 else 0):
+            column = columns[entries[k].column]
+            if not column.fixed:
+                column.fixed = True
+                column.x = entries[k].coef > 0
+    return True
