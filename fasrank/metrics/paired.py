@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fasrank.metrics.cindex import concordance, normal_quantile
+from fasrank.metrics.cindex import Concordance, concordance, normal_quantile
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,11 @@ class Difference:
 
     estimate: float
     standard_error: float
+
+    @classmethod
+    def between(cls, first: Concordance, second: Concordance) -> Self:
+        """Return `first` less `second`, which were measured on the same subjects."""
+        return cls(first.estimate - second.estimate, float(np.linalg.norm(first.influence - second.influence)))
 
     @property
     def p_value(self) -> float:
@@ -53,5 +58,4 @@ def paired_test(y: Any, risk: ArrayLike, other: ArrayLike, **options: Any) -> Di
     Difference
         Positive when `risk` ranks better.
     """
-    first, second = concordance(y, risk, **options), concordance(y, other, **options)
-    return Difference(first.estimate - second.estimate, float(np.linalg.norm(first.influence - second.influence)))
+    return Difference.between(concordance(y, risk, **options), concordance(y, other, **options))

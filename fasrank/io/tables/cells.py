@@ -1,0 +1,80 @@
+"""From a CSV, TSV, Excel or Parquet file to its cells under their column names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+
+from fasrank.io.atomic import PathLike
+from fasrank.io.tables.delimited import blank_rows, read_delimited
+from fasrank.io.tables.header import column_names
+from fasrank.ordering.limits import require_memory
+
+EXCEL, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
+UNSUPPORTED = (".xls", ".ods", ".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".gz", ".zip")
+_TOTALS = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A file's table before its text is interpreted. The index holds each subject's line or row number."""
+
+    path: PathLike
+    frame: pd.DataFrame
+    decimal: str | None  # the decimal mark, if the user gave it
+
+
+def read_cells(
+    path: PathLike, wanted: Sequence[str], text: Sequence[str], sheet: str | None, decimal: str | None
+) -> Cells:
+    """Read the table whose header holds most of the `wanted` names, leaving the `text` columns as they were typed."""
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"The decimal mark must be '.' or ',', got decimal={decimal!r}.")
+    suffix = Path(path).suffix.lower()
+    if suffix in UNSUPPORTED:
+        raise ValueError(f"{path}: {suffix} files are not read. Save the table as .csv, .xlsx or .parquet.")
+    if sheet is not None and suffix not in EXCEL:
+        raise ValueError(f"{path} is not an Excel workbook, so it has no sheet {sheet!r}.")
+    if suffix in EXCEL:
+        require_extra("openpyxl", "excel")
+        from fasrank.io.tables.excel import read_excel
+
+        frame = read_excel(path, wanted, sheet)
+    else:
+        frame = _read_parquet(path) if suffix in PARQUET else read_delimited(path, wanted, text, decimal)
+    if frame.empty:
+        raise ValueError(f"{path} holds no subjects. It needs a header, and one row for each subject below it.")
+    unnamed = [name for name in frame.columns if re.fullmatch(r"Unnamed: \d+", name)]
+    frame = frame.drop(columns=[name for name in unnamed if blank_rows(frame[[name]]).all()])
+    first = frame.iloc[:, 0]
+    if _TOTALS.fullmatch(str(first.iloc[-1]).strip(" :")) and (first == first.iloc[-1]).sum() == 1:
+        raise ValueError(
+            f"{path}: {frame.index.name} {frame.index[-1]} starts with {first.iloc[-1]!r}, so it looks like a row "
+            "of totals and not a subject. Remove it."
+        )
+    return Cells(path, frame, decimal)
+
+
+def require_extra(module: str, extra: str) -> None:
+    """Say which extra to install if the library for a format is absent."""
+    if find_spec(module) is None:
+        raise ImportError(f"{extra.title()} files need {module}. Install it with: pip install 'fasrank[{extra}]'")
+
+
+def _read_parquet(path: PathLike) -> pd.DataFrame:
+    require_extra("pyarrow", "parquet")
+    from pyarrow import ArrowException, parquet
+
+    with open(path, "rb") as file:
+        try:
+            source = parquet.ParquetFile(file)
+            require_memory(24 * source.metadata.num_rows * source.metadata.num_columns, f"Reading {path}")
+            frame = source.read().to_pandas(integer_object_nulls=True)
+        except (ArrowException, OSError) as error:
+            raise ValueError(f"{path} is not a whole Parquet file ({error}). Write it again.") from None
+    frame = frame.reset_index([name for name in frame.index.names if name is not None and name not in frame.columns])
+    frame.index = pd.RangeIndex(1, len(frame) + 1, name="row")
+    return frame.set_axis(column_names(list(frame.columns), frame.shape[1]), axis=1)
