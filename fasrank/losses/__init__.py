@@ -14,19 +14,19 @@ from fasrank.losses.partial_likelihood import fit_cox
 from fasrank.losses.penalised import PenaltyWarning
 from fasrank.losses.smooth import SmoothCRanker
 
-# For prediction a light ridge costs nothing, and it keeps a fit finite when a fold leaves a category without events.
+# For prediction a ridge costs little, and it keeps a fit finite when a fold leaves a category without events.
 METHODS: dict[str, Callable[[], RiskEstimator]] = {
-    "cox": partial(CoxRanker, alpha=1.0),
+    "cox": partial(CoxRanker, alpha="ridge"),
     "cox_lasso": partial(CoxRanker, l1_ratio=1.0),
-    "weibull": partial(AFTRanker, "weibull", alpha=1.0),
-    "lognormal": partial(AFTRanker, "lognormal", alpha=1.0),
-    "loglogistic": partial(AFTRanker, "loglogistic", alpha=1.0),
-    "heteroscedastic": partial(HeteroscedasticAFTRanker, alpha=10.0),
-    "weibull_shape": partial(WeibullShapeRanker, alpha=1.0),
-    "exponential": partial(ExponentialFamilyRanker, alpha=1.0),
-    "least_squares": partial(FenchelYoungRanker, alpha=1.0),
-    "log_link": partial(FenchelYoungRanker, "log", alpha=1.0),
-    "augmented": partial(FenchelYoungRanker, augmented=True, alpha=1.0),
+    "weibull": partial(AFTRanker, "weibull", alpha="ridge"),
+    "lognormal": partial(AFTRanker, "lognormal", alpha="ridge"),
+    "loglogistic": partial(AFTRanker, "loglogistic", alpha="ridge"),
+    "heteroscedastic": partial(HeteroscedasticAFTRanker, alpha="ridge"),
+    "weibull_shape": partial(WeibullShapeRanker, alpha="ridge"),
+    "exponential": partial(ExponentialFamilyRanker, alpha="ridge"),
+    "least_squares": partial(FenchelYoungRanker, augmented=False, alpha="ridge"),
+    "log_link": partial(FenchelYoungRanker, "log", augmented=False, alpha="ridge"),
+    "augmented": partial(FenchelYoungRanker, alpha="ridge"),
     "smooth_c": SmoothCRanker,
 }
 

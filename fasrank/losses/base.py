@@ -57,7 +57,7 @@ class RiskEstimator(BaseEstimator, ABC):
         try:
             self._fit(self._prepare(X, y, sample_weight))
         except BaseException:
-            vars(self).pop("covariates_", None)  # so that a failed fit cannot predict
+            self.__dict__.pop("covariates_", None)  # so that a failed fit cannot predict
             raise
         return self
 
@@ -76,7 +76,7 @@ class RiskEstimator(BaseEstimator, ABC):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     @abstractmethod
@@ -102,7 +102,8 @@ class RiskEstimator(BaseEstimator, ABC):
             return Sample(Z, time, event, np.ones(len(Z)))
 
         weight = _read_weights(sample_weight, event)
-        Z, time, event, weight = (values[weight > 0] for values in (Z, time, event, weight))
+        kept = weight > 0
+        Z, time, event, weight = Z[kept], time[kept], event[kept], weight[kept]
         # Standardising by weight makes a penalty treat a weight of 2 as it treats a repeated row.
         mean = np.where(np.ptp(Z, axis=0) > 0, np.average(Z, axis=0, weights=weight), Z[0])
         spread = np.sqrt(np.average((Z - mean) ** 2, axis=0, weights=weight))

@@ -11,11 +11,12 @@ class CoxRanker(CurveEstimator):
 
     Parameters
     ----------
-    alpha : float or "auto"
+    alpha : float, "auto" or "ridge"
         The penalty ``alpha * (l1_ratio * Σ|b| + (1 - l1_ratio) * Σb² / 2)`` is added to the loss summed over
-        subjects, with b the coefficients of the standardised columns. "auto" is no penalty where the data support
-        that; under separation, or with fewer than 3 events for each coefficient, it is a ridge and a
-        `PenaltyWarning`. With ``l1_ratio > 0``, "auto" is about the least that keeps useless columns out.
+        subjects, with b the coefficients of the standardised columns. "ridge" is the number of columns, or a
+        power of ten times that if the fit needs it. "auto" is no penalty where the data support that; under
+        separation, or with fewer than 3 events for each coefficient, it is "ridge" and a `PenaltyWarning`. With
+        ``l1_ratio > 0``, "auto" is about the least that keeps most useless columns out.
     l1_ratio : float
         0 for ridge, 1 for lasso, and an elastic net between.
     ties : {"efron", "breslow"}

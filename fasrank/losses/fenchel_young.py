@@ -8,10 +8,10 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from fasrank.losses.base import RiskEstimator, Sample
-from fasrank.losses.cox import CoxRanker
 from fasrank.losses.omega import OMEGAS, FenchelYoungLoss, Omega, Units
+from fasrank.losses.partial_likelihood import fit_cox
 from fasrank.losses.penalised import fit_penalised
-from fasrank.losses.targets import augmented_targets, resolve_horizon, weighted_targets
+from fasrank.losses.targets import Curves, augmented_targets, resolve_horizon, weighted_targets
 from fasrank.survival.censoring import CensoringCurve
 from fasrank.survival.curves import fresh_curve_model
 from fasrank.survival.outcome import outcome
@@ -25,8 +25,8 @@ class FenchelYoungRanker(RiskEstimator):
     omega : {"squared", "log"} or Omega
         "squared" is least squares on the time, and "log" fits the log of its mean.
     augmented : bool
-        By default only complete times enter the loss, weighted by 1/G. The augmented form gives every row a
-        target, and has less variance under heavy censoring.
+        The augmented form gives every row a target. In the plain form only complete times enter the loss,
+        weighted by 1/G, which has more variance.
     regressor : scikit-learn regressor, optional
         Takes the place of the linear model under the squared loss. There is then no `coef_`.
     tau : float, optional
@@ -45,13 +45,13 @@ class FenchelYoungRanker(RiskEstimator):
     alpha_, aliased_
         As in `CoxRanker`.
     regressor_ : regressor
-        The fitted copy of `regressor`, if one was given.
+        The fitted copy of `regressor`, if one was given. It predicts the time over its standard deviation.
     """
 
     def __init__(
         self,
         omega: str | Omega = "squared",
-        augmented: bool = False,
+        augmented: bool = True,
         regressor: Any = None,
         tau: float | None = None,
         working_model: Any = None,
@@ -92,32 +92,30 @@ class FenchelYoungRanker(RiskEstimator):
             raise ValueError("A regressor minimises the squared loss. Use omega='squared', or leave regressor out.")
         censoring = CensoringCurve(sample.time, sample.event, sample.weight)
         self.tau_ = resolve_horizon(sample, censoring, self.tau)
-        if self.augmented:
+        target, weight = weighted_targets(sample, censoring, self.tau_)
+        if self.augmented and not weight.all():
             target, weight = augmented_targets(sample, censoring, self.tau_, self._working(sample)), sample.weight
-        else:
-            target, weight = weighted_targets(sample, censoring, self.tau_)
         Z, target, weight = (values[weight > 0] for values in (sample.Z, target, weight))
         if self.regressor is not None:
             self._fit_regressor(Z, target, weight)
             return
 
-        units, n_events = Units(omega, target, weight), sample.weight @ sample.event
+        units = Units(omega, target, weight)
         estimate = fit_penalised(
             lambda design: FenchelYoungLoss(design, omega, target, weight, units),
-            *(Z, weight, n_events, self.alpha, self.l1_ratio, self._names),
+            *(Z, weight, sample.weight[sample.event], self.alpha, self.l1_ratio, self._names),
         )
         self._note_penalty(estimate)
         self._mean_score = units.origin + units.score * estimate.intercepts[0]
         self._risk_slopes = -units.score * estimate.slopes[0]
         self.coef_, self.intercept_ = self._in_own_units(-self._risk_slopes, self._mean_score)
 
-    def _working(self, sample: Sample) -> Any:
-        y = outcome(sample.time, sample.event)
+    def _working(self, sample: Sample) -> Curves:
         if self.working_model is None:
-            return CoxRanker(alpha=sample.Z.shape[1], ties="breslow").fit(sample.Z, y, sample.weight)
+            return fit_cox(*sample, alpha="ridge", ties="breslow", names=self._names).survival
         model = fresh_curve_model(self.working_model)
-        model.fit(sample.Z, y)
-        return model
+        model.fit(sample.Z, outcome(sample.time, sample.event))
+        return model.predict_survival
 
     def _fit_regressor(self, Z: np.ndarray, target: np.ndarray, weight: np.ndarray) -> None:
         regressor = clone(self.regressor)

@@ -154,7 +154,7 @@ def fit_parametric(
     y = clock(time)
     estimate = fit_penalised(
         lambda design: CensoredLikelihood(design, model, y, kind, weight),
-        *(Z, weight, weight @ (kind != 1), alpha, l1_ratio, names, sum(model.varying)),
+        *(Z, weight, weight[kind != 1], alpha, l1_ratio, names, sum(model.varying)),
     )
     change_of_variable = (weight * (kind == 0)) @ (np.log(clock.spread) + (np.log(time) if clock.log else 0 * time))
     return ParametricFit(model, clock, estimate, float(-estimate.loss - change_of_variable))

@@ -108,7 +108,7 @@ def _working_set(theta: np.ndarray, gradient: np.ndarray, lasso: np.ndarray) -> 
         return active, True
     pull = np.where(active, 0, np.abs(gradient) - lasso)
     waiting = np.argsort(-pull)[: np.count_nonzero(pull > 0)]
-    room = max(20, np.count_nonzero(active))
+    room = max(20, int(active.sum()))
     active[waiting[:room]] = True
     return active, len(waiting) <= room
 
@@ -122,15 +122,14 @@ def _newton_step(
     if failed:
         # Reflecting negative curvature keeps the step downhill. Under a lasso, zero curvature is no fault.
         values, vectors = np.linalg.eigh(hessian)
-        floor = 1e-10 * np.abs(values).max()
+        floor = max(1e-10 * np.abs(values).max(), 1e-100)
         convex = bool(lasso.any() and values[0] > -floor)
         values = np.maximum(np.abs(values), floor)
         hessian, step = (vectors * values) @ vectors.T, -vectors @ (gradient @ vectors / values)
     if not lasso.any():
         return step, convex
 
-    from fasrank.losses.lasso import descend  # only a lasso pays for loading Numba
+    from fasrank.losses.lasso import lasso_step  # only a lasso pays for loading Numba
 
-    target = theta.copy()
-    solved = descend(np.ascontiguousarray(hessian), gradient.copy(), target, lasso)
-    return target - theta, convex and solved
+    step, solved = lasso_step(hessian, gradient, theta, lasso)
+    return step, convex and solved

@@ -4,78 +4,113 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from fasrank.losses.newton import Evaluation, columns, gram
 from fasrank.losses.penalised import Estimate, fit_penalised
 
 
 class RiskSets:
-    """Who is at risk at each event.
+    """Who is at risk at each distinct event time.
 
-    With the rows in `order` (latest first, and at a shared time the censored first), a risk set is a prefix.
-    Efron's rule takes a `share` of the tied events out of it, which interpolates between two prefixes.
+    With the rows in `order` (latest first, and at a shared time the censored first), the risk set at `times[g]`
+    is the rows before ``edges[g + 1]``. For each event, Efron's rule takes a `share` of its tied `group` out.
     """
 
     def __init__(self, time: np.ndarray, event: np.ndarray, weight: np.ndarray, ties: str) -> None:
         if ties not in ("efron", "breslow"):
             raise ValueError(f"ties must be 'efron' or 'breslow', got {ties!r}.")
-        self.order = np.lexsort((event, -time))
+        self.order = latest_first(time, event)
         self.weight = weight[self.order]
         self.observed = self.weight * event[self.order]
-        rows = np.flatnonzero(event[self.order])
-        self.times = time[self.order[rows]]
-        first = np.flatnonzero(np.diff(self.times, prepend=np.inf))
-        size = np.diff(first, append=len(rows))
-        self.without_tied = np.repeat(rows[first], size)
-        self.with_tied = self.without_tied + np.repeat(size, size)
-        self.event_weight = np.repeat(np.add.reduceat(self.weight[rows], first) / size, size)
-        self.share = (rows - self.without_tied) / np.repeat(size, size) * (ties == "efron")
-        self._interpolate = bool(self.share.any())
+        self.events = np.flatnonzero(event[self.order])
+        times = time[self.order[self.events]]
+        self.first = np.flatnonzero(np.diff(times, prepend=np.inf))
+        size = np.diff(self.first, append=len(times))
+        self.times, self.edges = times[self.first], np.append(0, self.events[self.first] + size)
+        self.group = np.repeat(np.arange(len(size)), size)
+        self.event_weight = (self.by_group(self.weight[self.events]) / size)[self.group]
+        self.efron = ties == "efron" and size.max() > 1
+        self.share = (np.arange(len(times)) - self.first[self.group]) / size[self.group]
 
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        """Sum `values` along its last axis over the risk set of each event."""
-        prefix = np.empty((*values.shape[:-1], values.shape[-1] + 1))
-        prefix[..., 0] = 0
-        np.cumsum(values, axis=-1, out=prefix[..., 1:])
-        sums = prefix.take(self.with_tied, axis=-1)
-        if self._interpolate:
-            sums += self.share * (prefix.take(self.without_tied, axis=-1) - sums)
-        return sums
+    def by_group(self, values: np.ndarray) -> np.ndarray:
+        """Sum a value of each event over the events that share a time."""
+        return values if len(values) == len(self.first) else np.add.reduceat(values, self.first)
+
+    def rescale(self, score: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        """Return scores that are safe to exponentiate, and what was taken off those of each risk set.
+
+        Where an outlier enters and outweighs everyone before it by far more than rounding can show, narrowing
+        that gap changes no ratio, and keeps the earlier risk sets from underflowing.
+        """
+        highest = score.max()
+        if highest - score.min() < 500:
+            return score - highest, highest
+        peak = np.maximum.accumulate(score)[self.edges[1:] - 1]
+        shift = np.cumsum(np.maximum(np.diff(peak, prepend=peak[0]) - 50, 0))
+        shift += peak[-1] - shift[-1]
+        return np.minimum(score - self._by_row(shift), 0), shift
+
+    def at_risk(self, hazard: np.ndarray) -> np.ndarray:
+        """Return, for each event, the total `hazard` of its risk set."""
+        total = np.cumsum(hazard)[self.edges[1:] - 1][self.group]
+        return total - self.share * self.by_group(hazard[self.events])[self.group] if self.efron else total
 
     def exposure(self, jumps: np.ndarray) -> np.ndarray:
-        """Sum the hazard `jumps` of the events that each row was at risk of; the transpose of `sums`."""
-        size = len(self.order) + 1
-        ending = np.bincount(self.with_tied, jumps * (1 - self.share), size)
-        if self._interpolate:
-            ending += np.bincount(self.without_tied, jumps * self.share, size)
-        return np.cumsum(ending[:0:-1])[::-1]
+        """Return, for each row, the total of the `jumps` of the events at which it was at risk."""
+        exposure = self._by_row(np.cumsum(self.by_group(jumps)[::-1])[::-1])
+        if self.efron:
+            exposure[self.events] -= self.by_group(jumps * self.share)[self.group]
+        return exposure
+
+    def squared_means(self, design: np.ndarray, hazard: np.ndarray, at_risk: np.ndarray) -> np.ndarray:
+        """Return the weighted sum, over events, of m·mᵀ, where m is the mean row of the risk set."""
+        shape = len(self.times), len(hazard)
+        # As sparse products, the sums over runs of rows take one pass and no copy of the design.
+        totals = csr_array((hazard, np.arange(len(hazard)), self.edges), shape) @ design
+        np.cumsum(totals, axis=0, out=totals)
+        # Each group is scaled by its first event's total, since the square of a small total would underflow.
+        scale = at_risk[self.first, None]
+        weight = self.event_weight * (scale[self.group, 0] / at_risk) ** 2
+        totals /= scale
+        result = gram(totals, self.by_group(weight), totals)
+        if self.efron:
+            tied = csr_array((hazard[self.events], self.events, np.append(self.first, len(weight))), shape) @ design
+            tied /= scale
+            cross = gram(totals, self.by_group(weight * self.share), tied)
+            result += gram(tied, self.by_group(weight * self.share**2), tied) - cross - cross.T
+        return result
+
+    def _by_row(self, values: np.ndarray) -> np.ndarray:
+        """Give each row the value of the first risk set that it enters, and 0 if it enters none."""
+        return np.repeat(np.append(values, 0), np.diff(self.edges, append=len(self.order)))
+
+
+def latest_first(time: np.ndarray, event: np.ndarray) -> np.ndarray:
+    """Return the rows by falling time, with the censored first at a shared time."""
+    # Non-negative floats sort as their bits do, and the sign bit leaves room for the event in one key.
+    return np.argsort((~np.asarray(time, dtype=np.float64).view(np.uint64) << np.uint64(1)) | event)
 
 
 class PartialLikelihood:
     """Minus the log partial likelihood, as an `Objective`."""
 
     def __init__(self, Z: np.ndarray, risk_sets: RiskSets) -> None:
-        self.design = Z.T.take(risk_sets.order, axis=1).T  # column-major, since sums run down the columns
+        self.design = Z.take(risk_sets.order, axis=0)
         self.risk_sets = risk_sets
         self.start = np.zeros(Z.shape[1])
         self.slopes = np.arange(Z.shape[1])[None]
 
     def __call__(self, theta: np.ndarray) -> Evaluation:
         sets = self.risk_sets
-        score = self.design @ theta
-        score -= score.max()
+        score, _ = sets.rescale(self.design @ theta)
         hazard = sets.weight * np.exp(score)
-        at_risk = sets.sums(hazard)
+        at_risk = sets.at_risk(hazard)
         expected = hazard * sets.exposure(sets.event_weight / at_risk)
 
         def hessian(mask: np.ndarray) -> np.ndarray:
             design = columns(self.design, mask)
-            means = np.empty((design.shape[1], len(at_risk)))
-            width = 1 + 65_536 // len(design)  # a few columns at a time stay in the processor's cache
-            for start in range(0, len(means), width):
-                block = slice(start, start + width)
-                np.divide(sets.sums(design.T[block] * hazard), at_risk, out=means[block])
-            return gram(design, expected, design) - gram(means.T, sets.event_weight, means.T)
+            return gram(design, expected, design) - sets.squared_means(design, hazard, at_risk)
 
         value = sets.event_weight @ np.log(at_risk) - sets.observed @ score
         return Evaluation(float(value), (expected - sets.observed) @ self.design, hessian)
@@ -130,10 +165,8 @@ def fit_cox(
     sets = RiskSets(time, event, weight, ties)
     informative = weight * (time >= sets.times[-1])  # anyone censored before the first event is in no risk set
     estimate = fit_penalised(
-        lambda design: PartialLikelihood(design, sets), Z, informative, weight @ event, alpha, l1_ratio, names
+        lambda design: PartialLikelihood(design, sets), Z, informative, weight[event], alpha, l1_ratio, names
     )
-    score = (Z @ estimate.slopes[0])[sets.order]
-    jumps = sets.event_weight / sets.sums(sets.weight * np.exp(score - score.max()))
-    times = sets.times[::-1]
-    last = np.diff(times, append=np.inf) > 0
-    return CoxFit(estimate, times[last], np.log(np.cumsum(jumps[::-1])[last]) - score.max())
+    score, shift = sets.rescale((Z @ estimate.slopes[0])[sets.order])
+    jumps = sets.by_group(sets.event_weight / sets.at_risk(sets.weight * np.exp(score)))
+    return CoxFit(estimate, sets.times[::-1], np.logaddexp.accumulate((np.log(jumps) - shift)[::-1]))

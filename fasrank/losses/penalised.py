@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -16,6 +18,13 @@ _ALIAS_TOLERANCE = 1e-9  # the share of a column's variance that the earlier col
 
 class PenaltyWarning(UserWarning):
     """The data do not support an unpenalised fit, so ``alpha="auto"`` added a ridge."""
+
+
+class NoFitError(ValueError):
+    """The loss has no minimum that the search could reach. Its two arguments are the cause and the remedy."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ def fit_penalised(
     build: Callable[[np.ndarray], Objective],
     Z: np.ndarray,
     weight: np.ndarray,
-    n_events: float,
+    event_weight: np.ndarray,
     alpha: float | str,
     l1_ratio: float,
     names: Sequence[str] | None = None,
@@ -54,49 +63,63 @@ def fit_penalised(
 ) -> Estimate:
     """Minimise the loss that `build` makes from the centred, scaled matrix `Z`.
 
-    `weight` is each row's part in the loss. `alpha` and `l1_ratio` are as in `CoxRanker`.
+    `weight` is each row's part in the loss, and `event_weight` holds the sample weights of the events. `alpha` and
+    `l1_ratio` are as in `CoxRanker`.
     """
-    if alpha != "auto" and not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
-        raise ValueError(f"alpha must be 'auto' or a number that is 0 or more, got {alpha!r}.")
+    if alpha not in ("auto", "ridge") and not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
+        raise ValueError(f"alpha must be 'auto', 'ridge' or a number that is 0 or more, got {alpha!r}.")
     if not (isinstance(l1_ratio, Real) and 0 <= l1_ratio <= 1):
         raise ValueError(f"l1_ratio must be from 0 (ridge) to 1 (lasso), got {l1_ratio!r}.")
-    n_columns = Z.shape[1]
-    if alpha == "auto" and l1_ratio > 0:
-        # About the largest score that a useless column reaches by chance.
-        alpha = float(np.sqrt(n_events * np.log(n_columns + 1)) / l1_ratio)
-    if alpha != "auto":
-        return _fit(build, Z, weight, float(alpha), l1_ratio, names)
+    if alpha == "ridge" and l1_ratio > 0:
+        raise ValueError(f"alpha='ridge' contradicts l1_ratio={l1_ratio}. For a lasso, use 'auto' or a number.")
+    fit = partial(_fit, build, Z, weight, names, l1_ratio)
+    if not isinstance(alpha, str):
+        return fit(float(alpha))
 
+    n_columns, n_events = Z.shape[1], count_events(event_weight)
+    unit = event_weight.sum() / n_events
+    if l1_ratio > 0:  # about the largest score that a useless column reaches by chance
+        return _raise_until_fit(fit, unit * np.sqrt(n_events * np.log(n_columns + 1)) / l1_ratio)
+    ridge = unit * n_columns  # as a prior, this says that the linear predictor has a variance of about 1
+    if alpha == "ridge":
+        return _raise_until_fit(fit, ridge)
     if n_events < _EVENTS_PER_COEFFICIENT * n_columns * n_predictors:
-        cause = f"{n_events:.0f} events are too few for {n_columns * n_predictors} unpenalised coefficients."
+        cause = f"There are too few events ({n_events:.0f}) for the coefficients ({n_columns * n_predictors})."
     else:
         try:
-            return _fit(build, Z, weight, 0.0, 0.0, names)
-        except _NoFit as error:
-            cause = error.cause
-    # As a prior, this ridge says that the linear predictor has a variance of about 1.
-    estimate = _fit(build, Z, weight, float(n_columns), 0.0, names)
-    warnings.warn(f"{cause} Fitted with a ridge, alpha={n_columns}; set alpha= to choose another.", PenaltyWarning, 4)
+            return fit(0.0)
+        except NoFitError as error:
+            cause = error.args[0]
+    estimate = _raise_until_fit(fit, ridge)
+    message = f"{cause} Fitted with a ridge instead, alpha={estimate.alpha:g}; set alpha= to choose another."
+    warnings.warn(message, PenaltyWarning, stacklevel=2)
     return estimate
 
 
-class _NoFit(ValueError):
-    def __init__(self, cause: str, remedy: str = "") -> None:
-        super().__init__(f"{cause} {remedy}".strip())
-        self.cause = cause
+def count_events(event_weight: np.ndarray) -> float:
+    """Return the number of events, where a weight of 2 counts twice but weights that average below 1 count once."""
+    return max(float(event_weight.sum()), len(event_weight))
+
+
+def _raise_until_fit(fit: Callable[[float], Estimate], alpha: float) -> Estimate:
+    """Fit with a penalty that grows tenfold at a time, as one may have to when a scale can shrink onto one subject."""
+    for factor in (1, 10, 100, 1000):
+        with suppress(NoFitError):
+            return fit(float(alpha * factor))
+    return fit(float(alpha * 10_000))
 
 
 def _fit(
     build: Callable[[np.ndarray], Objective],
     Z: np.ndarray,
     weight: np.ndarray,
-    alpha: float,
-    l1_ratio: float,
     names: Sequence[str] | None,
+    l1_ratio: float,
+    alpha: float,
 ) -> Estimate:
     n_rows, n_columns = Z.shape
     if alpha == 0 and n_columns >= (used := np.count_nonzero(weight)):
-        raise _NoFit(
+        raise NoFitError(
             f"There are too many columns ({n_columns}) for the rows that enter the loss ({used}).",
             "Set alpha= above 0, or use fewer columns.",
         )
@@ -135,17 +158,17 @@ def _aliased(Z: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return aliased
 
 
-def _diagnosis(moving: np.ndarray, largest: float, alpha: float, names: Sequence[str] | None) -> _NoFit:
+def _diagnosis(moving: np.ndarray, largest: float, alpha: float, names: Sequence[str] | None) -> NoFitError:
     """Explain a failed search from how fast each column's coefficient, and any parameter at all, still moved."""
     if not moving.max(initial=0) > 1e-6 * largest:
-        return _NoFit(
+        return NoFitError(
             "The fit did not converge: the event times do not determine the baseline of this model.",
             "Check that they vary and suit the chosen family, or use CoxRanker.",
         )
     culprits = np.argsort(-moving)[: min(5, np.count_nonzero(moving > 0.2 * moving.max()))]
     listing = ", ".join(repr(str(names[j])) if names is not None else f"column {j}" for j in culprits)
-    return _NoFit(
-        f"The fit did not converge: the coefficient of {listing} grows without limit. This is separation, as when "
-        "a category has no events or a column predicts the outcome exactly.",
+    return NoFitError(
+        f"The fit did not converge: the coefficient of {listing} keeps growing. This is separation, as when a "
+        "category has no events or very few subjects, or columns predict the outcome exactly.",
         f"Set alpha= above {alpha:g}, or remove the column.",
     )

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from fasrank.losses.base import RiskEstimator, Sample
+from fasrank.losses.penalised import count_events
 from fasrank.losses.smooth_pairs import ComparablePairs
 from fasrank.losses.targets import resolve_horizon
 from fasrank.survival.censoring import CensoringCurve
@@ -61,7 +62,7 @@ class SmoothCRanker(RiskEstimator):
         self.tau_ = resolve_horizon(sample, censoring, self.tau)
         counted = weight * (event & (time < self.tau_))
         pairs = ComparablePairs(time, event, weight, counted / censoring.before(np.minimum(time, self.tau_)) ** 2)
-        n_columns, n_events = max(Z.shape[1], 1), counted.sum()
+        n_columns, n_events = max(Z.shape[1], 1), count_events(counted[counted > 0])
         self.sigma_ = _setting("sigma", self.sigma, (n_columns / n_events) ** (1 / 3), _MIN_SIGMA)
         self.alpha_ = _setting("alpha", self.alpha, n_columns, 0)
 

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
+from fasrank.losses.partial_likelihood import latest_first
+
 _SATURATED = 21.0  # the sigmoid is within 1e-9 of 0 or 1 from here on
 _TOP_FREQUENCY = 6.6  # and its spectrum is below 1e-9 from here on
 _BLOCK = 1 << 16
@@ -15,8 +17,7 @@ class ComparablePairs:
     """
 
     def __init__(self, time: np.ndarray, event: np.ndarray, weight: np.ndarray, first_weight: np.ndarray) -> None:
-        # Latest first, and at a shared time the censored first: those who outlive an event are then a prefix.
-        self.order = np.lexsort((event, -time))
+        self.order = latest_first(time, event)  # those who outlive an event are then a prefix
         time, event, self.weight = time[self.order], event[self.order], weight[self.order]
         new_group = np.append(True, (time[1:] != time[:-1]) | (event[1:] != event[:-1]))
         n_later = np.maximum.accumulate(np.arange(len(time)) * new_group)

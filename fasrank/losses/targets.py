@@ -1,12 +1,15 @@
 """Regression targets whose conditional mean is E[min(T, τ) | x], in spite of censoring."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fasrank.losses.base import Sample
 from fasrank.survival.censoring import CensoringCurve
-from fasrank.survival.curves import CurveModel
 
-_CELLS = 100  # steps of the working model's Q in time; the target is unbiased for any Q, so few are needed
+Curves = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (matrix, times) to survival probabilities
+
+_LEVELS = np.arange(1, 101) / 101  # quantiles at which Q steps; the target is unbiased for any Q, so few are needed
 _CHUNK = 10_000
 
 
@@ -34,20 +37,20 @@ def weighted_targets(sample: Sample, censoring: CensoringCurve, tau: float) -> t
     return time, sample.weight * (sample.event | (sample.time >= tau)) / censoring.before(time)
 
 
-def augmented_targets(sample: Sample, censoring: CensoringCurve, tau: float, working: CurveModel) -> np.ndarray:
+def augmented_targets(sample: Sample, censoring: CensoringCurve, tau: float, working: Curves) -> np.ndarray:
     """Return a target for every row, censored or not, given a fitted working model of the survival curves.
 
     With Q(s) = E[min(T, τ) | T > s, x], the target Δ·U/G(U−) + ∫ Q/G dM_C simplifies to V/G(U−) − ∫_{s<U} Q d(1/G),
     where V is U if that is complete and otherwise Q(U). Targets can leave [0, τ]; clipping them would add bias.
     """
     time, complete_weight = weighted_targets(sample, censoring, tau)
-    edges = np.union1d([0.0], np.quantile(time, np.linspace(0, 1, _CELLS + 1), method="inverted_cdf"))
+    edges = np.union1d([0.0, time.max()], np.quantile(time, _LEVELS, method="inverted_cdf", weights=sample.weight))
     cell = np.minimum(np.searchsorted(edges, time, side="right") - 1, len(edges) - 2)
     inverse, inverse_at_edges = 1 / censoring.before(time), 1 / censoring.before(edges)
     targets = np.empty(len(time))
     for start in range(0, len(time), _CHUNK):
         rows = slice(start, start + _CHUNK)
-        expected = _expected_time(working.predict_survival(sample.Z[rows], edges), edges)
+        expected = _expected_time(working(sample.Z[rows], edges), edges)
         completed = np.where(complete_weight[rows] > 0, time[rows], expected[np.arange(len(expected)), cell[rows]])
         growth = np.diff(np.minimum(inverse[rows, None], inverse_at_edges))
         targets[rows] = completed * inverse[rows] - np.einsum("ik,ik->i", expected, growth)

@@ -1,0 +1,112 @@
+"""Time fasrank.losses beside scikit-survival and lifelines, and score the losses on real cohorts.
+
+python benchmarks/losses.py speed --rows 1000 100000
+python benchmarks/losses.py smooth --rows 20000
+python benchmarks/losses.py cohorts
+"""
+
+import argparse
+import resource
+import time
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import fasrank
+from fasrank.losses import METHODS, AFTRanker, CoxRanker, SmoothCRanker
+from fasrank.simulate import ProportionalHazards
+
+COLUMNS = 20
+
+
+def fastest(function, budget=1.0):
+    """Return the shortest of as many runs as begin within the budget, in seconds."""
+    times = []
+    while sum(times) < budget:
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def table_of(rows, tied=False):
+    X, y = ProportionalHazards(COLUMNS).sample(rows)
+    if tied:
+        y["time"] = np.ceil(y["time"] * 100)
+    return pd.DataFrame(X).add_prefix("x"), y
+
+
+def speed(sizes, models):
+    import lifelines
+    from sksurv.linear_model import CoxPHSurvivalAnalysis
+
+    cases = {
+        "cox": (CoxRanker(), lifelines.CoxPHFitter),
+        "cox_tied": (CoxRanker(), lifelines.CoxPHFitter),
+        "weibull": (AFTRanker("weibull"), lifelines.WeibullAFTFitter),
+        "lognormal": (AFTRanker("lognormal"), lifelines.LogNormalAFTFitter),
+        "loglogistic": (AFTRanker("loglogistic"), lifelines.LogLogisticAFTFitter),
+    }
+    print("| Model | Rows | fasrank | scikit-survival | lifelines | Against the faster |\n|---|---|---|---|---|---|")
+    for rows in sizes:
+        for name in models or cases:
+            ours, fitter = cases[name]
+            X, y = table_of(rows, tied=name == "cox_tied")
+            table = X.assign(time=y["time"], event=y["event"])
+            fits = [ours.fit, CoxPHSurvivalAnalysis(ties="efron").fit if name.startswith("cox") else None]
+            own, sksurv = (fastest(partial(fit, X, y)) if fit else np.nan for fit in fits)
+            other = fastest(lambda: fitter().fit(table, "time", "event"))  # noqa: B023
+            cells = ["-" if np.isnan(seconds) else f"{seconds * 1000:,.1f} ms" for seconds in (own, sksurv, other)]
+            print(f"| {name} | {rows:,} | {' | '.join(cells)} | {np.nanmin([sksurv, other]) / own:.1f}x |", flush=True)
+
+
+def smooth(sizes):
+    print("| Rows | sigma | Fit | Peak memory of the process |\n|---|---|---|---|")
+    for rows in sizes:
+        X, y = table_of(rows)
+        for sigma in ("auto", 0.01):
+            seconds = fastest(partial(SmoothCRanker(sigma).fit, X, y))
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000  # Linux counts in kB
+            print(f"| {rows:,} | {sigma} | {seconds:.2f} s | {peak:.0f} MB |", flush=True)
+
+
+def cohorts():
+    """Score every method on each SurvSet cohort that has fixed covariates, at most 120 of them, and one event type."""
+    from SurvSet.data import SurvLoader
+
+    loader, scores = SurvLoader(), {}
+    for name in loader.df_ds.query("~is_td").ds:
+        table = loader.load_dataset(name)["df"]
+        X = table.drop(columns=["pid", "event", "time"])
+        if X.shape[1] > 120 or table.event.max() > 1:
+            continue
+        y = fasrank.outcome(table.time, table.event)
+        for split in range(3):
+            rows = np.random.default_rng(split).permutation(len(y))[:2500]
+            test, train = np.split(rows, [len(rows) // 3])
+            for method, factory in METHODS.items():
+                scores[name, split, method] = factory().fit(X.iloc[train], y[train]).score(X.iloc[test], y[test])
+    by_cohort = pd.Series(scores).unstack().groupby(level=0).mean()
+    print(f"{len(by_cohort)} cohorts\n\n| Method | Mean C | Less Cox | Standard error |\n|---|---|---|---|")
+    for method in by_cohort.mean().sort_values(ascending=False).index:
+        gain = by_cohort[method] - by_cohort["cox"]
+        print(f"| `{method}` | {by_cohort[method].mean():.3f} | {gain.mean():+.3f} | {gain.sem():.3f} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("what", choices=["speed", "smooth", "cohorts"])
+    parser.add_argument("--rows", type=int, nargs="+", default=[1000])
+    parser.add_argument("--models", nargs="+", help="for speed: cox, cox_tied, weibull, lognormal, loglogistic")
+    args = parser.parse_args()
+    if args.what == "speed":
+        speed(args.rows, args.models)
+    elif args.what == "smooth":
+        smooth(args.rows)
+    else:
+        cohorts()
+
+
+if __name__ == "__main__":
+    main()
