@@ -14,7 +14,7 @@ from fasrank.io.errors import describe
 from fasrank.io.results import ResultsFile, Row
 from fasrank.io.source import load
 from fasrank.ordering.backends import checked_name
-from fasrank.ordering.solve import _check_settings as check_settings
+from fasrank.ordering.limits import check_settings
 
 logger = logging.getLogger("fasrank")
 
@@ -160,7 +160,7 @@ def _solve_here(
         row = solve_file(task, n_jobs, progress, solutions.append)
         yield k, row
         if certificate and solutions:
-            from fasrank.ordering.certificate import write_certificate
+            from fasrank.io.certificates import write_certificate
 
             write_certificate(solutions[0], certificate)
         if row.get("interrupted"):

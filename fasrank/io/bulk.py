@@ -35,6 +35,8 @@ def _read(text: Text, start: int, **options: Any) -> Any:
     stream = io.BytesIO(text.data)
     stream.seek(offset := text.offset(start))
     separator, sample = text.separator, text.data[offset : offset + 100_000]
+    if b"\r" in text.data and b"\r" + separator.encode() in text.data:
+        raise ValueError("pandas loses an empty first cell after a lone carriage return.")
     if separator == SPACE and any(gap in b"\n" + sample for gap in (b"\t", b"  ", b"\n ", b" \n", b" \r")):
         separator = r"\s+"
     if separator == ";" and b"," in sample:

@@ -35,14 +35,14 @@ def by_layout(text: Text) -> str:
     if text.width > 3:
         return "matrix"
     as_matrix = _reading(lambda: table.read(text, False)) if len(text.head) < 10 else None
-    if as_matrix is None or as_matrix.n < 2:
+    if as_matrix is None or (as_matrix.n < 2 and text.head[0].cells[0]):
         return "edges"
     as_edges = _reading(lambda: edges.read(text, False))
     text.notes.clear()
     if as_edges is None:
         return "matrix"
     n, m = as_matrix.n, len(as_edges.arcs()[0])
-    if m > n and (as_matrix.labels == range(n) or text.separator != "," or _has_diagonal(text)):
+    if m > n and (text.separator != "," or _has_diagonal(text)):
         return "edges"
     raise ValueError(
         f"this is ambiguous: it could be a {n} x {n} matrix or a list of {m} arcs. "

@@ -12,9 +12,13 @@ from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, SPACE, Row, Text, is_numb
 from fasrank.io.weights import parse_weights
 from fasrank.ordering.tournament import Tournament
 
-_TAILS = "from source src tail start origin winner parent before first higher better node1 vertex1 id1 item1 u i"
-_HEADS = "to target dst dest destination head end loser child after second lower worse node2 vertex2 id2 item2 v j"
-_WEIGHTS = "weight weights w wt cost value count n capacity margin score"
+_USUAL_ENDS = "from/to source/target source/destination source/dest src/dst src/dest src/tgt winner/loser"
+_OTHER_ENDS = (
+    "tail/head start/end origin/destination parent/child before/after first/second higher/lower better/worse "
+    "node1/node2 nodea/nodeb vertex1/vertex2 id1/id2 item1/item2 u/v i/j"
+)
+_ENDS = [tuple(pair.split("/")) for pair in f"{_USUAL_ENDS} {_OTHER_ENDS}".split()]
+_WEIGHTS = ("weight", "weights", "w", "wt", "cost", "value", "count", "n", "capacity", "margin", "score")
 _FILLER = re.compile(r"[\W_]|(?<=.)(node|vertex|id|name)+$")
 _ATTRIBUTES = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
 _MAX_TITLE_ROWS = 8
@@ -32,7 +36,7 @@ class Layout(NamedTuple):
 
 def has_header(text: Text) -> bool:
     """Say whether a header names the two ends of an arc."""
-    return _named_layout(text, unweighted=True) is not None
+    return _header(text) is not None
 
 
 def has_attributes(text: Text) -> bool:
@@ -67,37 +71,41 @@ def write(tournament: Tournament, separator: str, header: bool) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def _named_layout(text: Text, unweighted: bool) -> Layout | None:
-    for k, (line, cells) in enumerate(text.head[:_MAX_TITLE_ROWS]):
-        if len(cells) > 50 or any(map(is_number, cells)):
+def _header(text: Text) -> tuple[Row, int, int, int | None] | None:
+    """Return the row that names the ends of an arc, and the columns of the tail, the head and any weight."""
+    for k, row in enumerate(text.head[:_MAX_TITLE_ROWS]):
+        if any(map(is_number, row.cells)):
             continue
-        words = [_FILLER.sub("", name.lower()) for name in cells]
-        tail, head, weight = (_column(words, names) for names in (_TAILS, _HEADS, _WEIGHTS))
-        if tail is None or head is None:
+        words = [_FILLER.sub("", name.lower()) for name in row.cells]
+        pair = next((pair for pair in _ENDS if set(pair) <= set(words)), None)
+        if pair is None:
             continue
-        # The same words can be items, of a graph or of a matrix.
-        near = [row.cells for row in text.head if row.line != line]
-        ends = {name for row in near for name in row[: max(tail, head) + 1]}
-        wordy = not all(is_number(name) for row in text.head[k + 1 :] for name in row.cells[:2])
-        letters = len(cells) == 2 and len(cells[tail]) == 1 and wordy
-        if letters or (len(cells) > 3 and weight is None and len(cells[tail]) == 1):
-            return None
-        if cells[tail] in ends and cells[head] in ends and weight is None:
-            return None
-        others = [column for column, name in enumerate(cells) if name and column not in (tail, head)]
-        if weight is None and others and not unweighted:
-            if len(others) > 1:
-                raise ValueError(
-                    f"line {line}: which column holds the weights? Name it 'weight', or give --unweighted."
-                )
-            weight = others[0]
-            text.notes.append(f"the weights are taken from the column {shown(cells[weight])}.")
-        return Layout(line + 1, len(cells), (tail, head, None if unweighted else weight))
+        tail, head = map(words.index, pair)
+        weight = next((words.index(name) for name in _WEIGHTS if name in words), None)
+        # The same words can be the items of a graph, or of a matrix.
+        others = [other.cells[: max(tail, head) + 1] for other in text.head if other is not row]
+        recurring = sum(any(row.cells[end] in cells for cells in others) for end in (tail, head))
+        usual = "/".join(pair) in _USUAL_ENDS
+        if len(words) == 2:
+            wordy = not all(is_number(name) for cells in others[k:] for name in cells)
+            items = recurring > usual or (wordy and len(pair[0]) == 1)
+        else:
+            items = not usual and (len(words) > 3 or not words[0])
+        return None if items else (row, tail, head, weight)
     return None
 
 
-def _column(words: list[str], names: str) -> int | None:
-    return next((words.index(name) for name in names.split() if name in words), None)
+def _named_layout(text: Text, unweighted: bool) -> Layout | None:
+    if (header := _header(text)) is None:
+        return None
+    (line, cells), tail, head, weight = header
+    others = [column for column, name in enumerate(cells) if name and column not in (tail, head)]
+    if weight is None and others and not unweighted:
+        if len(others) > 1:
+            raise ValueError(f"line {line}: which column holds the weights? Name it 'weight', or give --unweighted.")
+        weight = others[0]
+        text.notes.append(f"the weights are taken from the column {shown(cells[weight])}.")
+    return Layout(line + 1, len(cells), (tail, head, None if unweighted else weight))
 
 
 def _plain_layout(text: Text, unweighted: bool) -> Layout:

@@ -48,28 +48,36 @@ def write(tournament: Tournament, separator: str) -> bytes:
 
 def _layout(text: Text) -> Layout:
     rows = text.head
-    # A title is a row that is much too short, or a row of words above the header.
     while len(rows) > 1 and not is_number(rows[0].cells[0]) and _is_title(rows[0], rows[1], text.width):
         rows = rows[1:]
     first, body = rows[0].cells, rows[1:]
-    width = max(len(body[0].cells), text.width) if body else len(first)
-    names = [row.cells[0] for row in body]
-    labelled = sum(not is_number(name) for name in names) * 2 > len(names)
     if not body:
-        return Layout(rows[0].line, width, None, False)
-    corner_is_diagonal = first[0].lower() in _DIAGONAL_MARKS and [*body[0].cells, ""][1].lower() in _DIAGONAL_MARKS
-    framed = not is_number(first[0]) and not corner_is_diagonal and set(names) <= set(first[1:])
-    if framed and len(first) >= width:
+        return Layout(rows[0].line, len(first), None, False)
+    width = max(len(body[0].cells), text.width)
+    names = [row.cells[0] for row in body]
+    labelled = 2 * sum(not is_number(name) for name in names) > len(names)
+    if len(first) >= width and _has_corner(first, body, labelled):
         return Layout(body[0].line, len(first) - 1, first[1:], True)
-    if len(first) == width - 1 and (labelled or set(names) <= set(first)):
+    if len(first) == width - 1 and (labelled or set(names) <= set(first)):  # as R writes a header
         return Layout(body[0].line, width - 1, first, True)
-    if _is_wordy(first[1:]) or (not labelled and _is_wordy(first[:1])) or _counts_columns(text, rows, width):
-        labelled = labelled or not first[0]
+    if _is_wordy(first[1:]) or _counts_columns(text, rows, width):
         return Layout(body[0].line, len(first) - labelled, first[labelled:], labelled)
     return Layout(rows[0].line, width - labelled, None, labelled)
 
 
+def _has_corner(first: list[str], body: list[Row], labelled: bool) -> bool:
+    """Say whether the first cell stands above labels and beside labels, which may well be numbers."""
+    if is_number(first[0]):
+        return False
+    names = [row.cells[0] for row in body]
+    if not labelled and all([*cells, ""][k].lower() in _DIAGONAL_MARKS for k, cells in enumerate([first, body[0].cells])):
+        # A blank corner can also start the blank diagonal of a matrix with no labels.
+        return names == first[1 : len(names) + 1] and len(set(names)) == len(names)
+    return not first[0] or set(names) <= set(first[1:])
+
+
 def _is_title(row: Row, below: Row, width: int) -> bool:
+    """Say whether a row is much too short, or stands above a header."""
     return len(row.cells) < max(width - 1, 2) or (bool(row.cells[0]) and _is_wordy(below.cells[1:]))
 
 
