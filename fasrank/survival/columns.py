@@ -30,7 +30,7 @@ def as_table(X: Any) -> pd.DataFrame | np.ndarray:
     if array.ndim != 2:
         raise ValueError(
             f"Covariates must have one row for each subject and one column for each covariate, got shape "
-            f"{array.shape}. For a single covariate, use X.reshape(-1, 1)."
+            f"{array.shape}. Reshape your data: for a single covariate, X.reshape(-1, 1)."
         )
     return array if array.dtype.kind in "biuf" else pd.DataFrame(array).infer_objects()
 
@@ -65,6 +65,8 @@ def require_columns(wanted: Iterable[Hashable], present: Iterable[Hashable], why
 
 def kind_of(column: pd.Series) -> Kind:
     """Decide how to read a training column. Numbers with a stray word count as numbers, so that reading them fails."""
+    if column.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, and column {column.name!r} has some. Give real numbers.")
     if column.dtype.kind in "biufm":
         return "number"
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):

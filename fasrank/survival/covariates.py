@@ -22,6 +22,7 @@ from fasrank.survival.columns import (
 )
 
 MAX_LEVELS = 200  # beyond the commonest of a column's categories, the rest share one effect
+_MEDIAN_SAMPLE = 20_000  # rows enough for the median of a column that has no gaps in training
 
 
 @dataclass(frozen=True)
@@ -57,18 +58,28 @@ class Covariates(TransformerMixin, BaseEstimator):
         Columns whose numbers are codes.
     redundant : bool, default False
         Also give an indicator to the first of three or more levels, which suits penalised models and trees.
+    columns : list of column names or positions, optional
+        Use only these.
 
     Attributes
     ----------
     mean_, scale_ : ndarray
         ``transform(X) * scale_ + mean_`` is in the table's own units.
+    sources_ : ndarray
+        For each column of the matrix, the index in ``report_.used`` of the column that it comes from.
     report_ : CovariateReport
         How the training table was read.
     """
 
-    def __init__(self, categorical: Iterable[Hashable] | None = None, redundant: bool = False) -> None:
+    def __init__(
+        self,
+        categorical: Iterable[Hashable] | None = None,
+        redundant: bool = False,
+        columns: Iterable[Hashable] | None = None,
+    ) -> None:
         self.categorical = categorical
         self.redundant = redundant
+        self.columns = columns
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's kind, levels, median and scale."""
@@ -79,30 +90,35 @@ class Covariates(TransformerMixin, BaseEstimator):
         """Fit, and return the training matrix."""
         table = as_table(X)
         if 0 in table.shape:
-            raise ValueError(f"Fitting needs at least one subject and one covariate, got shape {table.shape}.")
+            lacking = "feature(s)" if len(table) else "subject(s)"
+            raise ValueError(f"Found 0 {lacking} (shape={table.shape}) while a minimum of 1 is required.")
         self.columns_ = names_of(table)
         self.n_features_in_ = len(self.columns_)
         self._named = isinstance(table, pd.DataFrame) and self.columns_ != list(range(self.n_features_in_))
         vars(self).pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in self.columns_):
             self.feature_names_in_ = np.array(self.columns_, dtype=object)
+        self._chosen = self.columns_ if self.columns is None else self._listed(self.columns, "covariates")
         self._learn_kinds(table)
 
-        raw, source, _ = self._encode(table, self.columns_)
-        ordered = np.sort(raw, axis=1)  # NaN goes last
-        features, known = np.arange(len(raw)), np.full(len(raw), raw.shape[1])
-        holed = np.isnan(ordered[:, -1])
-        known[holed] -= np.isnan(raw[holed]).sum(axis=1)
-        varies = ordered[:, 0] < ordered[features, known - 1]
-        fill = (ordered[features, (known - 1) // 2] + ordered[features, known // 2]) / 2
+        raw, source, _ = self._encode(table, self._chosen)
+        varies = np.fmin.reduce(raw, axis=1) < np.fmax.reduce(raw, axis=1)
+        holed = np.isnan(raw.sum(axis=1))
+        sample = np.sort(raw[:, :: 1 + raw.shape[1] // _MEDIAN_SAMPLE], axis=1)
+        fill, known = _middle(sample), np.full(len(raw), raw.shape[1])
         for feature in np.flatnonzero(holed & varies):
-            if self.columns_[source[feature]] in self._levels:
-                fill[feature] = np.nanmean(raw[feature])
+            present = np.sort(raw[feature, ~np.isnan(raw[feature])])
+            known[feature] = len(present)
+            fill[feature] = _middle(present)
+        for feature in np.flatnonzero(varies) if self._levels else ():
+            if self._chosen[source[feature]] in self._levels:
+                fill[feature] = np.nansum(raw[feature]) / known[feature]
         if not varies.all():
             raw, source, fill, known = raw[varies], source[varies], fill[varies], known[varies]
         self._fill = fill
-        self._used = [self.columns_[index] for index in dict.fromkeys(source.tolist())]
-        imputed = {self.columns_[source[f]]: int(raw.shape[1] - known[f]) for f in np.flatnonzero(known < raw.shape[1])}
+        self._used = [self._chosen[index] for index in dict.fromkeys(source.tolist())]
+        self.sources_ = np.unique(source, return_inverse=True)[1]
+        imputed = {self._chosen[source[f]]: int(raw.shape[1] - known[f]) for f in np.flatnonzero(known < raw.shape[1])}
         self.report_ = self._report(imputed, {})
 
         if imputed:
@@ -136,21 +152,19 @@ class Covariates(TransformerMixin, BaseEstimator):
 
     def _report(self, imputed: dict[Hashable, int], unseen: dict[Hashable, dict[str, int]]) -> CovariateReport:
         used = set(self._used)
-        return CovariateReport(list(self._used), [name for name in self.columns_ if name not in used], imputed, unseen)
+        return CovariateReport(list(self._used), [name for name in self._chosen if name not in used], imputed, unseen)
 
     def _learn_kinds(self, table: pd.DataFrame | np.ndarray) -> None:
-        coded = as_names(self.categorical)
-        if self._named:
-            coded = [self._name_at(name) for name in coded]
-        require_columns(coded, self.columns_, "which is listed as categorical")
+        coded = self._listed(self.categorical, "categorical")
         self._kinds: dict[Hashable, Kind] = {}  # of the columns that are not plain numbers
         self._levels: dict[Hashable, list[str]] = {}
         self._indicated: dict[Hashable, list[str]] = {}
         if isinstance(table, np.ndarray) and not coded:
             return
         frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
-        for name, dtype in zip(self.columns_, frame.dtypes.tolist(), strict=True):
-            if name in coded or dtype.kind not in "biuf":
+        dtypes = dict(zip(self.columns_, frame.dtypes.tolist(), strict=True))
+        for name in self._chosen:
+            if name in coded or dtypes[name].kind not in "biuf":
                 self._kinds[name] = "category" if name in coded else kind_of(frame[name])
             if self._kinds.get(name) == "category":
                 codes, levels = categories(frame[name])
@@ -161,8 +175,14 @@ class Covariates(TransformerMixin, BaseEstimator):
                 else:
                     self._indicated[name] = levels if self.redundant and len(levels) > 2 else levels[1:]
 
-    def _name_at(self, name: Hashable) -> Hashable:
-        return name if name in self.columns_ else dict[Hashable, Hashable](enumerate(self.columns_)).get(name, name)
+    def _listed(self, names: Iterable[Hashable] | None, option: str) -> list[Hashable]:
+        """Return the columns that an option gives by name or position, in the table's order."""
+        if names is None:
+            return []
+        known = dict[Hashable, Hashable](enumerate(self.columns_)) | {name: name for name in self.columns_}
+        listed = dict.fromkeys(known.get(name, name) for name in as_names(names))
+        require_columns(listed, self.columns_, f"which is listed in {option}=")
+        return [name for name in self.columns_ if name in listed]
 
     def _aligned(self, X: Any) -> pd.DataFrame | np.ndarray:
         """Return a table in which the training names find the right columns."""
@@ -174,8 +194,8 @@ class Covariates(TransformerMixin, BaseEstimator):
             return table
         if table.shape[1] != self.n_features_in_:
             raise ValueError(
-                f"X has {table.shape[1]} features, but the model is expecting {self.n_features_in_} features as input. "
-                "Give the training columns in the training order, or use DataFrames."
+                f"X has {table.shape[1]} features, but Covariates is expecting {self.n_features_in_} features as "
+                "input. Give the training columns in the training order, or use DataFrames."
             )
         if isinstance(table, np.ndarray):
             return pd.DataFrame(table, columns=self.columns_) if self._named else table
@@ -219,3 +239,8 @@ class Covariates(TransformerMixin, BaseEstimator):
 
 def _all_plain(table: Any) -> bool:
     return all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in table.dtypes.tolist())
+
+
+def _middle(ordered: np.ndarray) -> np.ndarray:
+    """Return the median of values that are sorted along the last axis."""
+    return (ordered[..., (ordered.shape[-1] - 1) // 2] + ordered[..., ordered.shape[-1] // 2]) / 2

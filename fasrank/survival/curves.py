@@ -4,7 +4,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 
 from fasrank.survival.outcome import split_outcome
 
@@ -26,16 +26,47 @@ def is_curve_model(model: Any) -> bool:
     return hasattr(model, "predict_survival") or hasattr(model, "predict_survival_function")
 
 
-def fresh_curve_model(model: Any) -> CurveModel:
+def fresh_curve_model(model: Any, seed: int = 0) -> CurveModel:
     """Return a copy of a model to fit, which follows `CurveModel` whichever library it is from."""
     if not is_curve_model(model):
         raise TypeError(
             f"{type(model).__name__} predicts no survival curves: it needs fit(X, y) and predict_survival(X, times), "
             "or predict_survival_function as in scikit-survival and lifelines."
         )
+    model = seeded_copy(model, seed)
     if hasattr(model, "predict_survival"):
-        return clone(model, safe=False)
+        return model
     return _StepFunctions(model) if hasattr(model, "get_params") else _Lifelines(model)
+
+
+def seeded_copy(model: Any, seed: int) -> Any:
+    """Return a copy of a user's model with the seed wherever it has none, so that a fit can be repeated."""
+    model = clone(model, safe=False)
+    if hasattr(model, "get_params"):
+        settings = model.get_params().items()
+        model.set_params(**{key: seed for key, value in settings if key.endswith("random_state") and value is None})
+    return model
+
+
+def checked_curves(model: CurveModel, X: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Return a model's curves, refusing any that are not falling probabilities."""
+    curves = np.asarray(model.predict_survival(X, times), dtype=np.float64)
+    if curves.shape != (len(X), len(times)):
+        raise ValueError(f"predict_survival must return shape {(len(X), len(times))}, got {curves.shape}.")
+    if not (np.diff(curves, prepend=1.0, append=0.0) <= 1e-6).all():
+        raise ValueError(
+            f"{type(getattr(model, 'model', model)).__name__} predicted curves that are not probabilities falling "
+            "with time. Check that its fit converged, or give it a penalty."
+        )
+    return curves
+
+
+def quantile_times(times: np.ndarray, count: int) -> np.ndarray:
+    """Return the distinct times if there are at most ``count``, and otherwise some that cut them into equal shares."""
+    distinct = np.unique(times)
+    if len(distinct) <= count:
+        return distinct
+    return np.unique(np.quantile(times, np.arange(1, count + 1) / count, method="inverted_cdf"))
 
 
 def steps_at(knots: np.ndarray, curves: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -44,26 +75,26 @@ def steps_at(knots: np.ndarray, curves: np.ndarray, times: np.ndarray) -> np.nda
     return np.where(index >= 0, curves[:, index], 1.0)
 
 
-class _StepFunctions(BaseEstimator):
+class _StepFunctions:
     """A scikit-survival model, or a pipeline that ends in one."""
 
     def __init__(self, model: Any) -> None:
         self.model = model
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.model_ = clone(self.model).fit(X, y)
+        self.model.fit(X, y)
         return self
 
     def predict_survival(self, X: np.ndarray, times: np.ndarray) -> np.ndarray:
         survival = np.empty((len(X), len(times)))
         for start in range(0, len(X), _CHUNK):
-            curves = self.model_.predict_survival_function(X[start : start + _CHUNK])
+            curves = self.model.predict_survival_function(X[start : start + _CHUNK])
             values = np.array([curve.a * curve.y + curve.b for curve in curves])
             survival[start : start + _CHUNK] = steps_at(curves[0].x, values, times)
         return survival
 
 
-class _Lifelines(BaseEstimator):
+class _Lifelines:
     """A lifelines regression fitter, which wants the outcome inside the table."""
 
     def __init__(self, model: Any) -> None:
@@ -73,8 +104,8 @@ class _Lifelines(BaseEstimator):
         time, event = split_outcome(y)
         positive = np.maximum(time, time[time > 0].min() / 2)  # its parametric fitters refuse a time of 0
         table = pd.DataFrame(X).add_prefix("x").assign(time=positive, event=event)
-        self.model_ = clone(self.model, safe=False).fit(table, duration_col="time", event_col="event")
+        self.model.fit(table, duration_col="time", event_col="event")
         return self
 
     def predict_survival(self, X: np.ndarray, times: np.ndarray) -> np.ndarray:
-        return self.model_.predict_survival_function(pd.DataFrame(X).add_prefix("x"), times=times).to_numpy().T
+        return self.model.predict_survival_function(pd.DataFrame(X).add_prefix("x"), times=times).to_numpy().T

@@ -1,0 +1,100 @@
+"""Covariates made fit for a smooth model: outliers tamed, with a few gentle curves beside each straight line."""
+
+import numpy as np
+from scipy.special import ndtri
+from sklearn.utils.extmath import randomized_svd
+
+MAX_LINES = 400  # a wider table is replaced by this many of its principal components
+_MAX_CURVED = 40
+_KNOTS = 48
+_WAVES = np.arange(1, 5)
+_RAW_SHARE = 0.6  # a line is this mix of the clipped value and its normal score
+
+
+class SmoothBasis:
+    """Piecewise linear functions of each covariate, which are flat beyond the training range.
+
+    Parameters
+    ----------
+    X : ndarray of shape (n, p)
+    sources : ndarray of shape (p,)
+        As in `Training`.
+    residuals : ndarray of shape (n,)
+        If there are too many numeric covariates to give curves to all, those that follow these most closely get them.
+
+    Attributes
+    ----------
+    n_lines : int
+        The design starts with this many lines; the curves follow.
+    owners : ndarray
+        The source of each column of the design.
+    """
+
+    def __init__(self, X: np.ndarray, sources: np.ndarray, residuals: np.ndarray) -> None:
+        siblings = np.bincount(sources)[sources]
+        self._lines = [_line(column, count > 1) for column, count in zip(X.T, siblings, strict=True)]
+        self._rotation: np.ndarray | None = None
+        lines = self.lines(X)
+        numeric = [j for j in np.argsort(-np.abs(residuals @ lines), kind="stable") if len(self._lines[j][0]) > 3]
+        self._curves = {j: _curves(X[:, j], lines[:, j], *self._lines[j]) for j in sorted(numeric[:_MAX_CURVED])}
+        line_owners, curve_owners = sources, sources[np.array(list(self._curves), dtype=np.int64)]
+        if X.shape[1] > MAX_LINES:
+            self._rotation = randomized_svd(lines, min(MAX_LINES, len(X)), n_iter=2, random_state=0)[2]
+            line_owners = np.full(len(self._rotation), sources.max() + 1)
+        self.n_lines = len(line_owners)
+        self.owners = np.append(line_owners, np.repeat(curve_owners, len(_WAVES) + 1))
+
+    def lines(self, X: np.ndarray) -> np.ndarray:
+        """Return a rising function of each covariate, of variance about 1, or less for a rare category."""
+        lines = np.empty(X.shape)
+        for j, (knots, values) in enumerate(self._lines):
+            lines[:, j] = np.interp(X[:, j], knots, values)
+        return lines if self._rotation is None else np.einsum("ij,kj->ik", lines, self._rotation)
+
+    def design(self, X: np.ndarray) -> np.ndarray:
+        """Return the lines, and then the curves."""
+        design = np.empty((len(X), len(self.owners)))
+        design[:, : self.n_lines] = self.lines(X)
+        for index, (j, curves) in enumerate(self._curves.items()):
+            start = self.n_lines + index * curves.shape[1]
+            design[:, start : start + curves.shape[1]] = _interpolate(X[:, j], self._lines[j][0], curves)
+        return design
+
+
+def _line(column: np.ndarray, one_of_several: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return knots, and the line's values at them."""
+    ordered = np.sort(column)
+    distinct = np.unique(ordered)
+    if len(distinct) <= 3:
+        # Scaling by the range, not the deviation, leaves a rare category with as small a say as its few rows deserve.
+        return distinct, (distinct - column.mean()) * (1.4 if one_of_several else 2.0) / (np.ptp(distinct) or 1.0)
+    knots = np.unique(ordered[(np.linspace(0.005, 0.995, _KNOTS) * len(column)).astype(np.int64)])
+    knots = knots if len(knots) > 3 else distinct[np.unique(np.linspace(0, len(distinct) - 1, 5).astype(np.int64))]
+    raw, normal = (_standardised(values, column, knots) for values in (knots, ndtri(_shares(ordered, knots))))
+    return knots, _standardised(_RAW_SHARE * raw + (1 - _RAW_SHARE) * normal, column, knots)
+
+
+def _curves(column: np.ndarray, line: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return the values at the knots of curves that are uncorrelated with the line; the wavier, the smaller."""
+    shares = _shares(np.sort(column), knots)
+    skew = _standardised(ndtri(shares), column, knots) - _standardised(knots, column, knots)
+    position = (shares + (values - values[0]) / np.ptp(values)) / 2
+    curves = np.column_stack([skew, np.cos(np.pi * np.outer(position, _WAVES)) * 4 / np.maximum(_WAVES, 2) ** 1.5])
+    seen = _interpolate(column, knots, curves)
+    return curves - seen.mean(axis=0) - np.outer(values, line @ seen / len(line))
+
+
+def _shares(ordered: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    return (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")) / (2 * len(ordered))
+
+
+def _standardised(values: np.ndarray, column: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    seen = np.interp(column, knots, values)
+    return (values - seen.mean()) / seen.std()
+
+
+def _interpolate(column: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Interpolate several functions at once."""
+    place = np.interp(column, knots, np.arange(len(knots)))
+    left = np.minimum(place.astype(np.int64), len(knots) - 2)
+    return values[left] + (place - left)[:, None] * np.diff(values, axis=0)[left]

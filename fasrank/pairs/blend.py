@@ -1,0 +1,81 @@
+"""Weighted means of the margins of several models, under one horizon."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from fasrank.pairs.base import MarginModel
+from fasrank.pairs.stacking import adapted_weights
+from fasrank.pairs.training import Training
+
+
+class Blend(MarginModel):
+    """The weighted mean of several models' margins. Ranking by it gives their consensus.
+
+    Parameters
+    ----------
+    models : list
+        Anything that `PairwiseRanker` takes as a model: names, classifiers, models of curves, other blends.
+    weights : list of float, optional
+        In proportion; equal by default.
+    adapt : bool
+        Move the weights toward those that predict held-out subjects best, as far as the evidence goes.
+
+    Attributes
+    ----------
+    weights_ : dict
+        Each model's share, by its name.
+    models_ : list
+        The fitted models whose share is not 0.
+    """
+
+    def __init__(self, models: Sequence[Any], weights: Sequence[float] | None = None, adapt: bool = False) -> None:
+        self.models = models
+        self.weights = weights
+        self.adapt = adapt
+
+    def fit(self, training: Training) -> Self:
+        from fasrank.pairs.models import margin_model, name_of  # its table of names holds a blend
+
+        models = [margin_model(model) for model in self.models]
+        shares = np.ones(len(models)) if self.weights is None else np.asarray(self.weights, dtype=np.float64)
+        if shares.shape != (len(models),) or not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
+            raise ValueError(
+                f"A blend needs at least one model, and for each a weight of at least 0, not all 0. "
+                f"Got {len(models)} models and the weights {self.weights}."
+            )
+        shares = shares / shares.sum()
+        if self.adapt:
+            shares = adapted_weights(models, shares, training)
+        names = [name_of(model) for model in self.models]
+        names = [name if names.count(name) == 1 else f"{name} {index + 1}" for index, name in enumerate(names)]
+        self.weights_ = dict(zip(names, shares.tolist(), strict=True))
+        self._shares = shares[shares > 0]
+        self.models_ = [model.fit(training) for model, share in zip(models, shares, strict=True) if share > 0]
+        self._stops = np.cumsum([model.profiles(training.X[:1]).shape[1] for model in self.models_])
+        return self
+
+    def _parts(self, profiles: np.ndarray) -> Iterator[tuple[float, MarginModel, np.ndarray]]:
+        return zip(self._shares, self.models_, np.split(profiles, self._stops[:-1], axis=1), strict=True)
+
+    def profiles(self, X: np.ndarray) -> np.ndarray:
+        return np.hstack([model.profiles(X) for model in self.models_])
+
+    def margins(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        margins = np.zeros((len(first), len(second)))
+        for (share, model, one), (_, _, other) in zip(self._parts(first), self._parts(second), strict=True):
+            margins += share * model.margins(one, one if second is first else other)
+        return margins
+
+    def comparable_pairs(self, profiles: np.ndarray, counts: np.ndarray) -> float:
+        return float(sum(share * model.comparable_pairs(part, counts) for share, model, part in self._parts(profiles)))
+
+    def factors(self, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        lefts, rights = [], []
+        for share, model, part in self._parts(profiles):
+            if (factors := model.factors(part)) is None:
+                return None
+            lefts.append(share * factors[0])
+            rights.append(factors[1])
+        return np.hstack(lefts), np.hstack(rights)

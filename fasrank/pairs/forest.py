@@ -1,0 +1,64 @@
+"""A survival forest with random cuts."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from fasrank.pairs.base import CurveMargins
+from fasrank.pairs.training import Training
+from fasrank.pairs.trees import MIN_LEAF, add_leaves, grow
+
+_MAX_SAMPLE = 20_000
+_MAX_TRIED = 40
+
+
+class SurvivalForest(CurveMargins):
+    """Randomised trees, each on half of the subjects, whose leaves' hazards are averaged.
+
+    A split is the best of a few random cuts by the log-rank test, with a second test for curves that cross.
+    Leaves are sized by their number of failures, so that heavy censoring does not leave them empty.
+
+    Parameters
+    ----------
+    n_trees : int
+    min_failures : float, optional
+        The fewest failures, seen or expected, in a leaf. By default 3, and more with thousands of failures.
+    """
+
+    def __init__(self, n_trees: int = 200, min_failures: float | None = None) -> None:
+        self.n_trees = n_trees
+        self.min_failures = min_failures
+
+    def _fit(self, training: Training) -> None:
+        if self.n_trees < 1 or not (self.min_failures is None or self.min_failures > 0):
+            raise ValueError(f"n_trees and min_failures must be positive, got {self.n_trees} and {self.min_failures}.")
+        (n, p), size = training.X.shape, len(training.grid)
+        columns, steps, failed = training.X.T.copy(), training.steps, training.failed.astype(np.float64)
+        sample = min((n + 1) // 2, _MAX_SAMPLE)
+        min_failures = float(self.min_failures or max(3, np.sqrt(failed.mean() * sample) / 8))
+        # A category with many levels would otherwise crowd out the other covariates.
+        tickets = np.ceil(16 / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
+        lottery, n_tried = np.repeat(np.arange(p), tickets), min(round(1.5 * np.sqrt(p)), _MAX_TRIED)
+        most_leaves = sample // MIN_LEAF + 1
+
+        def one_tree(index: int) -> tuple[np.ndarray, ...]:
+            rng = np.random.default_rng([training.seed, index])
+            rows, state = np.sort(rng.choice(n, sample, replace=False)), rng.integers(2**64, size=1, dtype=np.uint64)
+            tree, cut = np.empty((4, 2 * most_leaves), np.int32), np.zeros(2 * most_leaves)
+            curves, scratch = (
+                np.empty((most_leaves, size), np.float32),
+                (np.zeros((5, size + 1)), np.empty((sample, 3))),
+            )
+            nodes, leaves = grow(
+                columns, steps, failed, rows, lottery, n_tried, min_failures, state, tree, cut, curves, *scratch
+            )
+            return tree[0, :nodes].copy(), tree[1, :nodes].copy(), cut[:nodes].copy(), curves[:leaves].copy()
+
+        with ThreadPoolExecutor(training.n_jobs) as pool:
+            self.trees_ = list((pool.map if training.n_jobs > 1 else map)(one_tree, range(self.n_trees)))
+
+    def profiles(self, X: np.ndarray) -> np.ndarray:
+        X, total = np.array(X, order="C"), np.zeros((len(X), len(self.grid_)))
+        for tree in self.trees_:
+            add_leaves(X, *tree, total)
+        return np.cumprod(1 - total / len(self.trees_), axis=1)

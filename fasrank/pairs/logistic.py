@@ -1,0 +1,136 @@
+"""Logistic regression on censoring-weighted pairs."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from sklearn.utils.extmath import randomized_svd
+
+from fasrank.pairs.conditional import ConditionalMargins
+from fasrank.pairs.sample import sample_pairs
+from fasrank.pairs.training import Training
+
+_PAIRS, _PAIRS_IN_FOLD = 200_000, 20_000
+_PENALTIES = 0.1 * 3.0 ** np.arange(9, -1, -1)  # strongest first, so that each fit starts from the last
+_PENALTY_WITHOUT_FOLDS = 10.0
+_MAX_INTERACTING = 24  # a wider table interacts through this many of its principal components
+
+
+class PairLogistic(ConditionalMargins):
+    """The log odds that x fails before x' are w·(x − x'), plus φ(x)ᵀ A φ(x') if there are interactions.
+
+    The linear form is a risk score and never makes a cycle. With interactions, A is skew-symmetric and φ is the
+    covariates with their tails flattened.
+
+    Parameters
+    ----------
+    interactions : bool
+    alpha : float, optional
+        The ridge penalty, against a loss whose weights add up to the number of failures. By default it is chosen by
+        folds of subjects, first for w and then for A.
+
+    Attributes
+    ----------
+    coef_ : ndarray
+        w, for the standardised covariates.
+    skew_ : ndarray
+        A.
+    alphas_ : tuple of float
+        The penalties of w and of A.
+    """
+
+    def __init__(self, interactions: bool = False, alpha: float | None = None) -> None:
+        self.interactions = interactions
+        self.alpha = alpha
+
+    def fit(self, training: Training) -> Self:
+        if self.alpha is not None and not 0 <= self.alpha < np.inf:
+            raise ValueError(f"alpha must be a number of at least 0, or None to choose it, got {self.alpha}.")
+        p = training.X.shape[1]
+        self.rotation_ = np.eye(p) if self.interactions and p <= _MAX_INTERACTING else np.empty((0, p))
+        if self.interactions and p > _MAX_INTERACTING:
+            _, spread, axes = randomized_svd(training.X, _MAX_INTERACTING, random_state=0)
+            self.rotation_ = axes / np.maximum(spread / np.sqrt(len(training.X)), 1)[:, None]
+        self.alphas_ = self._chosen_penalties(training) if self.alpha is None else (self.alpha, self.alpha)
+        loss = _PairLoss(training, self._phi(training.X), _PAIRS)
+        self.coef_, self.skew_ = loss.unpack(loss.minimise(*self.alphas_, tolerance=1e-11))
+        return self._fit_comparability(training)
+
+    def _chosen_penalties(self, training: Training) -> tuple[float, float]:
+        folds = list(training.folds(5, enough=2000))
+        if not folds:
+            return _PENALTY_WITHOUT_FOLDS, _PENALTY_WITHOUT_FOLDS
+
+        def best(phi: Callable[[np.ndarray], np.ndarray], linear: float | None) -> float:
+            losses = [[_PairLoss(part, phi(part.X), _PAIRS_IN_FOLD) for part in fold] for fold in folds]
+            lowest, chosen = np.inf, _PENALTIES[0]
+            for alpha in _PENALTIES:
+                held_out = sum(test(fit.minimise(linear or alpha, alpha, tolerance=1e-6))[0] for fit, test in losses)
+                if held_out < lowest:
+                    lowest, chosen = held_out, alpha
+                elif held_out > lowest * 1.001:
+                    break
+            return float(chosen)
+
+        linear = best(lambda X: X[:, :0], None)
+        return linear, best(self._phi, linear) if self.interactions else linear
+
+    def _phi(self, X: np.ndarray) -> np.ndarray:
+        return 1.5 * np.tanh(np.einsum("ij,kj->ik", X, self.rotation_))
+
+    def _features(self, X: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.einsum("ij,j->i", X, self.coef_), self._phi(X)])
+
+    def _log_odds(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        turned = np.einsum("ij,jk->ik", first[:, 1:], self.skew_)
+        return first[:, :1] - second[:, 0] + np.einsum("ik,jk->ij", turned, second[:, 1:])
+
+    def _contrast(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.tanh(self._log_odds(first, second) / 2)
+
+    def preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return self.margins(first, second) if self.interactions else first[:, -1:] - second[:, -1]
+
+
+class _PairLoss:
+    """The weighted log loss and its gradient, computed from scores of subjects without a row for each pair."""
+
+    def __init__(self, training: Training, phi: np.ndarray, budget: int) -> None:
+        self.X, self.phi, self.pairs = training.X, phi, sample_pairs(training, budget)
+        self._upper = np.triu_indices(phi.shape[1], 1)
+        self._phi_first, self._phi_later = phi[self.pairs.first], phi[self.pairs.later]
+        self._last = np.zeros(self.X.shape[1] + len(self._upper[0]))
+
+    def unpack(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        skew = np.zeros((self.phi.shape[1],) * 2)
+        skew[self._upper] = theta[self.X.shape[1] :]
+        return theta[: self.X.shape[1]], skew - skew.T
+
+    def __call__(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
+        (coef, skew), pairs = self.unpack(theta), self.pairs
+        score = self.X @ coef
+        log_odds = score[pairs.first, None] - score[pairs.later]
+        if skew.size:
+            log_odds += (self._phi_later @ (self._phi_first @ skew)[:, :, None])[:, :, 0]
+        odds_against = np.exp(-np.maximum(log_odds, -500))
+        slope = -pairs.weight * odds_against / (1 + odds_against)
+        by_score = -np.bincount(pairs.later.ravel(), slope.ravel(), len(score))
+        by_score[pairs.first] += slope.sum(axis=1)
+        by_skew = self._phi_first.T @ (slope[:, None, :] @ self._phi_later)[:, 0]
+        gradient = np.append(by_score @ self.X, (by_skew - by_skew.T)[self._upper])
+        return float(np.vdot(pairs.weight, np.log(1 + odds_against))), gradient
+
+    def minimise(self, linear: float, skew: float, tolerance: float) -> np.ndarray:
+        """Return the minimiser under the two ridge penalties, starting from the last one."""
+        ridge = np.where(np.arange(len(self._last)) < self.X.shape[1], linear, skew)
+        scale = np.sqrt(ridge + len(self.pairs.first) / 3)  # makes the curvature about 1 in every direction
+
+        def penalised(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+            theta = scaled / scale
+            value, gradient = self(theta)
+            return value + ridge @ theta**2 / 2, (gradient + ridge * theta) / scale
+
+        options = {"ftol": tolerance, "gtol": 1e-7, "maxiter": 500}
+        self._last = minimize(penalised, self._last * scale, jac=True, method="L-BFGS-B", options=options).x / scale
+        return self._last

@@ -1,0 +1,40 @@
+"""A weighted sample of the comparable pairs, which stands for all of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fasrank.pairs.training import Training
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Subjects who fail before the horizon, each with some of those who are known to outlive them.
+
+    Attributes
+    ----------
+    first : ndarray of shape (failures,)
+    later, weight : ndarray of shape (failures, partners)
+        Weights add up to the number of failures, the scale of the information in the pairs. Padding has weight 0.
+    """
+
+    first: np.ndarray
+    later: np.ndarray
+    weight: np.ndarray
+
+
+def sample_pairs(training: Training, budget: int) -> Pairs:
+    """Take every comparable pair if they fit the budget; otherwise spread each failure's partners evenly in time."""
+    rng, n = np.random.default_rng(training.seed), len(training.time)
+    first = np.flatnonzero(training.failed & (training.first_later < n))
+    failures = len(first)
+    if failures > budget:
+        first = np.sort(rng.choice(first, budget, replace=False))
+    start = training.first_later[first, None]
+    width = int(min(budget // max(len(first), 1), (n - start).max(initial=1)))
+    stride = np.maximum((n - start) / width, 1.0)
+    offset = np.where(stride > 1, rng.random((len(first), width)), 0.0)
+    later = start + ((np.arange(width) + offset) * stride).astype(np.int64)
+    real, later = later < n, np.minimum(later, n - 1)
+    weight = real * stride * training.follow_up.pair_weights(first[:, None], later)
+    return Pairs(first, later, weight * (failures / (weight.sum() or 1.0)))

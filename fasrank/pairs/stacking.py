@@ -1,0 +1,52 @@
+"""Blend weights from held-out subjects, shrunk toward a fixed blend."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import nnls
+from sklearn.base import clone
+
+from fasrank.pairs.base import MarginModel
+from fasrank.pairs.training import Training
+
+_FOLDS = 3
+_ENOUGH_FAILURES = 1000
+_BLOCK, _MAX_BLOCKS = 500, 20  # held-out subjects are compared within blocks, so the work does not grow as n²
+_PRIOR_STRENGTH = 10.0
+
+
+def adapted_weights(models: Sequence[MarginModel], prior: np.ndarray, training: Training) -> np.ndarray:
+    """Return the weights whose blend best predicts which of two held-out subjects fails first.
+
+    The loss is the squared error of the margins, for which censoring-weighted outcomes of pairs are unbiased. It is
+    a proper score that needs no order, so it rewards true cycles too. It counts once for each held-out failure,
+    against a fixed pull toward ``prior``: a few hundred failures move the weights little unless a model is far better.
+    """
+    gram, agreement = np.zeros((len(models), len(models))), np.zeros(len(models))
+    for rest, held in training.folds(_FOLDS, _ENOUGH_FAILURES):
+        fitted = [clone(model).fit(rest) for model in models]
+        blocks = -(-len(held.X) // _BLOCK)
+        for start in range(min(blocks, _MAX_BLOCKS)):
+            block = held.subset(np.arange(start, len(held.X), blocks))
+            profiles = [model.profiles(block.X) for model in fitted]
+            margins = np.array(
+                [model.margins(rows, rows).ravel() for model, rows in zip(fitted, profiles, strict=True)]
+            )
+            weight = block.failed.sum() / len(block.X) ** 2
+            gram += weight * margins @ margins.T
+            agreement += weight * 2 * margins @ _first_failures(block).ravel()
+    return _shrunk(gram, agreement, prior)
+
+
+def _first_failures(block: Training) -> np.ndarray:
+    """Return the censoring weight of each pair in which the row is seen to fail first, and 0 for the others."""
+    rows = np.arange(len(block.X))
+    seen = block.failed[:, None] & (rows >= block.first_later[:, None])
+    return np.where(seen, block.follow_up.pair_weights(rows[:, None], rows), 0.0)
+
+
+def _shrunk(gram: np.ndarray, agreement: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Minimise w·gram·w − 2·w·agreement, plus the pull of the prior, over w ≥ 0; return w as shares."""
+    root = np.linalg.cholesky(gram + _PRIOR_STRENGTH * np.eye(len(prior)))
+    weights = nnls(root.T, np.linalg.solve(root, agreement + _PRIOR_STRENGTH * prior))[0]
+    return weights / weights.sum() if weights.any() else prior

@@ -1,0 +1,94 @@
+"""The training data as every model of margins sees it: one matrix, one horizon, one time grid, one set of weights."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from fasrank.pairs.weights import FollowUp
+from fasrank.survival.curves import quantile_times
+
+GRID_SIZE = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Subjects in order of time, and at a shared time the events first.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n, p)
+        Standardised covariates.
+    sources : ndarray of shape (p,)
+        The table's column that each covariate comes from, counted from 0; a category's indicators share one.
+    time, event : ndarray of shape (n,)
+    tau : float
+        The horizon: only a first failure before it decides a pair.
+    follow_up : FollowUp
+        Each subject's chance of being still uncensored.
+    """
+
+    X: np.ndarray
+    sources: np.ndarray
+    time: np.ndarray
+    event: np.ndarray
+    tau: float
+    follow_up: FollowUp
+    seed: int = 0
+    n_jobs: int = 1
+
+    @cached_property
+    def failed(self) -> np.ndarray:
+        """Who is seen to fail before the horizon."""
+        return self.event & (self.time < self.tau)
+
+    @cached_property
+    def grid(self) -> np.ndarray:
+        """Event times that cut the failures into equal shares. The last is the last failure before the horizon."""
+        return quantile_times(self.time[self.failed], GRID_SIZE)
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """The number of steps of the grid at which each subject is at risk; a censoring rounds to the nearest."""
+        step = np.searchsorted(self.grid, self.time)
+        failures = self.time[self.failed]
+        middles = failures[np.searchsorted(failures, self.grid, side="right") - 1 - self._failures_in_step // 2]
+        return step + (self.failed | (self.time >= np.append(middles, np.inf)[step]))
+
+    @cached_property
+    def _failures_in_step(self) -> np.ndarray:
+        return np.bincount(np.searchsorted(self.grid, self.time[self.failed]))
+
+    @cached_property
+    def tie_chance(self) -> np.ndarray:
+        """For each step of the grid, the chance that two failures in it are at the very same time."""
+        times, counts = np.unique(self.time[self.failed], return_counts=True)
+        tied = np.bincount(np.searchsorted(self.grid, times), counts * (counts - 1.0))
+        return tied / np.maximum(self._failures_in_step * (self._failures_in_step - 1.0), 1)
+
+    @cached_property
+    def first_later(self) -> np.ndarray:
+        """For each subject, the first row that is known to outlive them if they fail; all later rows do too."""
+        failures_then = np.bincount(first := np.searchsorted(self.time, self.time), self.event)
+        return first + failures_then[first].astype(np.int64)
+
+    def subset(self, rows: np.ndarray) -> Self:
+        """Return the subjects that a mask, or rising indices, select."""
+        chosen = {"X": self.X[rows], "time": self.time[rows], "event": self.event[rows]}
+        return replace(self, follow_up=self.follow_up.subset(rows), **chosen)  # type: ignore[arg-type]
+
+    def folds(self, count: int, enough: int) -> Iterator[tuple[Self, Self]]:
+        """Yield training and held-out subjects, alike in their outcomes, until ``enough`` failures were held out.
+
+        There are no folds if the failures are too few to put several in each.
+        """
+        if self.failed.sum() < 4 * count:
+            return
+        rng = np.random.default_rng(self.seed)
+        dealt = rng.permuted(np.tile(np.arange(count), (-(-len(self.time) // count), 1)), axis=1).ravel()
+        fold = np.empty(len(self.time), dtype=np.int64)
+        fold[np.argsort(self.failed, kind="stable")] = dealt[: len(fold)]
+        for held in range(min(count, -(-enough * count // self.failed.sum()))):
+            yield self.subset(fold != held), self.subset(fold == held)

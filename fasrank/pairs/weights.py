@@ -1,0 +1,96 @@
+"""Censoring weights: a comparable pair counts for the inverse of the chance that both were still followed."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtr
+
+from fasrank.losses import fit_cox
+from fasrank.pairs.basis import SmoothBasis
+from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.curves import checked_curves, fresh_curve_model, quantile_times
+from fasrank.survival.outcome import outcome
+
+_KNOTS = 64
+_FLOOR = 0.03  # a model's smaller chances are mostly extrapolation, and would let a few pairs decide everything
+_SIGNIFICANCE = 0.001
+_RIDGE = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class FollowUp:
+    """The chance G(t− | x) that a subject is still uncensored when another one fails.
+
+    Attributes
+    ----------
+    shared : ndarray of shape (n,)
+        The factor that is the same for everyone, at each subject's own time.
+    own : ndarray of shape (n, knots), optional
+        Each subject's factor at a few times, if censoring depends on the covariates.
+    knot : ndarray of shape (n,)
+        The one of those times that is nearest to each subject's own.
+    """
+
+    shared: np.ndarray
+    own: np.ndarray | None
+    knot: np.ndarray
+
+    def pair_weights(self, first: np.ndarray, later: np.ndarray) -> np.ndarray:
+        """Return the weights of pairs in which ``first`` fails while ``later`` is followed. The two broadcast."""
+        if self.own is None:
+            return np.broadcast_to(self.shared[first] ** -2.0, np.broadcast_shapes(first.shape, later.shape))
+        return 1 / (self.own[first, self.knot[first]] * self.own[later, self.knot[first]])
+
+    def subset(self, rows: np.ndarray) -> Self:
+        """Keep some subjects."""
+        own = None if self.own is None else self.own[rows]
+        return replace(self, shared=self.shared[rows], own=own, knot=self.knot[rows])
+
+
+def follow_up(
+    X: np.ndarray, time: np.ndarray, event: np.ndarray, tau: float, censoring: Any, seed: int = 0
+) -> FollowUp:
+    """Estimate who is followed for how long.
+
+    ``censoring`` is "marginal" for the Kaplan-Meier curve, a curve model to fit to the censoring time, or "auto" for
+    an additive Cox model if a score test finds that censoring depends on a covariate, and otherwise Kaplan-Meier.
+    """
+    if isinstance(censoring, str) and censoring not in ("auto", "marginal"):
+        raise ValueError(f"censoring= must be 'auto', 'marginal' or a model of survival curves, got {censoring!r}.")
+    model = None if isinstance(censoring, str) else fresh_curve_model(censoring, seed)
+    curve = CensoringCurve(time, event)
+    failures = time[event & (time < tau)]
+    knots = quantile_times(failures, 2 * _KNOTS)
+    knots = knots[::2] if len(knots) > _KNOTS else knots
+    marginal = FollowUp(curve.before(time), None, np.searchsorted((knots[1:] + knots[:-1]) / 2, time))
+    lost = ~event & (time < failures.max())
+    if not lost.any() or (model is None and censoring == "marginal"):
+        return marginal
+
+    just_before = np.nextafter(knots, -np.inf)
+    # At a shared time the events leave first, so they were not at risk of that time's censoring.
+    exits = np.where(event, np.maximum(np.nextafter(time, -np.inf), 0), time)
+    if model is not None:
+        model.fit(X, outcome(exits, ~event))
+        own = checked_curves(model, X, np.maximum(just_before, 0))
+    else:
+        expected = np.append(0.0, curve.hazard.cumsum())[
+            np.searchsorted(curve.times, np.minimum(exits, time[lost].max()), side="right")
+        ]
+        design = SmoothBasis(X, np.arange(X.shape[1]), lost - expected).design(X)
+        if not _depends(design, lost, expected):
+            return marginal
+        own = fit_cox(design, exits, ~event & (time <= time[lost].max()), alpha=_RIDGE).survival(design, just_before)
+    return replace(marginal, own=np.maximum(own, _FLOOR))
+
+
+def _depends(design: np.ndarray, lost: np.ndarray, expected: np.ndarray) -> bool:
+    """Test each column by its log-rank score, with Bonferroni's correction.
+
+    The variance is the larger of the expected and the observed one, since rare categories skew the score.
+    """
+    centred = design - expected @ design / expected.sum()
+    variance = np.maximum(expected @ centred**2, lost @ centred**2)
+    z = np.abs((lost - expected) @ centred) / np.sqrt(variance + 1e-12)
+    return bool((2 * len(z) * ndtr(-z) < _SIGNIFICANCE).any())
