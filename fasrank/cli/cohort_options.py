@@ -1,11 +1,12 @@
 """What the commands that read cohort files share: their options, their progress bar and the wording of messages."""
 
-import logging
 import re
+import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -28,7 +29,6 @@ _PARAMETERS = (
     "repeats risk sheet tau time time_limit"
 )
 _PARAMETER = re.compile(rf"(?<![\w'/\\-])({_PARAMETERS.replace(' ', '|')})=(?=([^\s.,)])?)")
-_WIDTH = 120
 
 
 def as_options(message: str) -> str:
@@ -45,14 +45,29 @@ def naming_options() -> Iterator[None]:
         raise ValueError(as_options(str(error))) from error
 
 
+def check_outputs(output: Path | None, report: Path | None, inputs: list[Path]) -> None:
+    """Refuse a table or a report that could not be written, before any work is done."""
+    from fasrank.io.atomic import check_output
+    from fasrank.io.tables import check_table_output
+
+    if output:
+        check_table_output(output, inputs)
+    if report:
+        check_output(report, inputs)
+    if output and report and output.resolve() == report.resolve():
+        raise ValueError(f"The table and the report would both be written to {report}. Choose two names.")
+
+
 def print_summary(facts: dict[str, str], notes: Iterable[str] = ()) -> None:
     """Print labelled lines on standard error."""
+    sys.stdout.flush()  # results first, where both streams go to one place
     width = max(map(len, facts)) + 2
     for label, text in [*facts.items(), *(("Note", as_options(note)) for note in notes)]:
-        line = f"{label + ':':<{width}}{text}"
+        lines = text.split("\n")
         if sys.stderr.isatty():
-            line = textwrap.fill(line, _WIDTH, subsequent_indent=" " * width, break_on_hyphens=False)
-        logging.getLogger("fasrank").info(line)
+            room = max(shutil.get_terminal_size().columns - width, 40)
+            lines = [part for line in lines for part in textwrap.wrap(line, room, break_on_hyphens=False)]
+        print(f"{label + ':':<{width}}" + f"\n{'':<{width}}".join(lines), file=sys.stderr)
 
 
 @contextmanager

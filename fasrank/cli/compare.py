@@ -1,0 +1,87 @@
+"""``fasrank compare``: cross-validate every method on one table."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fasrank.cli import cohort_options as shared
+
+
+def compare(
+    table: Annotated[Path, Argument(help="Subjects with outcomes: CSV, TSV, Excel or Parquet.")],
+    time: shared.Time,
+    event: shared.Event,
+    id: Annotated[str | None, Option("--id", metavar="COL", help="The ids, which are not a covariate.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Also write .csv, .tsv, .xlsx or .parquet.")
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained HTML report.")] = None,
+    methods: Annotated[
+        list[str] | None, Option(metavar="NAME,...", help="By default, all. Differences are from the first.")
+    ] = None,
+    event_value: shared.EventValue = None,
+    covariates: shared.Covariates = None,
+    exclude: shared.Exclude = None,
+    categorical: shared.Categorical = None,
+    folds: Annotated[int, Option(min=2, metavar="N", help="The number of folds.")] = 5,
+    repeats: Annotated[int, Option(min=1, metavar="N", help="How often to draw the folds anew.")] = 1,
+    tau: Annotated[float | None, Option(metavar="TIME", help="Score events before it. By default, automatic.")] = None,
+    seed: shared.Seed = 0,
+    jobs: shared.Jobs = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    sheet: shared.Sheet = None,
+    decimal: shared.Decimal = None,
+) -> None:
+    """Compare methods on your table by cross-validation.
+
+    Prints each method's C-index with its interval, its paired difference from the first method, and its time.
+    """
+    with shared.naming_options(), shared.progress_bar() as show:
+        from fasrank import comparison
+        from fasrank.batch.workers import map_tasks
+        from fasrank.io.tables import read_study, write_table
+        from fasrank.io.tables.summary import describe_outcome
+
+        shared.check_outputs(output, report, [table])
+        study = read_study(
+            table,
+            time=time,
+            event=event,
+            event_value=event_value,
+            id=id,
+            covariates=covariates or (),
+            exclude=exclude or (),
+            categorical=categorical or (),
+            sheet=sheet,
+            decimal=decimal,
+        )
+        result = comparison.compare(
+            study.X,
+            study.y,
+            [name.strip() for item in methods or () for name in item.split(",")],
+            folds=folds,
+            repeats=repeats,
+            tau=tau,
+            covariates=list(study.X.columns),
+            seed=seed,
+            n_jobs=jobs,
+            mapper=partial(map_tasks, scheduler=scheduler) if scheduler else None,
+            on_progress=partial(show, "Cross-validating"),
+        )
+
+    if output:
+        write_table(result.table.reset_index(), output, [table])
+    print(result)
+    facts = {
+        "Table": describe_outcome(study.y, study.coding),
+        "Columns used": ", ".join(study.X.columns),
+        "Scoring": f"{folds} folds{f', drawn {repeats} times' * (repeats > 1)}; Uno's C up to time {result.tau:g}; "
+        "seconds to fit and rank one fold",
+    }
+    shared.print_summary(facts, study.notes)
+    if report:
+        from fasrank.plot import write_comparison_report
+
+        write_comparison_report(report, result, facts=facts, notes=study.notes, time_label=time)

@@ -1,0 +1,254 @@
+"""Compare methods on one table by cross-validation, all on the same folds."""
+
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed, parallel_config
+from sklearn.base import clone
+from sklearn.model_selection import RepeatedStratifiedKFold
+from threadpoolctl import threadpool_limits
+
+from fasrank.comparison.methods import build_method, method_names
+from fasrank.metrics import Difference, concordance, risk_of
+from fasrank.metrics.cindex import logit_interval
+from fasrank.ordering.limits import cores
+from fasrank.ranker import PairwiseRanker
+from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.columns import as_names, as_table, names_of, require_columns
+from fasrank.survival.outcome import outcome, read_numbers, split_outcome
+from fasrank.survival.screening import mid_ranks, screen
+
+Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[tuple[int, Any]]]
+
+_WORKER_START = 4.0  # seconds that a worker process needs for its imports
+_COLUMNS = ["uno", "standard_error", "low", "high", "harrell", "difference", "difference_low", "difference_high"]
+
+
+class _Task(NamedTuple):
+    estimator: Any
+    X: Any
+    y: np.ndarray
+    held_out: np.ndarray
+
+
+class _Fit(NamedTuple):
+    risk: np.ndarray
+    seconds: float
+
+
+class _Failure(NamedTuple):
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The cross-validated accuracy of several methods.
+
+    Attributes
+    ----------
+    table : DataFrame
+        One row for each method, best first: ``uno`` with its ``standard_error`` and 95% interval (``low``, ``high``),
+        ``harrell``, the paired ``difference`` in Uno's C from `reference` with its interval and ``p_value``, the median
+        ``seconds`` to fit and rank one fold, and the ``error`` of a method that failed.
+    risks : DataFrame
+        For each subject and method, the risk percentile given by a model that did not train on that subject.
+    y : structured array
+        The subjects' outcomes.
+    reference : str
+        The first method asked for that did not fail.
+    tau, folds, repeats
+        As used.
+    """
+
+    table: pd.DataFrame
+    risks: pd.DataFrame
+    y: np.ndarray
+    reference: str
+    tau: float
+    folds: int
+    repeats: int
+
+    def to_text(self) -> pd.DataFrame:
+        """Return the methods that ran, with their figures rounded for reading."""
+        rows = {
+            name: [
+                f"{row['uno']:.3f} ({row['low']:.3f} to {row['high']:.3f})",
+                f"{row['harrell']:.3f}",
+                "-"
+                if name == self.reference
+                else f"{row['difference']:+.3f} ({row['difference_low']:+.3f} to {row['difference_high']:+.3f})",
+                f"{row['seconds']:.3f}",
+            ]
+            for name, row in self.table[self.table["error"] == ""].iterrows()
+        }
+        columns = ["Uno's C (95% interval)", "Harrell's C", f"Difference from {self.reference}", "Seconds"]
+        return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis(columns="Method")
+
+    def __str__(self) -> str:
+        failures = [f"{name} failed: {error}" for name, error in self.table["error"].items() if error]
+        return "\n".join([self.to_text().to_string(col_space=12), *failures])
+
+
+def compare(
+    X: Any,
+    y: Any,
+    methods: Sequence[str] | Mapping[str, Any] | None = None,
+    *,
+    folds: int = 5,
+    repeats: int = 1,
+    tau: float | None = None,
+    covariates: Iterable[Hashable] | None = None,
+    categorical: Iterable[Hashable] | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    mapper: Mapper | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Comparison:
+    """Cross-validate methods on the same folds of subjects.
+
+    Each held-out fold is ranked as a cohort, and the folds' C-indices are averaged. The intervals allow for which
+    subjects were scored, but not for how the fits would vary with other training subjects.
+
+    Parameters
+    ----------
+    X : DataFrame or array of shape (n, p)
+    y : structured array of shape (n,)
+    methods : list of str or dict, optional
+        Names from `method_names` (by default all), or a dict from labels to such names or to unfitted estimators.
+    folds, repeats : int
+        The number of folds, each with its share of the events, and how often they are drawn anew.
+    tau : float, optional
+        Score events before this time; by default the automatic horizon. Models choose their own.
+    covariates, categorical : list, optional
+        As in `PairwiseRanker`.
+    seed : int
+    n_jobs : int, optional
+        Worker processes; by default every core. A comparison too short to gain from them starts none.
+    mapper : callable, optional
+        Runs the fits elsewhere: ``mapper(function, tasks)`` yields ``(index, function(tasks[index]))`` in any
+        order, or in place of a result an object whose ``message`` says why there is none.
+    on_progress : callable, optional
+        Called with the number of fits done and their total.
+    """
+    time, event = split_outcome(y)
+    y, X, listed, coded = outcome(time, event), as_table(X), as_names(covariates), as_names(categorical)
+    if len(X) != len(y):
+        raise ValueError(f"X has {len(X):,} rows but y has {len(y):,}. Give one outcome for each subject.")
+    if listed:
+        require_columns(listed, names_of(X), "which is listed in covariates=")
+        X = pd.DataFrame(X)[listed]
+    screen(X, time, event, [*listed, *coded])
+    tau = CensoringCurve(time, event).horizon() if tau is None else tau
+    held_out = _draw_folds(event & (time < tau), folds, repeats, seed)
+
+    chosen = methods if isinstance(methods, Mapping) else {name: name for name in as_names(methods) or method_names()}
+    estimators = {
+        str(label): build_method(method, names_of(X), coded, seed) if isinstance(method, str) else method
+        for label, method in chosen.items()
+    }
+    tasks = [_Task(estimator, X, y, rows) for rows in held_out for estimator in estimators.values()]
+    results: list[Any] = [None] * len(tasks)
+    run = mapper or partial(_run_locally, n_methods=len(estimators), workers=cores(n_jobs))
+    for done, (index, result) in enumerate(run(_fit_fold, tasks), 1):
+        results[index] = result
+        if on_progress:
+            on_progress(done, len(tasks))
+    fits = {label: results[index :: len(estimators)] for index, label in enumerate(estimators)}
+    table, risks, reference = _tabulate(fits, y, held_out, tau)
+    return Comparison(
+        table, pd.DataFrame(risks, getattr(X, "index", None)) / repeats, y, reference, tau, folds, repeats
+    )
+
+
+def compare_with_baselines(
+    ranker: PairwiseRanker, X: Any, y: Any, label: str, on_progress: Callable[[int, int], None] | None = None
+) -> Comparison:
+    """Cross-validate a fitted ranker's settings, under `label`, beside Cox, the logistic model and the forest."""
+    own = clone(ranker).set_params(backend="auto", time_limit=None, n_jobs=1)
+    methods = {label: own} | {name: name for name in ("cox", "logistic", "forest") if name != label}
+    settings: dict[str, Any] = {
+        "covariates": ranker.covariates,
+        "categorical": ranker.categorical,
+        "n_jobs": ranker.n_jobs,
+    }
+    return compare(X, y, methods, tau=ranker.tau_, on_progress=on_progress, **settings)
+
+
+def _draw_folds(scored: np.ndarray, folds: int, repeats: int, seed: int) -> list[np.ndarray]:
+    if folds < 2 or repeats < 1:
+        raise ValueError(f"Cross-validation needs at least folds=2 and repeats=1, got {folds} and {repeats}.")
+    if scored.sum() < 2 * folds:
+        raise ValueError(
+            f"{folds} folds need at least {2 * folds} events before the horizon, and there are {scored.sum()}. "
+            "Ask for fewer with folds=N, or for a later horizon with tau=TIME."
+        )
+    splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
+    with warnings.catch_warnings(action="ignore"):  # having fewer censored subjects than folds does no harm
+        return [rows for _, rows in splitter.split(scored, scored)]
+
+
+def _fit_fold(task: _Task) -> _Fit | _Failure:
+    training = np.setdiff1d(np.arange(len(task.y)), task.held_out)
+    rows = getattr(task.X, "iloc", task.X)
+    began = perf_counter()
+    try:
+        fitted = clone(task.estimator).fit(rows[training], task.y[training])
+        risk = read_numbers(np.asarray(risk_of(fitted, rows[task.held_out])), "risk")
+    except Exception as error:  # one method's failure is a row of the table, and must not cost the others theirs
+        return _Failure(str(error) or type(error).__name__)
+    return _Fit(risk, perf_counter() - began)
+
+
+def _run_locally(function: Callable, tasks: list[_Task], n_methods: int, workers: int) -> Iterator[tuple[int, Any]]:
+    """Run tasks here until their times show that workers would pay. That also compiles each kernel only once."""
+    done, began = 0, perf_counter()
+    with threadpool_limits(1):  # as in a worker, so that rounding does not depend on where a task runs
+        while done < len(tasks):
+            yield done, function(tasks[done])
+            done += 1
+            if done % n_methods == 0:  # a whole fold
+                remaining = (perf_counter() - began) * (len(tasks) - done) / n_methods
+                if remaining * (1 - 1 / workers) > _WORKER_START:
+                    break
+                began = perf_counter()
+    if done < len(tasks):
+        with parallel_config("loky", inner_max_num_threads=1):
+            pool = Parallel(workers, return_as="generator")
+            yield from enumerate(pool(delayed(function)(task) for task in tasks[done:]), done)
+
+
+def _tabulate(
+    fits: dict[str, list[Any]], y: np.ndarray, held_out: list[np.ndarray], tau: float
+) -> tuple[pd.DataFrame, dict[str, np.ndarray], str]:
+    """Return the table, each subject's summed percentiles, and the reference method."""
+    rows: dict[str, dict[str, Any]] = {}
+    risks, influences = {}, {}
+    for label, results in fits.items():
+        if failures := [result.message for result in results if not isinstance(result, _Fit)]:
+            rows[label] = {"error": failures[0]}
+            continue
+        risks[label], influence, uno, harrell = np.zeros(len(y)), np.zeros(len(y)), 0.0, 0.0
+        for subjects, fit in zip(held_out, results, strict=True):
+            score = concordance(y[subjects], fit.risk, tau=tau, train=y)
+            uno += score.estimate / len(held_out)
+            harrell += concordance(y[subjects], fit.risk, "harrell").estimate / len(held_out)
+            influence[subjects] += score.influence / len(held_out)
+            risks[label][subjects] += mid_ranks(fit.risk)
+        influences[label], error = influence, float(np.linalg.norm(influence))
+        rows[label] = {"uno": uno}
+        reference = next(iter(influences))
+        gain = Difference(uno - rows[reference]["uno"], float(np.linalg.norm(influence - influences[reference])))
+        figures = [uno, error, *logit_interval(uno, error, 0.95), harrell, gain.estimate, *gain.interval()]
+        rows[label] = dict(zip(_COLUMNS, figures, strict=True))
+        rows[label] |= {"p_value": gain.p_value, "seconds": np.median([fit.seconds for fit in results]), "error": ""}
+    if not risks:
+        label, row = next(iter(rows.items()))
+        raise ValueError(f"No method could be fitted. {label} failed with: {row['error']}")
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=[*_COLUMNS, "p_value", "seconds", "error"])
+    return table.rename_axis("method").sort_values("uno", ascending=False, kind="stable"), risks, reference

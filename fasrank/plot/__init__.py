@@ -1,0 +1,13 @@
+"""Pictures of a ranking, and the report that gathers them. Each picture draws on `ax`, or on a new figure."""
+
+from fasrank.plot.pictures import plot_coefficients, plot_comparison, plot_margins, plot_survival
+from fasrank.plot.report import write_comparison_report, write_report
+
+__all__ = [
+    "plot_coefficients",
+    "plot_comparison",
+    "plot_margins",
+    "plot_survival",
+    "write_comparison_report",
+    "write_report",
+]
