@@ -1,0 +1,1 @@
+"""The integer program for other people's solvers, and the process that they run in."""

@@ -1,0 +1,143 @@
+import os
+import signal
+import threading
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+import fasrank
+from fasrank.ordering.component import Dense, Sparse
+from fasrank.ordering.outside import lazy
+from fasrank.ordering.search import Search
+
+SOLVERS = [("cpsat", None), ("pulp", None), ("pulp", {"solver": "highs"})]
+each_solver = pytest.mark.parametrize(("backend", "options"), SOLVERS, ids=["cpsat", "cbc", "highs"])
+
+KINDS = {
+    "ties": lambda rng, n: rng.integers(0, 2, (n, n)),
+    "weighted": lambda rng, n: rng.integers(0, 1000, (n, n)),
+    "near ties": lambda rng, n: 10**15 * rng.integers(0, 2, (n, n)) + rng.integers(0, 3, (n, n)),
+    "mixed whole": lambda rng, n: (10 ** rng.uniform(0, 16, (n, n))).astype(np.int64),
+    "mixed floats": lambda rng, n: 10 ** rng.uniform(-9, 15, (n, n)),
+    "tiny floats": lambda rng, n: 1e-9 * rng.random((n, n)),
+}
+
+
+@pytest.fixture
+def unaided(monkeypatch):
+    """Leave all the work to the outside solver: one step of dual ascent, and no local search."""
+    monkeypatch.setattr(lazy, "_FIRST_ROUNDS", 1)
+    monkeypatch.setattr(lazy, "_improve_start", lambda search: None)
+    monkeypatch.setattr(lazy, "_STEPS", 1)
+    monkeypatch.setattr(lazy, "descend", lambda component, order, expired: order)
+
+
+@pytest.fixture(scope="module")
+def hard():
+    return np.random.default_rng(0).integers(0, 100, (60, 60))
+
+
+def busy_descendants():
+    time.sleep(0.05)
+    return [child for child in psutil.Process().children(recursive=True) if "cbc" in child.name()]
+
+
+@each_solver
+@pytest.mark.parametrize("kind", KINDS)
+def test_proves_what_the_subset_table_proves(backend, options, kind, unaided):
+    for seed in range(3):
+        weights = KINDS[kind](np.random.default_rng(seed), 8 + seed)
+        solution, optimum = fasrank.solve(weights, backend, options=options), fasrank.solve(weights, "dp").cost
+        assert solution.status == "optimal"
+        if isinstance(optimum, int):
+            assert solution.lower_bound == solution.cost == optimum
+        else:
+            assert solution.lower_bound <= optimum * (1 + 1e-14)
+            assert solution.cost == pytest.approx(optimum, rel=1e-6)
+
+
+@each_solver
+def test_ordinary_weights_need_no_other_backend(backend, options, unaided, monkeypatch):
+    monkeypatch.setattr(lazy.ilp, "run", lambda search: None)
+    weights = np.random.default_rng(0).random((10, 10))
+    for problem in (weights, (1000 * weights).round()):
+        assert fasrank.solve(problem, backend, options=options).status == "optimal"
+
+
+@each_solver
+def test_rounded_weights_leave_a_valid_bound_and_no_false_proof(backend, options, unaided, monkeypatch):
+    monkeypatch.setattr(lazy.ilp, "run", lambda search: None)
+    weights = KINDS["near ties"](np.random.default_rng(0), 10)
+    solution, optimum = fasrank.solve(weights, backend, options=options), fasrank.solve(weights, "dp").cost
+    assert solution.status == "feasible"
+    assert optimum * (1 - 1e-6) < solution.lower_bound < optimum
+
+
+@pytest.mark.parametrize("rounds", [1, 3, 6])
+def test_no_bound_passes_the_optimum_while_orders_and_rows_change(rounds, monkeypatch):
+    monkeypatch.setattr(lazy, "_FIRST_ROUNDS", rounds)
+    monkeypatch.setattr(lazy, "_improve_start", lambda search: None)
+    monkeypatch.setattr(lazy, "_STEPS", 2)
+    for seed in range(25):
+        weights = KINDS["weighted"](np.random.default_rng(seed), 14)
+        search = Search(Dense(weights - weights.T))
+        fasrank.ordering.backends.load("cpsat").run(search)
+        assert search.bound == search.cost == search.component.cost(lazy.dp.optimal_order(weights - weights.T))
+
+
+@pytest.mark.parametrize("backend", ["cpsat", "pulp"])
+def test_a_sparse_graph_stays_sparse(backend, unaided, monkeypatch):
+    rng = np.random.default_rng(0)
+    graph = Sparse.from_arcs(24, *rng.integers(0, 24, (2, 80)), rng.integers(1, 9, 80))
+    optimum = Dense(graph.to_dense().margins).cost(lazy.dp.optimal_order(graph.to_dense().margins))
+    monkeypatch.delattr(Sparse, "to_dense")
+    search = Search(graph)
+    fasrank.ordering.backends.load(backend).run(search)
+    assert search.bound == search.cost == optimum
+
+
+@each_solver
+def test_the_same_seed_gives_the_same_order(backend, options, unaided):
+    weights = KINDS["ties"](np.random.default_rng(1), 12)
+    first, second = (fasrank.solve(weights, backend, options=options, seed=5).order for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("backend", ["cpsat", "pulp"])
+def test_a_time_limit_stops_the_solver_and_keeps_a_bound(backend, hard):
+    solution = fasrank.solve(hard, backend, time_limit=0.7)
+    assert solution.status == "feasible"
+    assert np.minimum(hard, hard.T).sum() // 2 < solution.lower_bound < solution.cost
+    assert not busy_descendants()
+
+
+def test_ctrl_c_kills_the_solver_and_keeps_the_result(hard):
+    def interrupt_cbc():
+        for _ in range(1000):
+            if busy_descendants():
+                break
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt_cbc, daemon=True).start()
+    with pytest.raises(fasrank.Interrupted) as interruption:
+        fasrank.solve(hard, "pulp")
+    assert 0 < interruption.value.solution.gap < 0.1
+    assert not busy_descendants()
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"solver": "cbd"}, ValueError, "no solver named 'cbd'.*PULP_CBC_CMD"),
+        ({"solver": object()}, TypeError, "by name"),
+        ({"path": "/no/such/cbc"}, ValueError, "no program at the path"),
+        ({"path": "false"}, ValueError, "The outside solver failed"),
+        ({"solver": "HiGHS", "path": "false"}, ValueError, "takes no path"),
+        ({"gapRel": 0.1}, ValueError, "no option 'gapRel'"),
+    ],
+)
+def test_bad_options_are_refused(options, error, message, unaided):
+    with pytest.raises(error, match=message):
+        fasrank.solve(KINDS["weighted"](np.random.default_rng(0), 9), "pulp", options=options)
