@@ -1,0 +1,23 @@
+"""Certificates as JSON files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from fasrank.io.atomic import PathLike, atomic_write
+from fasrank.ordering.certificate import make_certificate
+from fasrank.ordering.solution import Solution
+
+
+def write_certificate(solution: Solution, path: PathLike) -> None:
+    """Write the certificate of ``solution``, whole or not at all."""
+    with atomic_write(path) as scratch:
+        scratch.write_text(json.dumps(make_certificate(solution), separators=(",", ":")) + "\n")
+
+
+def read_certificate(path: PathLike) -> Any:
+    """Return the parsed content of a certificate file, not yet checked."""
+    try:
+        return json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is not a certificate ({error}). Name the instance first, then its JSON.") from None

@@ -1,0 +1,62 @@
+"""Write down a solution's order and the multipliers behind its bound, so that anyone can check them."""
+
+from collections.abc import Iterator
+from math import lcm
+from typing import Any
+
+from fasrank.ordering.solution import Solution
+from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.verify import FORMAT, VERSION, Arc, Verdict, evaluate, verify
+
+
+def make_certificate(solution: Solution) -> dict[str, Any]:
+    """Return the certificate of ``solution`` as plain values, ready for ``json.dump``.
+
+    The backends "auto" and "ilp" keep their multipliers when ``solve`` is given ``options={"certificate": True}``.
+    Without any, the certificate shows the cost, and as its bound only what every order must pay.
+
+    Examples
+    --------
+    >>> from fasrank import solve
+    >>> ring = Tournament.from_edges([("a", "b", 3), ("b", "c", 2), ("c", "a", 4)])
+    >>> check_certificate(ring, make_certificate(solve(ring, options={"certificate": True})))
+    Verdict(cost=Fraction(2, 1), lower_bound=Fraction(2, 1), optimal=True)
+    """
+    if solution.cost is None:
+        raise ValueError("A cohort that was ordered without its matrix has no bound to certify. Use backend='ilp'.")
+    multipliers, order = solution.multipliers(), solution.order.tolist()
+    denominator = lcm(*{value.denominator for _, value in multipliers})
+    cycles: list[Any] = [[cycle, value.numerator * (denominator // value.denominator)] for cycle, value in multipliers]
+    verdict = evaluate(_arcs(solution.tournament), order, cycles, denominator)
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "cost": str(verdict.cost),
+        "lower_bound": str(verdict.lower_bound),
+        "solver": {"backend": solution.backend, "status": solution.status, "lower_bound": solution.lower_bound},
+        "items": [str(label) for label in solution.tournament.labels],
+        "order": order,
+        "denominator": denominator,
+        "cycles": cycles,
+    }
+
+
+def check_certificate(problem: Any, certificate: Any) -> Verdict:
+    """Recompute a certificate's cost and bound for ``problem``, which is anything that ``solve`` takes.
+
+    Returns
+    -------
+    Verdict
+        ``cost`` and ``lower_bound`` as fractions, and ``optimal``, true only if that bound closes the gap.
+
+    Raises
+    ------
+    ValueError
+        If the certificate is malformed, is for other items, or claims another cost or bound.
+    """
+    tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
+    return verify(tournament.labels, _arcs(tournament), certificate)
+
+
+def _arcs(tournament: Tournament) -> Iterator[Arc]:
+    return zip(*(column.tolist() for column in tournament.arcs()), strict=True)
