@@ -115,9 +115,8 @@ def _serve(solver: str, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)  # what a solver prints stays out of the table
     prepare = PEERS.get(solver) or partial(_prepare_backend, backend_named(solver))
-    if solver in BACKENDS:
-        for tournament in _warm_ups(20 if solver == "dp" else 40):
-            prepare(tournament, None)(0.1, 0)
+    if solver not in PEERS:
+        _warm_up(solver if solver in BACKENDS else "borda")  # a user's backend runs inside `solve` too
     with suppress(EOFError):
         while True:
             case, time_limit = pipe.recv()
@@ -130,17 +129,14 @@ def _serve(solver: str, pipe: Connection) -> None:
                 pipe.send({"status": "error", "error": f"{type(error).__name__}: {error}"})
 
 
-def _warm_ups(n: int) -> list[Tournament]:
-    rng = np.random.default_rng(0)
-    arcs = rng.integers(0, n, (2, 3 * n))
-    return [
-        tournament
-        for unit in (1, 0.1)
-        for tournament in (
-            Tournament(rng.integers(0, 99, (n, n)) * unit),
-            Tournament.from_arcs(n, *arcs, [unit] * 3 * n),
-        )
-    ]
+def _warm_up(backend: str) -> None:
+    """Load the kernels for dense and sparse instances with whole and fractional weights."""
+    rng, n = np.random.default_rng(0), 20 if backend == "dp" else 40
+    weights, arcs = rng.integers(0, 99, (n, n)), rng.integers(0, n, (2, 3 * n))
+    for unit in (1, 0.1):
+        for problem in (weights * unit, Tournament.from_arcs(n, *arcs, np.full(3 * n, unit))):
+            fasrank.solve(problem, backend, time_limit=0.1, n_jobs=1)
+    fasrank.solve(weights[:20, :20], backend, n_jobs=1)  # with no limit, it waits for an outside solver to start
 
 
 def _prepare_backend(backend: Any, tournament: Tournament, path: str | None) -> Run:
