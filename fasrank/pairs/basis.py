@@ -4,6 +4,8 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
+from fasrank.pairs.priors import CURVE, LINE
+
 MAX_LINES = 400  # a wider table is replaced by this many of its principal components
 _MAX_CURVED = 40
 _KNOTS = 48
@@ -26,8 +28,8 @@ class SmoothBasis:
     ----------
     n_lines : int
         The design starts with this many lines; the curves follow.
-    owners : ndarray
-        The source of each column of the design.
+    owners, kinds : ndarray
+        The source of each column of the design, and which of the two it is.
     """
 
     def __init__(self, X: np.ndarray, sources: np.ndarray, residuals: np.ndarray) -> None:
@@ -43,6 +45,7 @@ class SmoothBasis:
             line_owners = np.full(len(self._rotation), sources.max() + 1)
         self.n_lines = len(line_owners)
         self.owners = np.append(line_owners, np.repeat(curve_owners, len(_WAVES) + 1))
+        self.kinds = np.where(np.arange(len(self.owners)) < self.n_lines, LINE, CURVE)
 
     def lines(self, X: np.ndarray) -> np.ndarray:
         """Return a rising function of each covariate, of variance about 1, or less for a rare category."""

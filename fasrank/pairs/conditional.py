@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit
 from sklearn.utils.validation import has_fit_parameter
 
+from fasrank.pairs.additive import AdditiveHazards
 from fasrank.pairs.base import MarginModel
 from fasrank.pairs.sample import sample_pairs
-from fasrank.pairs.smooth import SmoothModel
 from fasrank.pairs.training import Training
 from fasrank.survival.curves import seeded_copy
 
@@ -33,7 +33,9 @@ class ConditionalMargins(MarginModel):
 
     def _fit_comparability(self, training: Training) -> Self:
         features = self._features(training.X)
-        self.curves_ = SmoothModel().fit(replace(training, X=features, sources=np.arange(features.shape[1])))
+        self.curves_ = AdditiveHazards(drift=False).fit(
+            replace(training, X=features, sources=np.arange(features.shape[1]))
+        )
         return self
 
     def profiles(self, X: np.ndarray) -> np.ndarray:

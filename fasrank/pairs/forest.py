@@ -21,21 +21,22 @@ class SurvivalForest(CurveMargins):
     Parameters
     ----------
     n_trees : int
-    min_failures : float, optional
-        The fewest failures, seen or expected, in a leaf. By default 3, and more with thousands of failures.
+    leaf_scale : float
+        A leaf has at least this multiple of the square root of a tree's failures, seen or expected, and at least 3.
+        Small leaves suit a risk score; the shape of a curve needs large ones.
     """
 
-    def __init__(self, n_trees: int = 200, min_failures: float | None = None) -> None:
+    def __init__(self, n_trees: int = 200, leaf_scale: float = 0.125) -> None:
         self.n_trees = n_trees
-        self.min_failures = min_failures
+        self.leaf_scale = leaf_scale
 
     def _fit(self, training: Training) -> None:
-        if self.n_trees < 1 or not (self.min_failures is None or self.min_failures > 0):
-            raise ValueError(f"n_trees and min_failures must be positive, got {self.n_trees} and {self.min_failures}.")
+        if not (self.n_trees >= 1 and self.leaf_scale > 0):
+            raise ValueError(f"n_trees and leaf_scale must be positive, got {self.n_trees} and {self.leaf_scale}.")
         (n, p), size = training.X.shape, len(training.grid)
         columns, steps, failed = training.X.T.copy(), training.steps, training.failed.astype(np.float64)
         sample = min((n + 1) // 2, _MAX_SAMPLE)
-        min_failures = float(self.min_failures or max(3, np.sqrt(failed.mean() * sample) / 8))
+        min_failures = max(3.0, float(self.leaf_scale * np.sqrt(failed.mean() * sample)))
         # A category with many levels would otherwise crowd out the other covariates.
         tickets = np.ceil(16 / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
         lottery, n_tried = np.repeat(np.arange(p), tickets), min(round(1.5 * np.sqrt(p)), _MAX_TRIED)

@@ -8,22 +8,24 @@ from typing import Any
 from sklearn.base import clone, is_classifier
 
 from fasrank.losses import METHODS
+from fasrank.pairs.additive import AdditiveHazards
 from fasrank.pairs.base import FromCurves, MarginModel
 from fasrank.pairs.blend import Blend
 from fasrank.pairs.conditional import PairClassifier
 from fasrank.pairs.forest import SurvivalForest
+from fasrank.pairs.kernel import KernelOdds
 from fasrank.pairs.logistic import PairLogistic
-from fasrank.pairs.smooth import SmoothModel
 from fasrank.survival.curves import is_curve_model
 
 MODELS: dict[str, Callable[[], MarginModel]] = {
-    "blend": partial(Blend, ("additive", "kernel", "forest"), (0.25, 0.4, 0.35), adapt=True),
+    "blend": partial(Blend, ("additive", "kernel", "forest", "coarse_forest"), (0.25, 0.4, 0.35, 0), adapt=True),
     "logistic": PairLogistic,
     "interactions": partial(PairLogistic, interactions=True),
     "cox": lambda: FromCurves(METHODS["cox"]()),
-    "additive": SmoothModel,
-    "kernel": partial(SmoothModel, "odds", surface=True),
+    "additive": AdditiveHazards,
+    "kernel": KernelOdds,
     "forest": SurvivalForest,
+    "coarse_forest": partial(SurvivalForest, n_trees=100, leaf_scale=1.0),
 }
 
 
@@ -63,4 +65,4 @@ def wants_every_level(model: MarginModel) -> bool:
     """Tell whether a model is best with an indicator for every level of a category, or needs a reference level."""
     if isinstance(model, Blend):
         return all(wants_every_level(margin_model(member)) for member in model.models)
-    return isinstance(model, SmoothModel | SurvivalForest | PairClassifier)
+    return isinstance(model, AdditiveHazards | KernelOdds | SurvivalForest | PairClassifier)

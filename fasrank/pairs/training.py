@@ -58,6 +58,17 @@ class Training:
         return step + (self.failed | (self.time >= np.append(middles, np.inf)[step]))
 
     @cached_property
+    def hazard(self) -> np.ndarray:
+        """The share of those at risk who fail at each step, kept a little below 1."""
+        at_risk = np.bincount(self.steps, minlength=len(self.grid) + 1)[:0:-1].cumsum()[::-1]
+        return self._failures_in_step / (at_risk + 0.5)
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """Each subject's failures less those expected if the covariates did not matter."""
+        return self.failed - np.append(0.0, self.hazard.cumsum())[self.steps]
+
+    @cached_property
     def _failures_in_step(self) -> np.ndarray:
         return np.bincount(np.searchsorted(self.grid, self.time[self.failed]))
 

@@ -1,0 +1,133 @@
+"""An additive model of the hazard at each step of the time grid."""
+
+import numpy as np
+from scipy.special import expit, logit, ndtr
+
+from fasrank.pairs.base import CurveMargins
+from fasrank.pairs.basis import SmoothBasis
+from fasrank.pairs.priors import DRIFT, fit_with_priors
+from fasrank.pairs.training import Training
+
+_MAX_WAVES, _MAX_DRIFTING = 9, 12
+_SIGNIFICANCE = 0.01
+_BASELINE_RIDGE = 0.01  # keeps the baseline finite at a step that nobody survives
+
+
+class AdditiveHazards(CurveMargins):
+    """The log odds of failing at each step are a baseline plus a smooth function of each covariate.
+
+    This is close to an additive Cox model. Where a score test shows that a covariate's effect changes with time,
+    it may drift, so curves can cross and form cycles. Penalties are estimated with the coefficients, without folds.
+
+    Parameters
+    ----------
+    drift : bool
+        Allow effects that change with time.
+    """
+
+    def __init__(self, drift: bool = True) -> None:
+        self.drift = drift
+
+    def _fit(self, training: Training) -> None:
+        basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
+        design = basis.design(training.X)
+        likelihood = _HazardLikelihood(training, design)
+        coefficients = fit_with_priors(likelihood, np.zeros(design.shape[1]), basis.owners, basis.kinds)
+        if self.drift and len(drifting := likelihood.unsteady(coefficients, basis.n_lines)):
+            likelihood.drifting = drifting
+            owners = np.repeat(basis.owners[drifting], len(likelihood.waves))
+            extra = (0, len(owners))
+            kinds = np.pad(basis.kinds, extra, constant_values=DRIFT)
+            coefficients = fit_with_priors(
+                likelihood, np.pad(coefficients, extra), np.append(basis.owners, owners), kinds
+            )
+        self.baseline_, self.drifting_ = likelihood.baseline, likelihood.drifting
+        self.coefficients_, self.drifts_ = likelihood.unpack(coefficients)
+
+    def profiles(self, X: np.ndarray) -> np.ndarray:
+        design = self.basis_.design(X)
+        # Unlike a BLAS product, einsum gives a row the same bits whatever rows come with it.
+        log_odds = np.einsum("ij,j->i", design, self.coefficients_)[:, None] + self.baseline_
+        for column, drift in zip(self.drifting_, self.drifts_, strict=True):
+            log_odds += design[:, column, None] * drift
+        return np.cumprod(expit(-log_odds), axis=1)
+
+
+class _HazardLikelihood:
+    """One Bernoulli trial for each subject at each step at which they are at risk.
+
+    The coefficients are those of the design, and then each drifting column's on cosine waves in time.
+    """
+
+    def __init__(self, training: Training, design: np.ndarray) -> None:
+        size, self.design = len(training.grid), design
+        self._at_risk = np.arange(size) < training.steps[:, None]
+        self._failures = np.flatnonzero(training.failed), training.steps[training.failed] - 1
+        self.baseline = logit(training.hazard)
+        self.drifting = np.zeros(0, dtype=np.int64)
+        frequency = np.arange(1, min(size - 1, _MAX_WAVES) + 1)[:, None]
+        self.waves = np.cos(np.pi * frequency * (np.arange(size) + 0.5) / size) / np.sqrt(frequency)
+
+    def unpack(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the steady coefficients, and what each drifting one gains at each step."""
+        steady, drifts = np.split(coefficients, [self.design.shape[1]])
+        return steady, drifts.reshape(len(self.drifting), len(self.waves)) @ self.waves
+
+    def value(self, baseline: np.ndarray, coefficients: np.ndarray) -> float:
+        odds = self._odds(baseline, coefficients)
+        return np.log(odds[self._failures]).sum() - np.log(1 + odds).sum() - _BASELINE_RIDGE * baseline @ baseline / 2
+
+    def derivatives(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        residual, weight = self._trials(coefficients)
+        design, lines, waves = self.design, self.design[:, self.drifting], self.waves
+        scaled = design * np.sqrt(weight.sum(axis=1))[:, None]
+        gradient = np.concatenate(
+            [
+                residual.sum(axis=0) - _BASELINE_RIDGE * self.baseline,
+                residual.sum(axis=1) @ design,
+                (lines.T @ residual @ waves.T).ravel(),
+            ]
+        )
+        size, width = len(self.baseline), design.shape[1]
+        steady = slice(size, size + width)
+        information = np.zeros((len(gradient), len(gradient)))  # the blocks on and below the diagonal, at first
+        information[:size, :size] = np.diag(weight.sum(axis=0) + _BASELINE_RIDGE)
+        information[steady, :size], information[steady, steady] = design.T @ weight, scaled.T @ scaled
+        for index, line in enumerate(lines.T):
+            weighted = weight * line[:, None]
+            with_drifts = np.einsum("ak,kj,bk->ajb", waves, weighted.T @ lines, waves).reshape(len(waves), -1)
+            start = steady.stop + index * len(waves)
+            rows = np.hstack([waves * weighted.sum(axis=0), (weighted @ waves.T).T @ design, with_drifts])
+            information[start : start + len(waves)] = rows
+        return gradient, np.tril(information) + np.tril(information, -1).T
+
+    def unsteady(self, coefficients: np.ndarray, n_lines: int) -> np.ndarray:
+        """Return the lines whose score for some wave is significant, with Bonferroni's correction."""
+        (residual, weight), lines = self._trials(coefficients), self.design[:, :n_lines]
+        mean = lines.T @ weight / weight.sum(axis=0)
+        scores = lines.T @ residual - mean * residual.sum(axis=0)
+        variance = np.maximum((lines**2).T @ weight - mean**2 * weight.sum(axis=0), 0)
+        z = (np.abs(scores @ self.waves.T) / np.sqrt(variance @ self.waves.T**2 + 1.0)).max(axis=1, initial=0)
+        strongest = np.argsort(-z, kind="stable")[:_MAX_DRIFTING]
+        return strongest[2 * z.size * max(len(self.waves), 1) * ndtr(-z[strongest]) < _SIGNIFICANCE]
+
+    def _odds(self, baseline: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """Return each subject's odds of failing at each step, which are 0 once they have left."""
+        steady, drifts = self.unpack(coefficients)
+        odds = np.outer(_bounded_exp(self.design @ steady), _bounded_exp(baseline))
+        if len(drifts):
+            odds *= _bounded_exp(self.design[:, self.drifting] @ drifts)
+        odds *= self._at_risk
+        return odds
+
+    def _trials(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each trial's residual and variance."""
+        odds = self._odds(self.baseline, coefficients)
+        residual = -odds / (1 + odds)
+        weight = -residual * (1 + residual)
+        residual[self._failures] += 1
+        return residual, weight
+
+
+def _bounded_exp(values: np.ndarray) -> np.ndarray:
+    return np.exp(np.clip(values, -200, 200))

@@ -1,0 +1,111 @@
+"""A proportional-odds model, additive but for a smooth surface of interactions."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
+from scipy.special import expit
+
+from fasrank.pairs.base import CurveMargins
+from fasrank.pairs.basis import SmoothBasis
+from fasrank.pairs.priors import SURFACE, fit_with_priors
+from fasrank.pairs.training import Training
+
+_CENTRES = 100
+_BANDWIDTH = 1.3
+_TINY = 1e-100
+
+
+class KernelOdds(CurveMargins):
+    """The log odds of having failed by any time are a baseline plus a score, so differences in hazard fade with time.
+
+    The score is a smooth function of each covariate, plus a Gaussian-kernel function of all of them together.
+    Penalties are estimated with the coefficients, so each part is used as far as the data support it.
+    """
+
+    def _fit(self, training: Training) -> None:
+        basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
+        design, owners = basis.design(training.X), basis.owners
+        likelihood = _OddsLikelihood(training, design)
+        additive = fit_with_priors(likelihood, np.zeros(len(owners)), owners, basis.kinds)
+
+        sources, source = np.unique(owners, return_inverse=True)
+        effects = np.array([(design[:, owners == k] @ additive[owners == k]).std() for k in sources])
+        lines = design[:, : basis.n_lines]
+        self.surface_ = _Surface(lines, effects[source[: basis.n_lines]] + 1e-9, len(sources), training.seed)
+        likelihood.design = np.hstack([design, self.surface_.bumps(lines) @ self.surface_.whiten])
+        extra = (0, self.surface_.whiten.shape[1])
+        kinds = np.pad(basis.kinds, extra, constant_values=SURFACE)
+        coefficients = fit_with_priors(likelihood, np.pad(additive, extra), np.pad(owners, extra), kinds)
+        self.coefficients_ = np.append(coefficients[: len(owners)], self.surface_.whiten @ coefficients[len(owners) :])
+        self.baseline_ = likelihood.baseline
+
+    def profiles(self, X: np.ndarray) -> np.ndarray:
+        design = self.basis_.design(X)
+        design = np.hstack([design, self.surface_.bumps(design[:, : self.basis_.n_lines])])
+        return expit(-np.einsum("ij,j->i", design, self.coefficients_)[:, None] - self.baseline_)
+
+
+class _Surface:
+    """Nyström features of a Gaussian kernel that is narrower along the covariates that matter more.
+
+    The centres are drawn from a normal law like the subjects', so that the model keeps nobody's row.
+    ``bumps(lines) @ whiten`` has the given total variance.
+    """
+
+    def __init__(self, lines: np.ndarray, relevance: np.ndarray, variance: float, seed: int) -> None:
+        lines = lines[:: 1 + len(lines) // 5000]
+        self._stretch = np.sqrt(relevance / (relevance @ lines.var(axis=0) or 1.0)) / _BANDWIDTH
+        centres = np.random.default_rng(seed).standard_normal((_CENTRES, len(lines))) @ lines / np.sqrt(len(lines))
+        self._centres, self._mean = centres * self._stretch, np.zeros(_CENTRES)
+        values, vectors = np.linalg.eigh(self.bumps(centres))
+        self._mean = self.bumps(lines).mean(axis=0)
+        self.whiten = vectors[:, values > 1e-6] / np.sqrt(values[values > 1e-6])
+        self.whiten *= np.sqrt(variance / ((self.bumps(lines) @ self.whiten).var(axis=0).sum() + 1e-12))
+
+    def bumps(self, lines: np.ndarray) -> np.ndarray:
+        return np.exp(-cdist(lines * self._stretch, self._centres, "sqeuclidean") / 2) - self._mean
+
+
+class _OddsLikelihood:
+    """P(T ≤ t_k) = expit(baseline_k + score). Each subject's time lies between two of these, or past the last known."""
+
+    def __init__(self, training: Training, design: np.ndarray) -> None:
+        size, steps, failed = len(training.grid), training.steps, training.failed
+        self.design, self.baseline = design, np.log(1 / np.cumprod(1 - training.hazard) - 1)
+        # Indices into the baseline with an infinity added at each end.
+        self._ends = np.column_stack([steps - failed, np.where(failed, steps, size + 1)])
+        # Half a subject who outlives the grid keeps the baseline finite if nobody else does.
+        self._phantom = 0.5 * (self._ends[:, 0] < size).all()
+
+    def value(self, baseline: np.ndarray, coefficients: np.ndarray) -> float:
+        if not (np.diff(baseline) > 0).all():
+            return -np.inf
+        alive = self._alive(baseline, coefficients)
+        phantom = self._phantom * np.logaddexp(0, baseline[-1])
+        return np.log(np.maximum(alive[:, 0] - alive[:, 1], _TINY)).sum() - phantom
+
+    def derivatives(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        alive, size = self._alive(self.baseline, coefficients), len(self.baseline)
+        first = alive * (1 - alive) * [-1, 1] / np.maximum(alive[:, :1] - alive[:, 1:], _TINY)
+        second, across = first * (first + 1 - 2 * alive), first[:, 0] * first[:, 1]
+        beside = np.bincount(self._ends[:, 0], across, size + 1)[1:size]
+        own = np.diag(self._by_step(second).sum(axis=1) + 1e-9) + np.diag(beside, 1) + np.diag(beside, -1)
+        gradient = np.append(self._by_step(first).sum(axis=1), first.sum(axis=1) @ self.design)
+        last = expit(self.baseline[-1])
+        gradient[size - 1] -= self._phantom * last
+        own[-1, -1] += self._phantom * last * (1 - last)
+        mixed = self._by_step(second + across[:, None]) @ self.design
+        scaled = self.design * np.sqrt(np.maximum(second.sum(axis=1) + 2 * across, 0))[:, None]
+        return gradient, np.block([[own, mixed], [mixed.T, scaled.T @ scaled]])
+
+    def _alive(self, baseline: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+        """Return each subject's chance of outliving the two ends of their interval."""
+        return expit(
+            -np.concatenate([[-np.inf], baseline, [np.inf]])[self._ends] - (self.design @ coefficients)[:, None]
+        )
+
+    def _by_step(self, values: np.ndarray) -> csr_array:
+        """Return a steps x subjects matrix of each subject's two values, which are 0 at an infinite end."""
+        steps = np.clip(self._ends.ravel() - 1, 0, len(self.baseline) - 1)
+        starts = np.arange(0, values.size + 1, 2)
+        return csr_array((values.ravel(), steps, starts), shape=(len(values), len(self.baseline))).T
