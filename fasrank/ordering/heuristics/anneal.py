@@ -1,87 +1,72 @@
-"""One annealing run, at temperatures read off the arcs that a local optimum leaves backward."""
+"""One annealing run, on whichever chain suits the component."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass
 
 import numpy as np
 
 from fasrank.ordering.component import Component, Dense
-from fasrank.ordering.graph import positions
-from fasrank.ordering.heuristics.dense_chain import DenseChain
+from fasrank.ordering.heuristics import dense_chain, sparse_chain
+from fasrank.ordering.heuristics.cooling import MELTING, Cooling, Scales
 from fasrank.ordering.heuristics.descent import Expired, descend
-from fasrank.ordering.heuristics.sparse_chain import SparseChain
+from fasrank.ordering.heuristics.merge import merge
 
-_COOLING = 7  # the order takes shape between the hottest temperature and this fraction of it
-_QUENCH_SHARE = 0.1  # of the sweeps: those that then settle the light arcs
+_MATRIX_COST = 4  # a sweep of the matrix achieves more than one of the arcs, so it may take this many times as long
 _NARROWEST = 256  # a shorter window makes a step no quicker
 _WINDOW_LENGTHS = 8  # a window spans this many typical backward arcs
-
-
-@dataclass(frozen=True)
-class Scales:
-    """The backward arcs of an order: their mean weight, and their weight and length averaged by weight."""
-
-    mean: float
-    heavy: float
-    length: float
-
-    @classmethod
-    def of(cls, component: Component, order: np.ndarray) -> Scales | None:
-        """Return None if no arc points backward."""
-        position = positions(order).astype(np.int32)
-        if isinstance(component, Dense):
-            tail, head = np.nonzero((component.margins > 0) & (position[:, None] > position))
-            weight = component.margins[tail, head].astype(np.float64)
-        else:
-            backward = position[component.tail] > position[component.head]
-            tail, head = component.tail[backward], component.head[backward]
-            weight = component.weight[backward].astype(np.float64)
-        if len(weight) == 0:
-            return None
-        total = weight.sum()
-        length = (weight * (position[tail] - position[head])).sum() / total
-        return cls(total / len(weight), (weight * weight).sum() / total, length)
-
-    @property
-    def resolution(self) -> float:
-        """The rounding of weights that annealing does not notice."""
-        return self.mean / 16
-
-    @property
-    def window(self) -> int:
-        """A stretch of the order long enough to hold nearly every useful move."""
-        return max(_NARROWEST, int(_WINDOW_LENGTHS * self.length))
-
-    def cooling(self, sweeps: int, heat: float = 1.0) -> np.ndarray:
-        """Return a temperature for each sweep. A ``heat`` of 1 melts an order; half of that keeps its outline."""
-        quench = max(int(_QUENCH_SHARE * sweeps), 2)
-        levels = np.log([heat * self.heavy, min(heat, 1 / _COOLING) * self.heavy, min(heat, 1 / 30) * self.mean])
-        knots = [0, max(sweeps - quench, 1), max(sweeps - 1, 2)]
-        return np.exp(np.interp(np.arange(sweeps), knots, levels))
 
 
 def anneal(component: Component, order: np.ndarray, sweeps: int, seed: int, expired: Expired = None) -> np.ndarray:
     """Return a local optimum no worse than ``order``, after annealing in which each item moves ``sweeps`` times.
 
-    A nearly transitive matrix is annealed in overlapping windows of the order, each kept only if it improves.
+    A nearly transitive matrix is annealed in overlapping windows of the order.
     """
     rng = np.random.default_rng(seed)
     order = descend(component, order, expired)
-    scales = Scales.of(component, order)
-    if scales is None or (expired is not None and expired()):
+    if (expired is not None and expired()) or (scales := Scales.of(component, order)) is None:
         return order
-    if not isinstance(component, Dense):
-        found = SparseChain(component).run(order, scales.cooling(sweeps), rng, expired)
-    elif 2 * scales.window > component.n:
-        found = DenseChain(component.margins, scales.resolution).run(order, scales.cooling(sweeps), rng, expired)[0]
-    else:
-        found = order.copy()
-        for first in range(0, component.n - scales.window // 2, scales.window // 2):
-            items = found[first : first + scales.window]
-            part = Dense(component.margins[np.ix_(items, items)])
-            items[:] = items[anneal(part, np.arange(part.n), sweeps, int(rng.integers(2**32)), expired)]
-            if expired is not None and expired():
-                break
-    found = descend(component, found, expired)
-    return found if component.cost(found) <= component.cost(order) else order
+    width = window_width(component, scales)
+    if width == component.n:
+        found = chain_for(component, scales).run(order, Cooling(scales, sweeps, expired=expired), rng)
+        return descend(component, merge(component, order, descend(component, found, expired)), expired)
+    assert isinstance(component, Dense)
+    for first in range(0, component.n - width // 2, width // 2):
+        window = slice(first, first + width)
+        order[window] = anneal_window(component, order[window], sweeps, MELTING, rng, expired)
+        if expired is not None and expired():
+            break
+    return descend(component, order, expired)
+
+
+def window_width(component: Component, scales: Scales) -> int:
+    """Return a stretch of the order that holds nearly every useful move: all of it, unless backward arcs are short."""
+    width = max(_NARROWEST, int(_WINDOW_LENGTHS * scales.length))
+    return width if isinstance(component, Dense) and 2 * width <= component.n else component.n
+
+
+def anneal_window(
+    matrix: Dense, items: np.ndarray, sweeps: int, heat: float, rng: np.random.Generator, expired: Expired
+) -> np.ndarray:
+    """Return ``items``, a stretch of an order, rearranged to cost no more. No pair with an outside item can change."""
+    part, order = Dense(matrix.margins[np.ix_(items, items)]), np.arange(len(items))
+    if (scales := Scales.of(part, order)) is None:
+        return items
+    found = chain_for(part, scales).run(order, Cooling(scales, sweeps, heat, expired=expired), rng)
+    return items[merge(part, order, descend(part, found, expired))]
+
+
+def sweep_seconds(component: Component) -> float:
+    """Return roughly how long a sweep of the component's chain takes."""
+    on_matrix = dense_chain.sweep_seconds(component.n)
+    if isinstance(component, Dense) or _suits_matrix(component):
+        return on_matrix
+    return sparse_chain.sweep_seconds(component)
+
+
+def chain_for(component: Component, scales: Scales) -> dense_chain.DenseChain | sparse_chain.SparseChain:
+    if isinstance(component, Dense) or _suits_matrix(component):
+        return dense_chain.DenseChain(component.to_dense().margins, scales)
+    return sparse_chain.SparseChain(component, scales)
+
+
+def _suits_matrix(graph: Component) -> bool:
+    return graph.n <= 2000 and dense_chain.sweep_seconds(graph.n) <= _MATRIX_COST * sparse_chain.sweep_seconds(graph)

@@ -11,48 +11,51 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.heuristics.descent import Expired
+from fasrank.ordering.heuristics.cooling import Cooling, Scales
 from fasrank.ordering.heuristics.lanes import LANES, update_and_choose
 
-_SLICE = 20_000_000  # n² times the sweeps between two looks at the clock
+_SLICE_SECONDS = 0.02
 _MOVES = 8  # the most that a sweep makes, for each item
 _SHORT_ITEMS = 3600  # so that the stamps of a sweep fit 16 bits
-_ROW_SHARE = 0.8  # of the integer range: what a row may sum to before rounding
+_RESOLUTION = 1 / 16  # of the mean backward weight: rounding that annealing does not notice
+_ROW_SHARE = 0.8  # of the integer range: what a row may sum to
 _NOISE_SHARE = 0.3
 _REST_SHARE = 0.05
 
 
+def sweep_seconds(n: int) -> float:
+    """Return roughly how long a sweep takes. This is a fixed formula, so plans made with it are reproducible."""
+    return 1e-9 * n * (50 + 0.2 * n)
+
+
 class DenseChain:
-    """A matrix of margins, rounded to the narrowest integers that still resolve ``resolution``."""
+    """A matrix of margins, rounded to 16 bits if that resolves its backward arcs, and else to 32."""
 
-    def __init__(self, margins: np.ndarray, resolution: float) -> None:
+    def __init__(self, margins: np.ndarray, scales: Scales) -> None:
         self.n = n = len(margins)
+        margins = scales.clip(margins).astype(np.float32)
         reach = float((np.abs(margins).sum(axis=1) + np.abs(margins.sum(axis=1))).max()) / 2
-        short = n <= _SHORT_ITEMS and reach <= max(resolution, 1.0) * _ROW_SHARE * 2**15
-        limit = 2**15 if short else 2**31
-        unit = max(reach, 1.0) / (_ROW_SHARE * limit)
-        self.unit = unit if unit > 1 else 1 / int(1 / unit)  # whole numbers that fit stay exact
+        reach = max(reach, 8 * scales.heavy)  # leaves room for the noise
+        short = n <= _SHORT_ITEMS and reach <= max(_RESOLUTION * scales.mean, 1 / 4) * _ROW_SHARE * 2**15
         self.rows = np.zeros((n, -(-n // LANES) * LANES), np.int16 if short else np.int32)
-        self.rows[:, :n] = np.rint(margins / self.unit)
-        self.limit = limit - 1
+        self.limit = int(np.iinfo(self.rows.dtype).max)
+        unit = reach / (_ROW_SHARE * self.limit)
+        self.unit = unit if unit > 1 else 1 / int(1 / unit)  # whole numbers that fit stay exact
+        margins /= self.unit
+        self.rows[:, :n] = np.rint(margins, out=margins)
 
-    def run(
-        self, order: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator, expired: Expired = None
-    ) -> tuple[np.ndarray, int]:
-        """Sweep once at each temperature; return the best order that a sweep ended on, and its rounded net score."""
+    def run(self, order: np.ndarray, cooling: Cooling, rng: np.random.Generator) -> np.ndarray:
+        """Sweep once at each temperature, and return the best order that a sweep ended on."""
         width, dtype = self.rows.shape[1], self.rows.dtype
-        order, best = order.copy(), order.copy()
-        gumbel = np.log(rng.standard_exponential(2 * width + 256, np.float32) + np.float32(1e-30))
-        change, stamp, noise = np.empty(width, dtype), np.empty(width, dtype), np.empty(len(gumbel), dtype)
+        order, best, score = order.copy(), order.copy(), -(2**62)
+        gumbel = -rng.gumbel(size=2 * width + 256).astype(np.float32)
+        scratch = np.empty(width, dtype), np.empty(width, dtype), np.empty(len(gumbel), dtype)
         log = np.empty((_MOVES + 1) * self.n, np.int64)
-        temperatures = (temperatures / self.unit).astype(np.float32)
-        score, step = -(2**62), 2 * max(_SLICE * 8 // self.n**2, 2)
-        for first in range(0, len(temperatures), step):
-            cooling, seed = temperatures[first : first + step], int(rng.integers(2**62))
-            score = _sweeps(self.rows, self.limit, cooling, gumbel, seed, order, best, score, change, stamp, noise, log)
-            if expired is not None and expired():
-                break
-        return best, score
+        # Every call starts forward, so it takes an even number of sweeps.
+        for temperatures in cooling.slices(2 * max(int(_SLICE_SECONDS / 2 / sweep_seconds(self.n)), 2)):
+            heats, seed = (temperatures / self.unit).astype(np.float32), int(rng.integers(2**62))
+            score = _sweeps(self.rows, self.limit, heats, gumbel, seed, order, best, score, *scratch, log)
+        return best
 
 
 @njit(cache=True, nogil=True)
@@ -90,7 +93,7 @@ def _sweeps(
         for k in range(len(noise)):
             noise[k] = np.int32(min(max(gumbel[k] * temperature, -loudest), loudest))
         # A small charge for moving again keeps the cursor from lingering.
-        rest = 1 + int(min(temperature, _REST_SHARE * limit))
+        rest = 1 + int(min(1.5 * temperature, _REST_SHARE * limit))
         clock, ahead, oldest, item, since = n, n, 0, 0, limit
         while True:
             state = state * 6364136223846793005 + 1442695040888963407

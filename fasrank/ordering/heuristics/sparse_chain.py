@@ -7,51 +7,64 @@ shift as a whole.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+from functools import partial
+
 import numpy as np
 from numba import njit
 
 from fasrank.ordering.component import Sparse
-from fasrank.ordering.heuristics.descent import Expired
+from fasrank.ordering.heuristics.cooling import Cooling, Scales
 from fasrank.ordering.heuristics.lanes import LANES, choose_gap
 from fasrank.ordering.heuristics.neighbours import neighbours
 
 _SPAN = 2**30  # of the keys
 _CANDIDATES = 96  # a hub weighs only this many of its gaps in a turn
-_SLICE = 200_000  # turns between two looks at the clock
+_SLICE_ARCS = 500_000  # between two looks at the clock
 _RESPACE = 4  # sweeps after which the keys are spread evenly again
-_NOISE = 4096
+_NOISE = 1024
+
+
+def sweep_seconds(graph: Sparse) -> float:
+    """Return roughly how long a sweep takes. This is a fixed formula, so plans made with it are reproducible."""
+    return 1e-9 * (4000 + 20 * graph.n + 13 * graph.n_arcs)
 
 
 class SparseChain:
     """A graph's neighbour lists, with weights rounded to 32 bits."""
 
-    def __init__(self, graph: Sparse) -> None:
+    def __init__(self, graph: Sparse, scales: Scales) -> None:
         self.n = graph.n
         self.start, self.other, margin = neighbours(graph)
-        loads = np.bincount(graph.tail, graph.weight, graph.n), np.bincount(graph.head, graph.weight, graph.n)
-        self.unit = max(loads[0].max(), loads[1].max(), 1.0) / 2**29
-        self.margin = np.rint(margin / self.unit).astype(np.int32)
+        weight = scales.clip(graph.weight)
+        load = max(np.bincount(ends, weight).max() for ends in (graph.tail, graph.head))
+        self.unit = max(load / 2**30, scales.heavy / 2**22)  # a node's arcs and the noise must fit together
+        self.margin = np.rint(scales.clip(margin) / self.unit).astype(np.int32)
         self.room = int(np.diff(self.start).max()) + 2 + LANES
+        self.slice = max(_SLICE_ARCS * graph.n // graph.n_arcs, 1)
 
     def run(
-        self, order: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator, expired: Expired = None
+        self, order: np.ndarray, cooling: Cooling, rng: np.random.Generator, share: Callable[..., Iterable] = map
     ) -> np.ndarray:
-        """Sweep once at each temperature, and return the last order."""
+        """Sweep once at each temperature, and return the last order.
+
+        ``share`` may be a thread pool's ``map``. The threads then read each other's keys as they change, which does no
+        harm, but makes the result depend on timing.
+        """
         spacing = _SPAN // self.n
-        even = (np.arange(self.n) * spacing - _SPAN // 2).astype(np.int32)
-        key, keys, margins = np.empty(self.n, np.int32), np.zeros(self.room, np.int32), np.zeros(self.room, np.int32)
-        gumbel = np.log(rng.standard_exponential(_NOISE + _CANDIDATES + LANES) + 1e-30)
-        for first in range(0, len(temperatures), _RESPACE):
+        even, key = (np.arange(self.n) * spacing - _SPAN // 2).astype(np.int32), np.empty(self.n, np.int32)
+        gumbel = -rng.gumbel(size=_NOISE + _CANDIDATES + LANES) / self.unit
+
+        def take_turns(order: np.ndarray, noise: np.ndarray, seed: int, turns: range) -> None:
+            if not cooling.stopped():
+                graph, scratch = (self.start, self.other, self.margin), np.zeros((2, self.room), np.int32)
+                _turns(*graph, order, key, spacing, noise, seed + turns.start, turns.start, len(turns), *scratch)
+
+        for temperatures in cooling.slices(_RESPACE):
             key[order] = even
-            cooling = temperatures[first : first + _RESPACE]
-            noise = (gumbel * min(cooling[-1] / self.unit, 2**23)).astype(np.int32)
-            for turn in range(0, len(cooling) * self.n, _SLICE):
-                turns, seed = min(_SLICE, len(cooling) * self.n - turn), int(rng.integers(2**62))
-                _turns(
-                    self.start, self.other, self.margin, order, key, spacing, noise, seed, turn, turns, keys, margins
-                )
-                if expired is not None and expired():
-                    return _by_key(key)
+            noise, turns = (gumbel * temperatures[-1]).astype(np.int32), range(len(temperatures) * self.n)
+            slices = [turns[first : first + self.slice] for first in turns[:: self.slice]]
+            list(share(partial(take_turns, order, noise, int(rng.integers(2**62))), slices))
             order = _by_key(key)
         return order
 
