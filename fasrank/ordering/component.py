@@ -10,7 +10,7 @@ import numpy as np
 from fasrank.ordering.graph import backward_arc_weight, backward_weight, group, net_arcs, offsets, positions
 from fasrank.ordering.limits import require_memory
 
-_SMALL = 26  # a matrix of this side is no bigger than the bookkeeping of a sparse graph
+_SMALL = 15  # a matrix of this side is no bigger than the bookkeeping of a sparse graph
 _DENSE_SHARE = 0.2  # of all pairs
 
 

@@ -1,8 +1,58 @@
-"""The best tool for each component."""
+"""The best tool for each component: a proof where one is near, and otherwise a bound and then the best order."""
 
-from fasrank.ordering.backends import dp, local_search
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fasrank.ordering.backends import ilp
+from fasrank.ordering.component import Dense
 from fasrank.ordering.search import Search
+
+if TYPE_CHECKING:
+    from fasrank.ordering.exact.prover import Prover
+
+# Of a time limit. The metaheuristic always gets more than half, so `auto` is as good as it is in half the time.
+_FIRST_SHARE, _PROOF_SHARE = 0.1, 0.35
+# With no limit, in the prover's units: at most this much for each arc, and in all, before and after the metaheuristic.
+_ARC_WORK, _MOST_WORK = 300_000, 600_000_000
+_NEARLY_TRANSITIVE = 0.1  # the share of the weight that points backward, below which the relaxation is nearly exact
+_NEAR = 40  # typical arcs; branching can close a gap of this many
+_SETUP_SECONDS = 2e-7  # for each arc, before the first bound
 
 
 def run(search: Search) -> None:
-    (dp if search.component.n <= 16 else local_search).run(search)
+    ilp.run_on_parts(search, _run_part)
+
+
+def _run_part(search: Search) -> None:
+    from fasrank.ordering.backends import metaheuristic
+
+    component, seconds = search.component, search.seconds_left
+    if seconds is None:
+        prover = ilp.start_proof(search)
+        work = min(_ARC_WORK * component.n_arcs, _MOST_WORK)
+        prover.advance(work)
+        if not search.closed:
+            metaheuristic.improve(search)
+        if _is_promising(prover):
+            prover.advance(work)
+        return
+    if seconds * _FIRST_SHARE > _SETUP_SECONDS * component.n_arcs:
+        prover = ilp.start_proof(search, seconds * _FIRST_SHARE)
+        prover.advance(seconds=seconds * _FIRST_SHARE)
+        if _is_promising(prover):
+            prover.advance(seconds=(search.seconds_left or 0) - seconds * (1 - _FIRST_SHARE - _PROOF_SHARE))
+        del prover
+    if not search.closed:
+        metaheuristic.improve(search)
+
+
+def _is_promising(prover: "Prover") -> bool:
+    """Say whether more work on the bound is likely to close much of the gap."""
+    search, component = prover.search, prover.search.component
+    if search.closed or search.expired:
+        return False
+    if search.cost - search.bound <= _NEAR * prover.model.typical:
+        return True
+    weight = component.margins if isinstance(component, Dense) else component.weight
+    return not prover.stalled and search.cost <= _NEARLY_TRANSITIVE * np.sum(weight, where=weight > 0)

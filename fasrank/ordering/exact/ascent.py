@@ -17,11 +17,8 @@ _ACTIVE = np.dtype([("change", "f8"), ("floor", "f8"), ("sum", "f8"), ("step", "
                     ("size", "u4"), ("row", "u4")])  # fmt: skip
 _TERM = np.dtype([("slot", "u4"), ("coef", "f4")])
 
-import os
-_OVERSHOOT = float(os.environ.get("OM", 1.5))
-_UP = float(os.environ.get("UP", 1.0))
-_DOWN = float(os.environ.get("DOWN", 0.01))
-_ETA = float(os.environ.get("ETA", 1.5))
+_OVERSHOOT = 1.5
+_FIRST_ETA = 1.5  # over the weight of a typical backward arc
 _SETTLED = 0.5  # a column whose reduced cost holds it this far beyond 0 or 1 does not keep its rows in a round
 _SLICE = 5_000_000  # terms visited between two looks at the clock
 _LARGEST_DUAL = 2.0**61
@@ -32,7 +29,7 @@ class Ascent:
 
     def __init__(self, relaxation: Relaxation, typical: float) -> None:
         self.relaxation = relaxation
-        self.eta = self.first_eta = _ETA / (typical * 2.0**relaxation.shift)
+        self.eta = _FIRST_ETA / (typical * 2.0**relaxation.shift)
         self._variables, self._active, self._terms = np.zeros(0, _VARIABLE), np.zeros(0, _ACTIVE), np.zeros(0, _TERM)
 
     def round(self, steps: int, average: bool, expired: Callable[[], bool]) -> None:
@@ -45,7 +42,7 @@ class Ascent:
         self._active = with_room(self._active, 0, lp.n_rows)
         self._terms = with_room(self._terms, 0, lp.n_entries + 2 * lp.n_rows)
         n_variables, n_active, n_terms = _select(
-            lp.columns, lp.rows, lp.entries, self._variables, self._active, self._terms, self.eta, _OVERSHOOT
+            lp.columns, lp.rows, lp.entries, self._variables, self._active, self._terms, self.eta
         )
         variables, active = self._variables[:n_variables], self._active[:n_active]
         done, chunk = 0, max(_SLICE // (2 * n_terms + 1), 1)
@@ -55,10 +52,10 @@ class Ascent:
             done = min(done + chunk, steps)
         primal, dual = _fold(lp.columns, lp.rows, variables, active, self.eta, done, average)
         # A point that drifts while the duals rest wants a longer step, and the reverse a shorter one.
-        if primal > _UP * dual:
-            self.eta = min(self.eta * (2.0 if primal > 100 * _UP * dual else 1.3), 1.0)
-        elif primal < _DOWN * dual:
-            self.eta = max(self.eta / (2.0 if 100 * primal < _DOWN * dual else 1.3), 1 / _LARGEST_DUAL)
+        if primal > dual:
+            self.eta = min(self.eta * (2.0 if primal > 100 * dual else 1.3), 1.0)
+        elif 100 * primal < dual:
+            self.eta = max(self.eta / (2.0 if 10_000 * primal < dual else 1.3), 1 / _LARGEST_DUAL)
 
 
 @njit(cache=True, nogil=True)
@@ -76,7 +73,6 @@ def _select(
     active: np.ndarray,
     terms: np.ndarray,
     eta: float,
-    overshoot: float,
 ) -> tuple[int, int, int]:
     """Pack the rows that can move, without their fixed columns; count the variables, the rows and the terms.
 
@@ -92,17 +88,19 @@ def _select(
         loose = False
         for k in range(row.start, row.start + row.size):
             column, coef = columns[entries[k].column], entries[k].coef
-            lack -= coef * column.x
             if column.fixed:
                 rhs -= coef * column.x
+                lack -= coef * column.x
             else:
+                z = column.x - eta * column.reduced
+                lack -= coef * _clip(z)
                 norm += coef * coef
                 least += coef if coef < 0 else 0
-                loose |= abs(column.x - eta * column.reduced - 0.5) < 0.5 + _SETTLED
-        if norm == 0 or least >= rhs:
+                loose |= abs(z - 0.5) < 0.5 + _SETTLED
+        if norm == 0 or (least >= rhs and not row.equal):
             row.dual = 0  # the fixed columns alone settle this row
             continue
-        if not (loose or lack > 0 or (lack < 0 and row.dual > 0)):
+        if not (loose or lack > 0 or (lack < 0 and (row.dual > 0 or row.equal))):
             continue
         first = n_terms
         for k in range(row.start, row.start + row.size):
@@ -121,7 +119,8 @@ def _select(
             terms[n_terms].slot, terms[n_terms].coef = 0, 0.0
             n_terms += 1
         packed = active[n_active]
-        packed.change, packed.sum, packed.floor, packed.step = 0.0, 0.0, -eta * row.dual, overshoot / norm
+        packed.change, packed.sum, packed.step = 0.0, 0.0, _OVERSHOOT / norm
+        packed.floor = -np.inf if row.equal else -eta * row.dual
         packed.rhs, packed.size, packed.row = rhs, n_terms - first, i
         n_active += 1
     return n_variables, n_active, n_terms
@@ -194,7 +193,7 @@ def _fold(
         dual += change * change / packed.step
         if packed.change <= packed.floor and change <= 0.9 * packed.floor:
             row.dual = 0
-        elif row.dual + change / eta < _LARGEST_DUAL:
+        elif abs(row.dual + change / eta) < _LARGEST_DUAL:
             moved = row.dual + np.int64(np.rint(change / eta))
-            row.dual = moved if moved > 0 else 0
+            row.dual = moved if moved > 0 or row.equal else 0
     return primal, dual

@@ -46,7 +46,9 @@ class Frontier:
         return self._stack.pop() if self._stack else heapq.heappop(self._heap)[2]
 
     def least_bound(self, default: int) -> int:
-        return min([node.bound for node in self._stack[:1]] + [bound for bound, _, _ in self._heap[:1]], default=default)
+        return min(
+            [node.bound for node in self._stack[:1]] + [bound for bound, _, _ in self._heap[:1]], default=default
+        )
 
 
 class PseudoCosts:

@@ -1,6 +1,7 @@
 """Close the gap of one component: tighten its relaxation, add cuts, and branch on what is left."""
 
 from collections.abc import Generator, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -16,92 +17,100 @@ from fasrank.ordering.heuristics.anneal import anneal
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.search import Search
 
-K = dict(steps=10, nsteps=10, avg=6, navg=1, stall=0.3, err=3.0, tol=1e-3, v=0, win=1, cut=20, sb=20, sbr=2, cmax=300, ncut=0,rstall=.05,rerr=1.0, every=4)
-
-_ROUND_WORK = 50_000  # what a round costs beside its sweeps and rows, in the same units
+_STEPS = 10  # moves of the centre in one round
+_VIOLATION = 1e-3  # the least that makes a row worth adding
+_ROUND_WORK = 50_000  # what a round costs beside its sweeps and rows
+_PLAIN_ROUNDS = 6  # while the rows are still being found, the last point is better than the mean
+_PATIENCE = 60  # rounds without progress after which even a point that has not settled counts as stalled
+_DIVES = 20
+_CUT_ROUNDS = 20
+_TRIAL_COLUMNS, _TRIAL_ROUNDS = 20, 5
 _FIRST_ANNEAL = 20_000_000
-_PATIENCE = 60  # rounds without progress after which a point that has not settled is branched on all the same
 
-Rounds = Generator[None, None, int]
+Rounds = Generator[None, None, int]  # pauses after each round, and ends with a bound
 
 
 class Prover:
-    """A proof that can be paused. It offers the orders and bounds that it finds to ``search``.
+    """A proof that can be paused. It gives the orders and bounds that it finds to ``search``.
 
-    ``work`` counts what has been done, roughly in nanoseconds; unlike the clock it is the same on every run.
-    Bounds are handled in the relaxation's finer units, and hold for the orders that beat the incumbent.
+    Bounds here are in the relaxation's finer units, and hold for the orders that beat the incumbent.
+
+    Attributes
+    ----------
+    stalled : bool
+        Whether the relaxation alone has done what it can, so that the rest is up to cuts and branching.
     """
 
     def __init__(self, search: Search) -> None:
         self.search = search
         self.lp = Relaxation(search.cost)
-        component = search.component
-        self.model = (
-            Triangles(component, search.order, self.lp)
-            if isinstance(component, Dense)
-            else Cycles(component, search.order, self.lp)
-        )
-        self.ascent = Ascent(self.lp, self.model.typical)
-        self._most_work = self._until = np.inf
-        self._next_anneal, self._anneals = _FIRST_ANNEAL, 0
+        self.stalled = False
+        self._until, self._next_anneal = np.inf, _FIRST_ANNEAL
         self._rounds = self._prove()
-        self.nodes = self.rounds = 0
 
-    @property
-    def work(self) -> int:
-        return self.lp.work
+    @cached_property
+    def model(self) -> Triangles | Cycles:
+        component, order = self.search.component, self.search.order
+        return (
+            Triangles(component, order, self.lp) if isinstance(component, Dense) else Cycles(component, order, self.lp)
+        )
+
+    @cached_property
+    def ascent(self) -> Ascent:
+        return Ascent(self.lp, self.model.typical)
+
+    @cached_property
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng(self.search.seed)
 
     def advance(self, work: float = np.inf, seconds: float = np.inf) -> None:
-        """Go on until the gap is closed, the search expires, or this much more work or time is spent."""
-        self._most_work, self._until = self.work + work, now() + seconds
-        while not (self.search.closed or self._paused()):
+        """Go on until the gap is closed, the search expires, or this much more work or time is spent.
+
+        Work is roughly in nanoseconds, but unlike the clock it is the same on every run.
+        """
+        most, self._until = self.lp.work + work, now() + seconds
+        while not (self.search.closed or self.lp.work >= most or self._expired()):
             next(self._rounds, None)
-            if self.work >= self._next_anneal and not self.search.closed:
+            if self.lp.work >= self._next_anneal and not self.search.closed:
                 self._anneal()
 
-    def _paused(self) -> bool:
-        return self.work >= self._most_work or now() >= self._until or self.search.expired
+    def _expired(self) -> bool:
+        return now() >= self._until or self.search.expired
 
     def _anneal(self) -> None:
-        """Spend a fifth of the work on a better order: rounding alone can miss the optimum among many ties."""
+        """Spend a fifth of the work on a better order, which lets more columns be fixed and more nodes be closed."""
         search, component = self.search, self.search.component
         sweep = component.n**2 // 2 if isinstance(component, Dense) else 20 * component.n_arcs
-        if (sweeps := self.work // 10 // sweep) >= 30:
-            self._anneals += 1
-            seed = (search.seed + self._anneals) % 2**32
-            search.offer(anneal(component, search.order, sweeps, seed, lambda: now() >= self._until or search.expired))
-        self._next_anneal = 3 * self.work // 2
+        if (sweeps := self.lp.work // 10 // sweep) >= 30:
+            search.offer(anneal(component, search.order, sweeps, int(self._random.integers(2**32)), self._expired))
+        self._next_anneal = 3 * self.lp.work // 2
 
     def _prove(self) -> Iterator[None]:
         if self.search.options.get("certificate"):
             yield from self._certify()
         bound = yield from self._tighten(root=True)
-        for _ in range(K["cut"]):
-            if self._closes(bound) or not self.lp.add_rows(odd_cycle_cuts(self.lp, K["cmax"]), patience=3):
+        self.stalled = True
+        yield from self._dive(bound)
+        for _ in range(_CUT_ROUNDS):
+            if self._closes(bound) or not self.lp.add_rows(odd_cycle_cuts(self.lp), self.model.patience + 1):
                 break
-            before, bound = bound, max(bound, (yield from self._tighten(root=False)))
+            before, bound = bound, max(bound, (yield from self._tighten()))
             self._publish(bound)
             if 50 * (bound - before) < self._lack(bound):
                 break
-        self.root = bound
         yield from self._branch(bound)
 
-    def _round(self, steps: int, average: bool) -> None:
+    def _round(self, average: bool) -> None:
         """Add violated rows, sweep, and work out the bound."""
-        lp = self.lp
-        first = lp.n_rows == 0 and lp.error == np.inf
-        lp.add_rows(self.model.violated(K["tol"], self._paused))
-        if first:
-            # The first rows are those that the preferences violate; the first centre is the incumbent.
-            lp.columns["x"] = lp.columns["tail"] > lp.columns["head"]
-        self.ascent.round(steps, average, self._paused)
-        lp.evaluate()
-        lp.work += _ROUND_WORK
-        self.rounds += 1
+        self.lp.add_rows(self.model.violated(_VIOLATION, self._expired), self.model.patience)
+        self.ascent.round(_STEPS, average, self._expired)
+        self.lp.evaluate()
+        self.lp.work += _ROUND_WORK
 
-    def _offer_rounding(self) -> None:
-        search = self.search
-        search.offer(descend(search.component, self.model.rounded(), lambda: search.expired))
+    def _closes_after_rounding(self, bound: int) -> bool:
+        if not self._closes(bound) and not self._expired():
+            self.search.offer(descend(self.search.component, self.model.rounded(self._expired), self._expired))
+        return self._closes(bound)
 
     def _lack(self, bound: int) -> int:
         """Return how much ``bound`` must rise to rule out every order that would keep the gap open."""
@@ -118,59 +127,72 @@ class Prover:
         search, lp = self.search, self.lp
         trail = [0]
         while True:
-            self._round(K["steps"], len(trail) > K["avg"])
+            self._round(average=len(trail) > _PLAIN_ROUNDS)
             if lp.bound > trail[-1]:
                 search.packing = lp.packing(self.model.items)
-            trail.append(max(trail[-1], lp.bound))
-            self._offer_rounding()
-            gap = (search.cost << lp.shift) - trail[-1]
-            stalled = len(trail) > _PATIENCE and 20 * (trail[-1] - trail[-_PATIENCE]) <= gap
+            trail.append(best := max(trail[-1], lp.bound))
+            closes = self._closes_after_rounding(best)
+            gap = (search.cost << lp.shift) - best
+            stalled = len(trail) > _PATIENCE and 20 * (best - trail[-_PATIENCE]) <= gap
             # Whole weights go on past rounding up, which a checker can do only once for all components together.
-            if stalled or (self._closes(trail[-1]) if search.tolerance else gap <= (1 << lp.shift) // 10_000):
-                return self._publish(trail[-1])
-            self._publish(min(trail[-1], trail[-1] + self._lack(trail[-1]) - 1))
+            if stalled or (closes and (search.tolerance or gap <= (1 << lp.shift) // 10_000)):
+                return self._publish(best)
+            if not closes:
+                self._publish(best)
             yield
 
-    def _tighten(self, root: bool, most_rounds: float = np.inf) -> Rounds:
+    def _tighten(self, root: bool = False, most_rounds: float = np.inf) -> Rounds:
         """Run rounds until the bound closes the gap or stalls short of it, and return the best bound."""
         search, lp = self.search, self.lp
-        window, slow, settled = (4, K["rstall"], K["rerr"]) if root else (K["win"], K["stall"], K["err"])
+        window, slow, settled = (4, 0.05, 0.3) if root else (1, 0.3, 0.5)  # rounds; shares of what the bound lacks
         trail: list[int] = []
         while True:
-            self._round(K["steps"] if root else K["nsteps"], len(trail) >= (K["avg"] if root else K["navg"]))
-            best = max([lp.bound, *trail[-1:]])
-            trail.append(best)
+            self._round(average=len(trail) >= (_PLAIN_ROUNDS if root else 1))
+            trail.append(best := max([lp.bound, *trail[-1:]]))
             if root:
-                if len(trail) % K["every"] == 0 and not self._closes(best):
-                    self._offer_rounding()
+                if len(trail) % 3 == 0:
+                    self._closes_after_rounding(best)
                 self._publish(best)
-                r = len(trail)
-                if K["v"] and (r & (r - 1) == 0 or K["v"] > 1):
-                    print(r, round(self.work/1e9,3), lp.n_columns, lp.n_rows, lp.n_entries, int(lp.columns["fixed"].sum()), int((abs(lp.columns["x"]-.5)<.49).sum()), lp.bound / 2**lp.shift/search.cost, lp.error / 2**lp.shift/search.cost, search.cost, self.ascent.eta / self.ascent.first_eta, now())
             if self._closes(best):
                 return best
             if not lp.fix_columns(search.cost):
                 return search.cost << lp.shift
-            lack = self._lack(best)
+            lack = self._lack(best) + (1 << lp.shift) // 8  # a bound can converge to just one whole unit short
             rounds = window if lp.error <= settled * lack else _PATIENCE
             if len(trail) >= most_rounds or (len(trail) > rounds and best - trail[-1 - rounds] <= slow * lack):
                 return best
             yield
+
+    def _dive(self, bound: int) -> Iterator[None]:
+        """Look for an order that meets ``bound``.
+
+        Where many orders tie, the point lies between them and rounds badly. Pushing it away from 1/2, again and again
+        while the sweeps keep it optimal, takes it to one of them.
+        """
+        if self._closes_after_rounding(bound):
+            return
+        lp, saved, eta = self.lp, self.lp.save(), self.ascent.eta
+        for _ in range(_DIVES):
+            x = lp.columns["x"]
+            x[:] = (3 * x - 1 + 0.6 * self._random.normal(size=len(x)) * np.minimum(x, 1 - x)).clip(0, 1)
+            self._round(average=False)
+            self.ascent.eta = eta
+            if self._closes_after_rounding(bound):
+                return
+            yield
+        lp.restore(saved)
 
     def _branch(self, bound: int) -> Iterator[None]:
         """Search the tree below the present relaxation, whose bound is ``bound``."""
         lp, frontier, costs = self.lp, Frontier(), PseudoCosts()
         least_closed = self.search.cost << lp.shift
         while True:
-            self.nodes += 1
-            if not self._closes(bound):
-                self._offer_rounding()
-            if self._closes(bound):
+            if self._closes_after_rounding(bound):
                 least_closed = min(least_closed, bound)
             elif lp.columns["fixed"].all():
                 # Nothing to branch on: either this point is an order, or a row that is still missing cuts it off.
                 yield
-                bound = max(bound, (yield from self._tighten(root=False)))
+                bound = max(bound, (yield from self._tighten()))
                 continue
             else:
                 frontier.add((yield from self._children(bound, costs)))
@@ -185,9 +207,8 @@ class Prover:
         """Make ``node`` the present relaxation, and tighten it."""
         self.lp.restore(node.parent)
         self.lp.fix(node.column, node.value)
-        self.lp.evaluate()
         self.ascent.eta = node.eta
-        bound = max(node.bound, (yield from self._tighten(False, most_rounds)))
+        bound = max(node.bound, (yield from self._tighten(most_rounds=most_rounds)))
         costs.record(node, min(bound, self.search.cost << self.lp.shift) - node.bound)
         return bound
 
@@ -195,10 +216,10 @@ class Prover:
         """Split the present node on its most promising column, after a short trial of those never tried."""
         saved, eta = self.lp.save(), self.ascent.eta
         candidates = costs.candidates(self.lp.columns)
-        for column in costs.untried(candidates[: K["sb"]], saved.x):
+        for column in costs.untried(candidates[:_TRIAL_COLUMNS], saved.x):
             for value in (0, 1):
                 yield
-                yield from self._enter(Node(bound, saved, column, value, eta), costs, K["sbr"])
+                yield from self._enter(Node(bound, saved, column, value, eta), costs, _TRIAL_ROUNDS)
         column = costs.choose(candidates, saved.x)
         nearer = int(saved.x[column] > 0.5)
         return [Node(bound, saved, column, value, eta) for value in (1 - nearer, nearer)]

@@ -86,7 +86,7 @@ def _grow_trees(
 
 def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
     """Call ``run`` on the strong components of the reduced component, or on ``search`` if nothing can be reduced."""
-    if not isinstance(search.component, Sparse) or search.options.get("certificate"):
+    if not isinstance(search.component, Sparse):
         return run(search)
     reduction = Reduction(search.component, lambda: search.expired)
     graph = reduction.graph

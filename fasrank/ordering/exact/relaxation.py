@@ -2,7 +2,8 @@
 
 A column is an arc, and its x in [0, 1] says how far the arc points backward. A row says ``sum(coef * x) >= rhs``.
 For any duals >= 0, no order costs less than ``sum(rhs * dual) + sum(min(reduced, 0))``, where a column's reduced
-cost is its weight less ``sum(coef * dual)``. Weights, duals and the bound are counted in units of ``2**-shift``.
+cost is its weight less ``sum(coef * dual)``. A row that has become an equation may have a dual of
+either sign. Weights, duals and the bound are counted in units of ``2**-shift``.
 """
 
 from typing import NamedTuple
@@ -16,7 +17,9 @@ COLUMN = np.dtype(
     [("weight", "i8"), ("reduced", "i8"), ("load", "f8"), ("x", "f8"), ("tail", "i4"), ("head", "i4"),
      ("slot", "i4"), ("fixed", "?")], align=True,
 )  # fmt: skip
-ROW = np.dtype([("start", "i8"), ("dual", "i8"), ("key", "u8"), ("size", "i4"), ("rhs", "i2"), ("idle", "i2")])
+ROW = np.dtype(
+    [("start", "i8"), ("dual", "i8"), ("key", "u8"), ("size", "i4"), ("rhs", "i2"), ("idle", "i1"), ("equal", "?")]
+)
 ENTRY = np.dtype([("column", "u4"), ("coef", "i4")])
 
 _COST_BITS = 55
@@ -115,8 +118,12 @@ class Relaxation:
         self.bound = (high << 32) + low
         self.work += 15 * self.n_entries + 20 * self.n_columns  # with the other passes that go with it in a round
 
+    def rounded_bound(self) -> int:
+        """Return the bound in the component's own whole numbers."""
+        return -(-self.bound >> self.shift)
+
     def fix_columns(self, cost: int) -> bool:
-        """Fix the columns that take one value in every order cheaper than ``cost``; return False if there is no such order."""
+        """Fix what every order cheaper than ``cost`` has in common; return False if there can be no such order."""
         room = min(((cost - 1) << self.shift) - self.bound, 2**63 - 1)
         return _fix(self.columns, self.rows, self._entries, room)
 
@@ -135,6 +142,7 @@ class Relaxation:
         self.n_rows, self.n_entries = len(saved.rows) // ROW.itemsize, len(saved.entries) // ENTRY.itemsize
         self.rows.view(np.uint8)[:] = np.frombuffer(saved.rows, np.uint8)
         self.entries.view(np.uint8)[:] = np.frombuffer(saved.entries, np.uint8)
+        self.evaluate()
 
     def packing(self, items: np.ndarray) -> Packing:
         """Return the duals as values on cycles of ``items``. Every row must be a cycle, with its arcs in order."""
@@ -167,12 +175,14 @@ def _merge(
         if i < n_rows:
             old = rows[i]
             source, first, size = entries, old.start, np.int64(old.size)
-            key, rhs, dual, idle = old.key, np.int64(old.rhs), old.dual, 0 if old.dual else old.idle + 1
+            key, rhs, dual, equal = old.key, np.int64(old.rhs), old.dual, old.equal
+            idle = 0 if dual or equal else old.idle + 1
             if idle > patience:
                 continue
         else:
             source, first = new_entries, new_start[i - n_rows]
-            size, key, rhs, dual, idle = new_start[i - n_rows + 1] - first, np.uint64(1), new_rhs[i - n_rows], 0, 0
+            size, key, rhs = new_start[i - n_rows + 1] - first, np.uint64(1), new_rhs[i - n_rows]
+            dual, idle, equal = 0, 0, False
             for k in range(first, first + size):
                 mixed = np.uint64(1024 * np.int64(source[k].column) + source[k].coef) * np.uint64(0x9E3779B97F4A7C15)
                 key += (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -183,7 +193,8 @@ def _merge(
             continue
         table[slot] = key
         row = rows[kept]
-        row.start, row.size, row.key, row.rhs, row.dual, row.idle = filled, size, key, rhs, dual, idle
+        row.start, row.size, row.key, row.rhs = filled, size, key, rhs
+        row.dual, row.idle, row.equal = dual, idle, equal
         for k in range(size):
             entries[filled + k] = source[first + k]
         kept += 1
@@ -215,7 +226,7 @@ def _evaluate(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray) -> tup
                 column.reduced -= coef * row.dual
                 column.load += abs(1.0 * coef * row.dual)
                 slack += coef * column.x
-            error += row.dual * abs(slack)
+            error += abs(row.dual * slack)
     for e in range(len(columns)):
         column = columns[e]
         reversed_ = column.x > 0.5 if column.fixed else column.reduced < 0
@@ -231,6 +242,7 @@ def _evaluate(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray) -> tup
 def _fix(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray, room: int) -> bool:
     """Fix columns whose other value would add more than ``room`` to the bound, and those that a row then forces.
 
+    Likewise a row in which a slack of 1 would add more than that becomes an equation.
     Return False if some row can no longer be met.
     """
     for e in range(len(columns)):
@@ -240,15 +252,18 @@ def _fix(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray, room: int) 
             column.x = column.reduced < 0
     for i in range(len(rows)):
         row = rows[i]
-        spare = -np.int64(row.rhs)
+        row.equal |= row.dual > room
+        most = least = -np.int64(row.rhs)
         for k in range(row.start, row.start + row.size):
             column, coef = columns[entries[k].column], entries[k].coef
-            spare += coef * (column.x > 0.5 if column.fixed else coef > 0)
-        if spare < 0:
+            most += coef * (column.x > 0.5 if column.fixed else coef > 0)
+            least += coef * (column.x > 0.5 if column.fixed else coef < 0)
+        if most < 0 or (row.equal and least > 0):
             return False
-        for k in range(row.start, row.start + row.size if spare == 0 else 0):
-            column = columns[entries[k].column]
-            if not column.fixed:
-                column.fixed = True
-                column.x = entries[k].coef > 0
+        if most > least and (most == 0 or (row.equal and least == 0)):
+            for k in range(row.start, row.start + row.size):
+                column = columns[entries[k].column]
+                if not column.fixed:
+                    column.fixed = True
+                    column.x = (entries[k].coef > 0) == (most == 0)
     return True

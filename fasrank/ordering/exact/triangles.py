@@ -19,6 +19,8 @@ class Triangles:
     A pair gets a column only once a row holds it; until then it keeps its preferred direction.
     """
 
+    patience = 1  # rounds for which a row with no dual is kept
+
     def __init__(self, component: Dense, order: np.ndarray, relaxation: Relaxation) -> None:
         self.margins, self.items, self.relaxation = component.margins, order, relaxation
         n = component.n
@@ -51,7 +53,7 @@ class Triangles:
             self._add_columns(fresh[0, :n_fresh], fresh[1, :n_fresh])
         return Rows(np.arange(0, 3 * count + 1, 3), rhs, entries)
 
-    def rounded(self) -> np.ndarray:
+    def rounded(self, expired: Callable[[], bool] = bool) -> np.ndarray:
         """Return the items sorted by how many others they precede, at the point last given to ``violated``."""
         return self.items[np.argsort(-self._ahead.sum(axis=1, dtype=np.int64), kind="stable")]
 
@@ -93,7 +95,7 @@ def _update(columns: np.ndarray, ahead: np.ndarray, reach: np.ndarray, typical: 
 def _scan(
     columns: np.ndarray, ahead: np.ndarray, reach: np.ndarray, least: int, first: int, found: np.ndarray, count: int
 ) -> tuple[int, int, int]:
-    """Append cycles i -> j -> k -> i to ``found``, from column ``first`` on; return the next column, the count and the work.
+    """Append cycles i -> j -> k -> i to ``found``, from column ``first`` on; return next column, count and work.
 
     Each violated triangle has an arc i -> j against the numbering, whose k lies between them or within their reach.
     """
@@ -126,7 +128,12 @@ def _scan(
 
 @njit(cache=True, nogil=True)
 def _state(
-    found: np.ndarray, columns: np.ndarray, column_of: np.ndarray, entries: np.ndarray, rhs: np.ndarray, fresh: np.ndarray
+    found: np.ndarray,
+    columns: np.ndarray,
+    column_of: np.ndarray,
+    entries: np.ndarray,
+    rhs: np.ndarray,
+    fresh: np.ndarray,
 ) -> int:
     """Write the cycles as rows. Pairs that need a new column, all of which point forward, are counted in ``fresh``."""
     n_fresh = 0
