@@ -8,7 +8,7 @@ from typing import Any
 
 __version__ = "0.1.0"
 
-_SUBPACKAGES = ("losses", "metrics", "pairs", "plot", "simulate")
+_SUBPACKAGES = ("comparison", "losses", "metrics", "pairs", "plot", "simulate")
 _HOMES = {
     "Interrupted": "ordering.solution",
     "PairwiseRanker": "ranker",

@@ -43,7 +43,7 @@ class Diagnosis:
         The strongest cycles of three, judged by their weakest margin.
     subjects : DataFrame
         By id, in rank order: the ``rank``; the ranks from ``highest`` to ``lowest`` to which the subject could move
-        at a cost of under 0.1% of its pairs; and ``agreement``, the share of its margins' weight that the order follows.
+        at a cost of under 0.1% of its pairs; and ``agreement``, the share of its margins' weight that the order obeys.
     margins : ndarray
         The margins between those subjects, in that order.
     cohort_size : int

@@ -60,10 +60,11 @@ def mass_below(
     `edges` comes from `time_order` and `ranks` from `risk_ranks`; every array is in time order.
     """
     below = np.zeros(len(mass))
-    size = int(ranks[0].max()) + 2
-    tied = size - 1 < len(mass) or ranks[1] is not ranks[0]
+    rank, lowest, highest = ranks
+    distinct = int(rank.max()) + 1
+    tied = distinct < len(mass) or lowest is not rank
     runs = (len(edges) - 2, -1, -1) if later else (0, len(edges) - 1, 1)
-    _sweep(edges, *runs, *ranks, tied, mass, asks, np.zeros(size), below)
+    _sweep(edges, *runs, rank, lowest, highest, tied, mass, asks, np.zeros(distinct + 1), below)
     return below
 
 
@@ -86,8 +87,8 @@ def _sweep(
     for run in range(first_run, stop_run, step):
         for subject in range(edges[run], edges[run + 1]):
             if asks[subject]:
-                total = _prefix(tree, np.int64(lowest[subject]))
-                below[subject] = (total + _prefix(tree, highest[subject] + 1)) / 2 if tied else total
+                total = _prefix(tree, lowest[subject])
+                below[subject] = (total + _prefix(tree, np.int32(highest[subject] + 1))) / 2 if tied else total
         for subject in range(edges[run], edges[run + 1]):
             amount = mass[subject]
             if amount:
@@ -98,12 +99,12 @@ def _sweep(
 
 
 @njit(cache=True, nogil=True)
-def _prefix(tree: np.ndarray, stop: int) -> float:
+def _prefix(tree: np.ndarray, stop: np.int32) -> float:
     """Return the mass at ranks below `stop`."""
-    total = 0.0
-    while stop > 0:
-        total += tree[stop]
-        stop &= stop - 1
+    total, node = 0.0, np.int64(stop)
+    while node > 0:
+        total += tree[node]
+        node &= node - 1
     return total
 
 

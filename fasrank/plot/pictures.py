@@ -83,7 +83,7 @@ def plot_survival(y: Any, risk: ArrayLike, groups: int = 3, time_label: str = "T
         members = group == index
         times, survival, low, high = _curve(time[members], event[members])
         name = f"{names[index]} risk" if names else f"Group {index + 1}"
-        label = f"{name}: {event[members].sum():,} events in {members.sum():,}"
+        label = f"{name}: {event[members].sum():,} of {members.sum():,} had the event"
         ax.step(times, survival, where="post", color=colours[index], label=label)
         ax.fill_between(times, low, high, step="post", color=colours[index], alpha=0.13, linewidth=0)
     ax.set(xlim=(0, None), ylim=(0, 1.02), ylabel="Still free of the event")

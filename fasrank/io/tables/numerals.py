@@ -84,7 +84,7 @@ def read_dates(texts: list[str]) -> pd.DatetimeIndex | None:
 
 def _marks_shown(texts: list[str]) -> set[str]:
     """Return the decimal marks of the numbers that can be read in only one way."""
-    marks = set()
+    marks: set[str] = set()
     for text in texts:
         if "." in text or "," in text:
             fitting = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text)]

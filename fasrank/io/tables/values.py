@@ -58,6 +58,10 @@ class Column:
         plain = plain_numbers(self.texts)
         return np.array([read_number(text, ".") for text in self.texts]) if plain is None else plain
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.texts if self.raw.dtype.kind == "O" else bool(self.raw.isna().all())
+
     def share(self, test: Callable[[str], Any]) -> float:
         """Return the share of the filled cells whose text passes `test`."""
         return self.counts[[bool(test(text)) for text in self.texts]].sum() / max(self.counts.sum(), 1)
@@ -89,7 +93,7 @@ class Column:
         """Return the column as dates."""
         if self.raw.dtype.kind == "M":
             return self.raw
-        dates, advice = read_dates(self.texts), "Write the dates as YYYY-MM-DD."
+        dates, advice = read_dates(self.texts), "Write the dates as YYYY-MM-DD, or list the column in exclude=."
         if dates is None:
             raise self.fault(0, f"and no date in it shows whether the day or the month comes first. {advice}")
         if dates.hasnans:
@@ -111,6 +115,8 @@ def interpret(columns: Sequence[Column], coded: bool, notes: list[str]) -> list[
     `coded` says that the user marked it as categories. Whatever was merged or decided is added to `notes`.
     """
     first = columns[0]
+    if first.is_empty:  # no model can use it, whatever the others hold
+        return [pd.Series(np.nan, column.raw.index) for column in columns]
     coded = coded or isinstance(first.raw.dtype, pd.CategoricalDtype)
     if not coded and _holds_numbers(first, notes):
         advice = "Correct it, leave it empty if it is unknown, or list the column in categorical=."
@@ -129,13 +135,16 @@ def _holds_numbers(column: Column, notes: list[str]) -> bool:
     if not words.any():
         return True
     if len(column.texts) > MAX_CODES:
-        return column.share(_MEASURE.fullmatch) > 0.5 and column.share(DATE.fullmatch) < 0.5
-    if 2 * column.counts[words].sum() > column.counts.sum():
-        return False
-    if all(column.counts[i] > 1 and re.match(r"[<>≤≥=]*\d", column.texts[i]) for i in np.flatnonzero(words)):
-        notes.append(f"Column {column.name!r} is read as the categories {', '.join(sorted(set(column.texts)))}.")
-        return False
-    return True
+        measured = (~words).sum() > max(MAX_CODES, words.sum()) or column.share(_MEASURE.fullmatch) > 0.5
+        if measured and column.share(DATE.fullmatch) < 0.5:
+            return True
+    elif 2 * column.counts[words].sum() <= column.counts.sum():
+        if not all(column.counts[i] > 1 and re.match(r"[<>≤≥=]*\d", column.texts[i]) for i in np.flatnonzero(words)):
+            return True
+    if not words.all():
+        word = column.texts[np.argmax(words)]
+        notes.append(f"Column {column.name!r} mixes numbers with text such as {word!r}, and is read as categories.")
+    return False
 
 
 def _spellings(columns: Sequence[Column], coded: bool, notes: list[str]) -> dict[str, str]:

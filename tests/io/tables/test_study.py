@@ -176,6 +176,11 @@ def test_a_mark_that_could_be_thousands_is_not_guessed(tmp_path):
     assert column(tmp_path, [" NA", "1.814"])[1] == 1.814
 
 
+def test_numbers_outnumbered_by_one_word_do_not_become_categories(tmp_path):
+    with pytest.raises(ValueError, match="'not done' in line 22"):
+        column(tmp_path, [*range(20), *["not done"] * 40])
+
+
 def test_numbers_with_units_do_not_become_categories(tmp_path):
     with pytest.raises(ValueError, match="'10 mm' in line 2"):
         column(tmp_path, [f"{size} mm" for size in range(10, 30)])

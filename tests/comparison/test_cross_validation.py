@@ -1,0 +1,82 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator
+
+from fasrank import concordance, outcome
+from fasrank.comparison import compare, cross_validation, method_names
+
+
+def sample(n=150, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"signal": rng.normal(size=n), "noise": rng.normal(size=n)})
+    time, censoring = rng.exponential(np.exp(-X["signal"])), rng.exponential(3, n)
+    return X, outcome(np.minimum(time, censoring), time <= censoring)
+
+
+class ByColumn(BaseEstimator):
+    def __init__(self, name):
+        self.name = name
+
+    def fit(self, X, y):
+        self.seen_ = set(X.index)
+        return self
+
+    def predict(self, X):
+        assert self.seen_.isdisjoint(X.index)
+        return X[self.name]
+
+
+def test_every_named_method_runs():
+    table = compare(*sample(80), folds=2, n_jobs=1).table
+    assert sorted(table.index) == sorted(method_names())
+    assert (table["error"] == "").all() and table["uno"].is_monotonic_decreasing
+    assert (table.loc[["blend", "cox", "logistic"], "low"] > 0.5).all()
+
+
+def test_a_fixed_score_gets_its_own_c_index_and_standard_error():
+    X, y = sample(1500)
+    result = compare(X, y, {"good": ByColumn("signal"), "bad": ByColumn("noise")}, repeats=2)
+    whole = concordance(y, X["signal"], tau=result.tau)
+    assert result.table.loc["good", "uno"] == pytest.approx(whole.estimate, abs=0.003)
+    assert result.table.loc["good", "standard_error"] == pytest.approx(whole.standard_error, rel=0.1)
+    assert result.table.loc["bad", "difference_high"] < 0
+    assert result.risks["good"].corr(X["signal"].rank()) > 0.99
+
+
+def test_a_failing_method_is_one_row():
+    result = compare(*sample(), {"broken": ByColumn("absent"), "cox": "cox"})
+    assert result.reference == "cox" and "broken failed: 'absent'" in str(result)
+
+
+def test_results_do_not_depend_on_where_or_when_tasks_run(monkeypatch):
+    def backwards(function, tasks):
+        return reversed(list(enumerate(map(function, tasks))))
+
+    X, y = sample()
+    here = compare(X, y, ["cox", "weibull"], n_jobs=1).risks
+    pd.testing.assert_frame_equal(compare(X, y, ["cox", "weibull"], mapper=backwards).risks, here)
+    monkeypatch.setattr(cross_validation, "_WORKER_START", 0)
+    pd.testing.assert_frame_equal(compare(X, y, ["cox", "weibull"], n_jobs=2).risks, here)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"methods": ["weibul"]}, "Did you mean 'weibull'"),
+        ({"folds": 100}, "at least 200 events"),
+        ({"covariates": ["signl"]}, "Did you mean 'signal'"),
+        ({"mapper": lambda _, tasks: enumerate([SimpleNamespace(message="died")] * len(tasks))}, "No method.*died"),
+    ],
+)
+def test_bad_requests_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        compare(*sample(), **options)
+
+
+def test_a_leaked_outcome_is_refused_for_every_method():
+    X, y = sample()
+    with pytest.raises(ValueError, match=r"'years'.*copy of the time"):
+        compare(X.assign(years=y["time"] / 365), y, ["cox"])
