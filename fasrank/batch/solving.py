@@ -14,7 +14,7 @@ from fasrank.io.errors import describe
 from fasrank.io.results import ResultsFile, Row
 from fasrank.io.source import load
 from fasrank.ordering.backends import checked_name
-from fasrank.ordering.limits import check_settings
+from fasrank.ordering.limits import check_settings, cores
 
 logger = logging.getLogger("fasrank")
 
@@ -84,6 +84,7 @@ def solve_many(
     options = dict(options or {}) | ({"certificate": True} if certificate else {})
     checked_name(backend, options)
     check_settings(time_limit, seed)
+    n_jobs = cores(n_jobs)
     limit = None if time_limit in (None, float("inf")) else float(time_limit)
     settings = Settings(backend, limit, int(seed), options, format and checked_format(format), bool(unweighted))
     tasks = [Task(file, path, settings) for path, file in files.items()]
@@ -153,7 +154,7 @@ def _resume(tasks: list[Task], results: ResultsFile, rows: _InOrder) -> None:
 
 
 def _solve_here(
-    tasks: dict[int, Task], n_jobs: int | None, progress: bool, certificate: PathLike | None
+    tasks: dict[int, Task], n_jobs: int, progress: bool, certificate: PathLike | None
 ) -> Generator[tuple[int, Row], None, None]:
     for k, task in tasks.items():
         solutions: list[Any] = []
@@ -168,7 +169,7 @@ def _solve_here(
 
 
 def _solve_on_workers(
-    tasks: dict[int, Task], n_jobs: int | None, scheduler: str | None
+    tasks: dict[int, Task], n_jobs: int, scheduler: str | None
 ) -> Generator[tuple[int, Row], None, None]:
     from fasrank.batch.workers import Failure, map_tasks
 

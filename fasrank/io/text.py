@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-BULK_BYTES = 1 << 20  # above this size, pandas reads a file in less time than importing it costs
+BULK_BYTES = 1 << 20  # above this size, reading in bulk repays its start-up
 COMMENT_MARKS = ("#", "%")
 SPACE = " "  # as a separator: any run of white space
 
@@ -20,6 +20,7 @@ _HEAD_CHARACTERS = 100_000
 _LINE_END = re.compile(rb"\r\n?|\n")
 _TRAILING_COMMENT = re.compile(r"\s#\s.*")
 _NEEDS_QUOTES = re.compile(r'^[#%]|[\s",;|{]')
+_FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]+)*\.?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
@@ -38,6 +39,11 @@ def is_number(cell: str) -> bool:
 def is_count(cell: str) -> bool:
     """Say whether a cell is a whole number with no sign."""
     return cell.isascii() and cell.isdigit() and len(cell) < 100
+
+
+def is_formula(cell: str) -> bool:
+    """Say whether a spreadsheet could run a cell of a CSV file."""
+    return _FORMULA.match(cell) is not None
 
 
 def shown(text: str) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from fasrank.io.text import shown
+from fasrank.io.text import is_number, shown
 from fasrank.ordering.tournament import Tournament
 
+DIAGONAL_MARKS = {"", "-", "--", "–", "—", ".", "x", "na", "n/a", "nan", "inf"}
 _GROUPED = {mark: re.compile(rf"[1-9][0-9]{{0,2}}(\{mark}[0-9]{{3}})+") for mark in ",."}
 
 
@@ -29,6 +30,11 @@ def parse_weights(cells: Sequence[str], place: Callable[[int], str], separator: 
 def are_weights(values: np.ndarray) -> bool:
     """Say whether an array holds only finite numbers that are at least 0."""
     return values.dtype.kind in "iuf" and (not values.size or bool(values.min() >= 0 and values.max() < np.inf))
+
+
+def suits_diagonal(cell: str) -> bool:
+    """Say whether a cell is a number or a mark for none, as people write on a diagonal, which is ignored."""
+    return is_number(cell) or cell.lower() in DIAGONAL_MARKS
 
 
 def from_matrix(matrix: np.ndarray, labels: Sequence[Hashable] | None, unweighted: bool) -> Tournament:

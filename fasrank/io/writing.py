@@ -7,6 +7,7 @@ from pathlib import Path
 from fasrank.io.atomic import PathLike, atomic_write
 from fasrank.io.endings import ENDINGS, by_ending, checked_format, ending
 from fasrank.io.formats import arrays, dimacs, edges, lolib, preflib, table
+from fasrank.io.text import is_formula
 from fasrank.ordering.limits import require_memory
 from fasrank.ordering.tournament import Tournament
 
@@ -57,6 +58,8 @@ def write_instance(tournament: Tournament, path: PathLike, format: str | None = 
         tournament = _checked_loops(tournament, format, drop_loops)
     if format in ("lolib", "matrix"):
         require_memory(40 * tournament.n**2, f"A matrix of {tournament.n:,} items, as text,")
+    if format in ("matrix", "edges") and ending(Path(path)) in (".csv", ".tsv"):
+        tournament = _without_formulas(tournament)
     data = _encode(tournament, format, ending(Path(path)))
     with atomic_write(path) as scratch:
         scratch.write_bytes(gzip.compress(data, 6, mtime=0) if scratch.suffix.lower() == ".gz" else data)
@@ -76,6 +79,16 @@ def _checked_loops(tournament: Tournament, format: str, drop: bool) -> Tournamen
             "Write edges, dimacs, graphml or gml, or give --drop-loops."
         )
     return tournament
+
+
+def _without_formulas(tournament: Tournament) -> Tournament:
+    labels = [f"'{label}" if is_formula(label) else label for label in map(str, tournament.labels)]
+    if not (escaped := sum(new != str(old) for new, old in zip(labels, tournament.labels, strict=True))):
+        return tournament
+    logger.warning("%d labels got a ' in front, or a spreadsheet would run them. Write .txt to keep them.", escaped)
+    if tournament.is_sparse:
+        return Tournament.from_arcs(tournament.n, *tournament.arcs(), labels)
+    return Tournament(tournament.to_dense(), labels)
 
 
 def _encode(tournament: Tournament, format: str, end: str) -> bytes:

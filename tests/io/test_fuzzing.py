@@ -53,6 +53,7 @@ def by_both_routes(data, name, unweighted=False):
     with pytest.MonkeyPatch.context() as patch:
         for module in (edges, lolib, table):
             patch.setattr(module, "BULK_BYTES", 0)
+        patch.setattr(bulk, "_BLOCK_BYTES", 16)
         fast = outcome(data, name, unweighted)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lolib, "_plain_entries", lambda *_: None)
@@ -83,16 +84,22 @@ def test_damaged_files_of_other_formats_are_refused_or_read(ending, tmp_path):
     assert any(isinstance(result, str) for result in outcomes)
 
 
-@pytest.mark.parametrize("name", ["decimals.lolib", "labelled.csv", "plain.tsv", "spaces.edges", "header.csv"])
-def test_regular_files_take_the_fast_route(name, monkeypatch):
-    for module, slow in ((edges, "_by_line"), (table, "_by_line"), (lolib, "_entries")):
-        monkeypatch.setattr(module, "BULK_BYTES", 0)
-        monkeypatch.delattr(module, slow)
-    assert parse_instance(TEXTS[name].encode(), name).n >= 3
+@pytest.mark.parametrize(
+    ("module", "slow", "names"),
+    [
+        (edges, "_by_line", ["spaces.edges", "pairs.txt", "header.csv", "semicolons.txt"]),
+        (table, "_by_line", ["labelled.csv", "plain.tsv", "semicolons.csv"]),
+        (lolib, "_entries", ["lolib", "decimals.lolib"]),
+        (dimacs, "_by_line", ["dimacs"]),
+    ],
+)
+def test_regular_files_take_the_fast_route(module, slow, names, monkeypatch):
+    monkeypatch.setattr(module, "BULK_BYTES", 0, raising=False)
+    monkeypatch.delattr(module, slow)
+    assert all(parse_instance(TEXTS[name].encode(), name).n >= 3 for name in names)
 
 
-def test_labels_that_grow_late_in_a_file_are_not_cut(monkeypatch):
-    monkeypatch.setattr(bulk, "_CHUNK_ROWS", 50)
+def test_labels_that_grow_late_in_a_file_are_not_cut():
     lines = [f"{k} {k + 1}" for k in range(200)] + ["abcdefgh1 abcdefgh2", f"{'é' * 20} 0"]
     fast, slow = by_both_routes("\n".join(lines).encode(), "g.edges")
     assert fast == slow and fast[0][-3:] == ["abcdefgh1", "abcdefgh2", "é" * 20]
@@ -100,7 +107,7 @@ def test_labels_that_grow_late_in_a_file_are_not_cut(monkeypatch):
 
 def test_the_interner_numbers_as_a_dictionary_does():
     labels = np.array([f"label number {k}" for k in np.random.default_rng(0).integers(0, 3000, 5000)], dtype="S24")
-    interner, index = Interner(24), {}
-    numbers = np.concatenate([interner.number(part) for part in np.split(labels, 50)])
+    interner, index = Interner(), {}
+    numbers = np.concatenate([interner.number(part.view(np.uint64).reshape(-1, 3)) for part in np.split(labels, 50)])
     assert numbers.tolist() == [index.setdefault(label, len(index)) for label in labels.tolist()]
-    assert interner.labels().tolist() == list(index)
+    assert interner.labels().view("S24").ravel().tolist() == list(index)

@@ -320,7 +320,7 @@ def test_a_huge_header_is_refused_with_the_size_that_it_needs(text):
 
 
 def test_an_unknown_format_lists_the_known_ones():
-    with pytest.raises(ValueError, match="no format named 'dot'. Choose one of: lolib, matrix"):
+    with pytest.raises(ValueError, match=r"no format named 'dot'\. Choose one of: lolib, matrix"):
         parse("a b", format="dot")
 
 
@@ -331,7 +331,9 @@ def test_every_public_instance_opens_with_its_known_size(shared):
     assert known.to_dict().items() <= sizes.items()
 
 
-@pytest.mark.parametrize(("name", "score"), [("00006-00000003", 32), ("00045-00000001", 13596), ("00015-00000001", 14459)])
+@pytest.mark.parametrize(
+    ("name", "score"), [("00006-00000003", 32), ("00045-00000001", 13596), ("00015-00000001", 14459)]
+)
 def test_kemeny_scores_are_proved(shared, name, score):
     solution = solve(read_instance(shared / f"instances/preflib/{name}.soc"), "ilp", n_jobs=1)
     assert (solution.cost, solution.status) == (score, "optimal")

@@ -48,10 +48,16 @@ def test_loops_and_parallel_arcs_are_kept(ending, tmp_path):
 
 def test_a_matrix_drops_loops_only_when_told(tmp_path):
     graph, path = Tournament.from_edges([(1, 1, 4), (1, 2, 1)]), tmp_path / "g.npy"
-    with pytest.raises(ValueError, match="self-loops of total weight 4.*--drop-loops"):
+    with pytest.raises(ValueError, match=r"self-loops of total weight 4.*--drop-loops"):
         write_instance(graph, path)
     write_instance(graph, path, drop_loops=True)
     assert np.load(path).tolist() == [[0, 1], [0, 0]]
+
+
+def test_a_lone_item_is_kept_without_gaining_an_arc(tmp_path):
+    write_instance(Tournament.from_arcs(3, [0, 1], [1, 1], [5, 5]), path := tmp_path / "g.edges")
+    tournament = read_instance(path, unweighted=True)
+    assert (tournament.n, tournament.total_weight) == (3, 2)
 
 
 def test_networkx_reads_what_we_write(tmp_path):
@@ -76,3 +82,13 @@ def test_a_label_that_text_would_change_is_refused(labels, tmp_path):
         write_instance(tournament, tmp_path / "w.csv")
     write_instance(tournament, tmp_path / "w.gml")
     assert read_instance(tmp_path / "w.gml").labels == labels
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_labels_stay_text_in_a_spreadsheet(sparse, tmp_path, caplog):
+    tournament = Tournament.from_edges([("=1+1", "@a"), ("@a", "-3")])
+    tournament = tournament if sparse else Tournament(tournament.to_dense(), tournament.labels)
+    for name in ("w.csv", "w.txt"):
+        write_instance(tournament, tmp_path / name)
+    assert read_instance(tmp_path / "w.csv").labels == ["'=1+1", "'@a", "-3"] and "2 labels got a '" in caplog.text
+    assert read_instance(tmp_path / "w.txt").labels == tournament.labels

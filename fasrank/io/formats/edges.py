@@ -4,6 +4,7 @@ import ast
 import re
 from array import array
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,12 @@ def read(text: Text, unweighted: bool) -> Tournament:
         _report_guesses(text, layout, labels, ends)
     else:
         labels, ends, weights = _arcs(text, layout)
-    return Tournament.from_arcs(len(labels), ends[:, 0], ends[:, 1], weights, labels)
+    if unweighted and layout.width > 2 and (loops := ends[:, 0] == ends[:, 1]).any():
+        with suppress(ValueError):  # a loop of weight 0 is no arc: it only names an item
+            weights = ~loops | (read(Text(text.data), False).arcs()[2] > 0)
+    tournament = Tournament.from_arcs(len(labels), ends[:, 0], ends[:, 1], weights)
+    tournament.labels = labels  # distinct already, and a check of millions is slow
+    return tournament
 
 
 def write(tournament: Tournament, separator: str, header: bool) -> bytes:
@@ -148,8 +154,8 @@ def _arcs(text: Text, layout: Layout) -> Arcs:
     if len(text.data) > BULK_BYTES and text.head[-1].line >= layout.start:
         from fasrank.io import bulk
 
-        if arcs := bulk.arcs(text, layout.start, layout.width, layout.columns):
-            return arcs
+        with suppress(bulk.Irregular):
+            return bulk.arcs(text, layout.start, layout.width, layout.columns)
     return _by_line(text, layout)
 
 

@@ -2,12 +2,13 @@
 
 import warnings
 from bisect import bisect_right
+from contextlib import suppress
 
 import numpy as np
 
 from fasrank.io.source import require_size
 from fasrank.io.text import BULK_BYTES, SPACE, Row, Text, is_count, is_number, shown
-from fasrank.io.weights import are_weights, from_matrix, parse_weights
+from fasrank.io.weights import are_weights, from_matrix, parse_weights, suits_diagonal
 from fasrank.ordering.tournament import Tournament
 
 _MAX_TITLE_ROWS = 4
@@ -61,18 +62,17 @@ def _plain_entries(text: Text, row: Row, n: int) -> np.ndarray | None:
     """Return the entries at full speed if they are n² weights between white space, and nothing else."""
     if len(row.cells) > 1 or text.separator not in (SPACE, "\t"):
         return None
-    body, values = text.data[text.offset(row.line + 1) :], None
-    if b"." not in body and b"-" not in body and b"+" not in body and not body.isspace():
-        try:
-            with warnings.catch_warnings(action="error"):  # older NumPy warns of stray text, newer NumPy raises
-                values = np.fromstring(body, dtype=np.int64, sep=" ")
-        except (ValueError, DeprecationWarning):
-            return None
-    elif len(body) > BULK_BYTES and b"." in body:
+    offset, values = text.offset(row.line + 1), None
+    if all(text.data.find(mark, offset) < 0 for mark in b".-+") and text.head[-1].line > row.line:
+        # Older NumPy warns of stray text, and newer NumPy raises.
+        with suppress(ValueError, DeprecationWarning), warnings.catch_warnings(action="error"):
+            values = np.fromstring(text.data[offset:], dtype=np.int64, sep=" ")
+    elif len(text.data) > BULK_BYTES:
         from fasrank.io import bulk
 
-        values = bulk.numbers(body)
-    # Whole numbers from 2**53 up may have been rounded or clipped.
+        with suppress(bulk.Irregular):
+            values = bulk.numbers(text, row.line + 1)
+    # Whole numbers from 2**53 up may have been clipped.
     plain = values is not None and len(values) == n * n > 0 and are_weights(values) and values.max() < 2**53
     return values if plain else None
 
@@ -94,5 +94,5 @@ def _entries(text: Text, row: Row, n: int) -> np.ndarray:
             f"line {lines[-1]}: the file ends after {len(cells):,} of the {n * n:,} entries of the {n} x {n} matrix "
             f"that line {row.line} announces. Is it cut short?"
         )
-    cells[:: n + 1] = ["0" if is_number(cell) else cell for cell in cells[:: n + 1]]
+    cells[:: n + 1] = ["0" if suits_diagonal(cell) else cell for cell in cells[:: n + 1]]
     return parse_weights(cells, lambda k: f"line {lines[bisect_right(ends, k)]}", text.separator)

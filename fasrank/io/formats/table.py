@@ -1,5 +1,6 @@
 """Square matrices in CSV and the like, with labels above, to the left, on both sides or on neither."""
 
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -7,10 +8,9 @@ import numpy as np
 
 from fasrank.io.source import require_size
 from fasrank.io.text import BULK_BYTES, Row, Text, is_number, quoted, shown
-from fasrank.io.weights import from_matrix, parse_weights
+from fasrank.io.weights import DIAGONAL_MARKS, from_matrix, parse_weights, suits_diagonal
 from fasrank.ordering.tournament import Tournament
 
-_DIAGONAL_MARKS = {"", "-", "--", "–", "—", ".", "x", "na", "n/a", "nan", "inf"}
 _ADVICE = "A square matrix has one row and one column for each item; for a list of arcs, give --format edges."
 
 
@@ -27,13 +27,14 @@ def read(text: Text, unweighted: bool) -> Tournament:
     """Read a matrix. If rows and columns both have labels, the columns may be in another order."""
     layout = _layout(text)
     require_size(f"line {layout.start}", layout.n)
+    if layout.header and (len(set(layout.header)) < layout.n or not all(layout.header)):
+        raise ValueError(f"line {layout.start - 1}: two columns have one label, or one has none. Give each its own.")
     if len(text.data) > BULK_BYTES:
         from fasrank.io import bulk
 
-        if found := bulk.matrix(text, layout.start, layout.labelled):
-            matrix, labels = found
-            agreed = not (labels and layout.header) or labels == layout.header
-            if agreed and len(matrix) == layout.n and all(labels or ()):
+        with suppress(bulk.Irregular):
+            matrix, labels = bulk.matrix(text, layout.start, layout.n, layout.labelled)
+            if not (labels and layout.header) or labels == layout.header:
                 return from_matrix(matrix, labels or layout.header, unweighted)
     return from_matrix(*_by_line(text, layout), unweighted)
 
@@ -70,7 +71,9 @@ def _has_corner(first: list[str], body: list[Row], labelled: bool) -> bool:
     if is_number(first[0]):
         return False
     names = [row.cells[0] for row in body]
-    if not labelled and all([*cells, ""][k].lower() in _DIAGONAL_MARKS for k, cells in enumerate([first, body[0].cells])):
+    if not labelled and all(
+        [*cells, ""][k].lower() in DIAGONAL_MARKS for k, cells in enumerate([first, body[0].cells])
+    ):
         # A blank corner can also start the blank diagonal of a matrix with no labels.
         return names == first[1 : len(names) + 1] and len(set(names)) == len(names)
     return not first[0] or set(names) <= set(first[1:])
@@ -83,7 +86,7 @@ def _is_title(row: Row, below: Row, width: int) -> bool:
 
 def _is_wordy(cells: list[str]) -> bool:
     """Say whether at least half of the cells are words, which a row with a stray one or two is not."""
-    words = sum(not is_number(cell) and cell.lower() not in _DIAGONAL_MARKS for cell in cells)
+    words = sum(not suits_diagonal(cell) for cell in cells)
     return words > 0 and 2 * words >= len(cells)
 
 
@@ -96,8 +99,6 @@ def _counts_columns(text: Text, rows: list[Row], width: int) -> bool:
 def _by_line(text: Text, layout: Layout) -> tuple[np.ndarray, list[str] | None]:
     start, n, header, labelled = layout
     column_of = {label: k for k, label in enumerate(header or ())}
-    if header and (len(column_of) < n or not all(header)):
-        raise ValueError(f"line {start - 1}: two columns have the same label, or one has none. Give each its own.")
     entries: list[str] = []
     lines: list[int] = []
     rows: dict[str, int] = {}
@@ -115,7 +116,7 @@ def _by_line(text: Text, layout: Layout) -> tuple[np.ndarray, list[str] | None]:
             cells = [*cells, ""]
         if len(cells) != n:
             raise ValueError(f"line {line}: expected {n} entries, found {len(cells)}. {_ADVICE}")
-        if cells[diagonal].lower() in _DIAGONAL_MARKS or is_number(cells[diagonal]):
+        if suits_diagonal(cells[diagonal]):
             cells[diagonal] = "0"
         entries += cells
         lines.append(line)

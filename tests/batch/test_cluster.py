@@ -1,0 +1,62 @@
+"""A real scheduler and worker processes, on the loopback address only."""
+
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from fasrank import solve_many
+from fasrank.batch.workers import Failure, map_tasks
+
+distributed = pytest.importorskip("distributed")
+
+WORKER = """
+import asyncio, sys, distributed
+async def main():
+    async with distributed.Worker(
+        sys.argv[1], host="127.0.0.1", nthreads=1, dashboard=False, dashboard_address="127.0.0.1:0", death_timeout=30
+    ) as worker:
+        await asyncio.wait_for(worker.finished(), 300)
+asyncio.run(main())
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The scheduler's address, and two workers that run in another folder."""
+    options = {"scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}, "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", protocol="tcp", **options) as local:
+        command = [sys.executable, "-c", WORKER, local.scheduler_address]
+        elsewhere = tmp_path_factory.mktemp("workers")
+        workers = [subprocess.Popen(command, cwd=elsewhere, stderr=subprocess.DEVNULL) for _ in range(2)]
+        try:
+            local.wait_for_workers(2, timeout=120)
+            yield local.scheduler_address, workers
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_a_crash_spares_the_workers_and_the_other_tasks(cluster):
+    address, workers = cluster
+    results = dict(map_tasks(lambda k: os._exit(1) if k == 2 else k * k, range(6), scheduler=address))
+    assert isinstance(results.pop(2), Failure) and results == {k: k * k for k in (0, 1, 3, 4, 5)}
+    assert all(worker.poll() is None for worker in workers)
+
+
+def test_a_batch_needs_no_shared_disk_and_survives_a_killed_worker(cluster, batch, monkeypatch):
+    address, workers = cluster
+    batch.add_easy(40)
+    monkeypatch.chdir(batch.folder)  # the workers cannot resolve these relative names
+
+    def kill_one(row):
+        if row["file"] == "./004.lolib":
+            assert psutil.Process(workers[0].pid).children()
+            workers[0].kill()
+
+    rows = solve_many([".", "absent"], "dp", output=batch.output, scheduler=address, callback=kill_one)
+    assert workers[0].wait(10) < 0 and len(batch.costs()) == 41
+    assert [row.get("cost") for row in rows] == [*batch.optima.values(), None]
