@@ -7,7 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from fasrank.ordering.graph import backward_arc_weight, backward_weight, group, net_arcs, offsets, positions
+from fasrank.ordering.graph import (
+    adjacency,
+    backward_arc_weight,
+    backward_weight,
+    group,
+    keys_of,
+    net_arcs,
+    offsets,
+    positions,
+)
 from fasrank.ordering.limits import require_memory
 
 _SMALL = 15  # a matrix of this side is no bigger than the bookkeeping of a sparse graph
@@ -96,8 +105,8 @@ def prefers_dense(n: int, n_arcs: int) -> bool:
 def matrix_arcs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the positive entries of ``matrix`` as arcs sorted by tail."""
     present = matrix > 0
-    nodes = np.arange(len(matrix), dtype=np.int32)
-    return nodes.repeat(present.sum(axis=1)), np.broadcast_to(nodes, matrix.shape)[present], matrix[present]
+    start, head = adjacency(present)
+    return keys_of(start), head, matrix[present]
 
 
 def margin_matrix(n: int, tail: np.ndarray, head: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -14,8 +14,38 @@ def positions(order: np.ndarray) -> np.ndarray:
 def offsets(key: np.ndarray, n: int) -> np.ndarray:
     """Return where each of the keys 0..n-1 starts, and the last ends, once ``key`` is sorted."""
     start = np.zeros(n + 1, dtype=np.int64)
-    np.bincount(key, minlength=n).cumsum(out=start[1:])
+    _count(key, start)
     return start
+
+
+@njit(cache=True, nogil=True)
+def _count(key: np.ndarray, start: np.ndarray) -> None:
+    for arc in range(len(key)):
+        start[key[arc] + 1] += 1
+    for k in range(1, len(start)):
+        start[k] += start[k - 1]
+
+
+def keys_of(start: np.ndarray) -> np.ndarray:
+    """Return the sorted keys that have these offsets."""
+    return np.arange(len(start) - 1, dtype=np.int32).repeat(start[1:] - start[:-1])
+
+
+def adjacency(present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the offsets and the heads of the arcs of a boolean matrix."""
+    start, head = np.zeros(len(present) + 1, np.int64), np.empty(np.count_nonzero(present) + 1, np.int32)
+    _list_arcs(present, start, head)
+    return start, head[:-1]
+
+
+@njit(cache=True, nogil=True)
+def _list_arcs(present: np.ndarray, start: np.ndarray, head: np.ndarray) -> None:
+    count = 0
+    for i in range(len(present)):
+        for j in range(len(present)):
+            head[count] = j
+            count += present[i, j]
+        start[i + 1] = count
 
 
 def group(n: int, key: np.ndarray, node: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -88,6 +118,24 @@ def _cancel(
     return count
 
 
+@njit(cache=True, nogil=True)
+def net_matrix(matrix: np.ndarray, margins: np.ndarray) -> float:
+    """Set ``margins`` to the matrix less its transpose, and return the weight of the lighter directions.
+
+    The diagonal must be zero. Rows go in bands, so that the transpose is read from the cache.
+    """
+    n, total = len(matrix), matrix.dtype.type(0)
+    for band in range(0, n, 32):
+        for j in range(band, n):
+            shared = matrix.dtype.type(0)
+            for i in range(band, band + 32 if band + 32 <= j else j + 1):
+                there, back = matrix[i, j], matrix[j, i]
+                margins[i, j], margins[j, i] = there - back, back - there
+                shared += there if there < back else back
+            total += shared
+    return total
+
+
 def strong_components(start: np.ndarray, head: np.ndarray) -> tuple[np.ndarray, int]:
     """Label each node with its strong component, numbered so that no arc goes to a lower number; and count them."""
     n = len(start) - 1
@@ -153,7 +201,13 @@ def backward_weight(matrix: np.ndarray, position: np.ndarray) -> float:
     return total
 
 
-def backward_arc_weight(tail: np.ndarray, head: np.ndarray, weight: np.ndarray, position: np.ndarray) -> int | float:
-    """Return the weight of the arcs that do not point forward."""
-    place = position.astype(np.int32)
-    return (weight * (place[head] <= place[tail])).sum().item()
+@njit(cache=True, nogil=True)
+def backward_arc_weight(tail: np.ndarray, head: np.ndarray, weight: np.ndarray, position: np.ndarray) -> float:
+    """Return the weight of the arcs that do not point forward, summed in blocks to keep rounding error small."""
+    total = weight.dtype.type(0)
+    for first in range(0, len(tail), 1024):
+        paid = weight.dtype.type(0)
+        for arc in range(first, first + 1024 if first + 1024 < len(tail) else len(tail)):
+            paid += weight[arc] * (position[head[arc]] <= position[tail[arc]])
+        total += paid
+    return total

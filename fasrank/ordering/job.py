@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fasrank.ordering.clock import now
+from fasrank.ordering.graph import positions
 from fasrank.ordering.scaling import FLOAT_TOLERANCE, Scale
 from fasrank.ordering.search import Search
 from fasrank.ordering.solution import Solution, Status, Step, Witness
@@ -32,7 +33,7 @@ class Job:
         self._first = self.split.first_order(initial_order)
         self._searches: dict[int, tuple[Search, Scale]] = {}
         self._counted: dict[int, tuple[int, int]] = {}
-        cost = tournament.cost(self.split.items[self._first])
+        cost = tournament.cost_at(positions(self.split.items[self._first]))
         self.history = [Step(now() - began, cost, min(self.split.unavoidable, cost))]
 
     def search(self, k: int) -> Search:

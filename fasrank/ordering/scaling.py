@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from fasrank.ordering.component import Component, Dense, Sparse, matrix_arcs
-from fasrank.ordering.graph import offsets, strong_components
+from fasrank.ordering.graph import adjacency, offsets, strong_components
 
 FLOAT_TOLERANCE = 1e-6  # the largest gap, as a share of the avoidable cost, that counts as a proof for float weights
 _FLOAT_BITS = 56
@@ -54,8 +54,8 @@ def _unweighted(component: Component) -> Component:
 
 def whole_matrix(margins: np.ndarray) -> tuple[Dense, Scale]:
     """Scale the antisymmetric matrix of a strong component."""
-    top = margins.max()
-    if _may_need_cap(margins.dtype, top) and _is_acyclic(len(margins), *matrix_arcs(margins > top / _WIDE_RANGE)[:2]):
+    top = margins.max().item()
+    if _may_need_cap(margins.dtype, top) and _is_acyclic(*adjacency(margins > top / _WIDE_RANGE)):
         cap = _cap(len(margins), *matrix_arcs(margins))
         margins = margins.clip(-cap, cap)
     whole, scale = _whole(margins, copies=2)
@@ -67,7 +67,7 @@ def whole_arcs(n: int, tail: np.ndarray, head: np.ndarray, weight: np.ndarray) -
     top = weight.max()
     if _may_need_cap(weight.dtype, top):
         heavy = weight > top / _WIDE_RANGE
-        if not heavy.all() and _is_acyclic(n, tail[heavy], head[heavy]):
+        if not heavy.all() and _is_acyclic(offsets(tail[heavy], n), head[heavy]):
             weight = np.minimum(weight, _cap(n, tail, head, weight))
     whole, scale = _whole(weight, copies=1)
     return Sparse(n, tail, head, whole), scale
@@ -77,8 +77,8 @@ def _may_need_cap(dtype: np.dtype, top: float) -> bool:
     return dtype.kind == "f" or top > _WIDE_INTEGERS
 
 
-def _is_acyclic(n: int, tail: np.ndarray, head: np.ndarray) -> bool:
-    return strong_components(offsets(tail, n), head)[1] == n
+def _is_acyclic(start: np.ndarray, head: np.ndarray) -> bool:
+    return strong_components(start, head)[1] == len(start) - 1
 
 
 def _cap(n: int, tail: np.ndarray, head: np.ndarray, weight: np.ndarray) -> int | float:
@@ -92,7 +92,7 @@ def _cap(n: int, tail: np.ndarray, head: np.ndarray, weight: np.ndarray) -> int 
     while acyclic - cyclic > 1:
         middle = (cyclic + acyclic) // 2
         heavy = levels > middle
-        if _is_acyclic(n, tail[heavy], head[heavy]):
+        if _is_acyclic(offsets(tail[heavy], n), head[heavy]):
             acyclic = middle
         else:
             cyclic = middle
@@ -107,7 +107,7 @@ def _whole(values: np.ndarray, copies: int) -> tuple[np.ndarray, Scale]:
         if factor != 1:
             factor = int(np.gcd.reduce(flat))
         return values if factor == 1 else values // factor, Scale(exact=True, factor=factor)
-    exponent = math.frexp(values.sum(where=values > 0))[1] - _FLOAT_BITS
+    exponent = math.frexp(np.maximum(values, 0).sum())[1] - _FLOAT_BITS
     whole = np.ldexp(values, -exponent).astype(np.int64)  # rounds toward zero
     raised = int(np.count_nonzero(values) - np.count_nonzero(whole))
     if raised:

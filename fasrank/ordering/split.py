@@ -3,7 +3,16 @@
 import numpy as np
 
 from fasrank.ordering.component import Component, arc_scores, margin_matrix, matrix_arcs, prefers_dense
-from fasrank.ordering.graph import group, net_arcs, offsets, positions, strong_components
+from fasrank.ordering.graph import (
+    adjacency,
+    group,
+    keys_of,
+    net_arcs,
+    net_matrix,
+    offsets,
+    positions,
+    strong_components,
+)
 from fasrank.ordering.limits import require_memory
 from fasrank.ordering.scaling import Scale, whole_arcs, whole_matrix
 from fasrank.ordering.tournament import Tournament
@@ -31,14 +40,11 @@ class Split:
             tail, head, weight, self.unavoidable = net_arcs(n, *tournament.arcs())
             start = offsets(tail, n)
         else:
-            require_memory(28 * n * n, f"Solving a dense tournament of {n:,} items")
+            require_memory(20 * n * n, f"Solving a dense tournament of {n:,} items")
             matrix = tournament.to_dense()
-            flipped = np.ascontiguousarray(matrix.T)
-            self._margins = matrix - flipped
-            twice = np.minimum(matrix, flipped).sum().item()
-            self.unavoidable = twice // 2 if tournament.is_integer else twice / 2
-            tail, head, weight = matrix_arcs(self._margins > 0)
-            start = tail.searchsorted(np.arange(n + 1, dtype=np.int32))
+            self._margins = np.empty_like(matrix)
+            self.unavoidable = net_matrix(matrix, self._margins)
+            start, head = adjacency(self._margins > 0)
         self._label, count = strong_components(start, head)
         self.items = self._label.argsort(kind="stable")
         self._start = offsets(self._label, count)
@@ -55,7 +61,7 @@ class Split:
             inner = self._label[tail] == self._label[head]
             place = positions(self.items).astype(np.int32)
             start, head, weight = group(n, place[tail[inner]], place[head[inner]], weight[inner])
-            tail = np.arange(n, dtype=np.int32).repeat(np.diff(start))
+            tail = keys_of(start)
         self._arc_start, self._arcs = start, (tail, head, weight)
 
     def span(self, k: int) -> slice:

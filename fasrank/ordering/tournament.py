@@ -193,7 +193,10 @@ class Tournament:
 
     def cost(self, order: Any) -> int | float:
         """Return the total weight of the arcs that point backward in ``order`` (item indices, first to last)."""
-        position = positions(checked_order(order, self.n, "The order"))
+        return self.cost_at(positions(checked_order(order, self.n, "The order")))
+
+    def cost_at(self, position: np.ndarray) -> int | float:
+        """Return the cost when item i stands at ``position[i]``, which is not checked."""
         if self._arcs is not None:
             return backward_arc_weight(*self._arcs, position)
         return backward_weight(self.to_dense(), position) if self.n else 0

@@ -8,7 +8,7 @@ from fasrank.ordering.acyclic import keep_acyclic
 from fasrank.ordering.component import Sparse
 from fasrank.ordering.exact.paths import NODE, short_cycles
 from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows
-from fasrank.ordering.graph import group, positions
+from fasrank.ordering.graph import group, keys_of, positions
 from fasrank.ordering.heuristics.greedy import greedy_order
 
 _HOP = 1e-6  # the most that one arc adds to a path's length, so that ties go to short paths with weight to spare
@@ -29,7 +29,7 @@ class Cycles:
         self.items, self.relaxation, self.n = order, relaxation, component.n
         place = positions(order).astype(np.int32)
         self._start, self._head, weight = group(self.n, place[component.tail], place[component.head], component.weight)
-        self._tail = np.arange(self.n, dtype=np.int32).repeat(np.diff(self._start))
+        self._tail = keys_of(self._start)
         self._graph = Sparse(self.n, self._tail, self._head, weight)
         relaxation.add_columns(self._tail, self._head, weight)
         backward = np.flatnonzero(self._tail > self._head)

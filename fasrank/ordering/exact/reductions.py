@@ -92,6 +92,10 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
     graph = reduction.graph
     if graph is search.component or search.expired:
         return run(search)
+    search.raise_bound(reduction.paid)
+    if graph.n_arcs == 0:
+        search.offer(reduction.lift(np.arange(graph.n)))
+        return
     job = Job(
         Tournament.from_arcs(graph.n, graph.tail, graph.head, graph.weight),
         reduction.project(search.order) if search.warm else None,

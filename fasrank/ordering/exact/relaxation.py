@@ -52,8 +52,9 @@ def with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
     """Return ``array``, or a longer zeroed one that starts with its first ``used`` records."""
     if needed <= len(array):
         return array
-    longer = np.zeros(needed + needed // 2, array.dtype)
-    longer[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
+    longer = np.zeros(needed + needed // 2 + 1000, array.dtype)
+    if used:
+        longer[:used].view(np.uint8)[:] = array[:used].view(np.uint8)  # far quicker than field by field
     return longer
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.component import Dense, matrix_arcs
+from fasrank.ordering.component import Dense
 from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows
+from fasrank.ordering.graph import adjacency, keys_of
 
 _ONE = 1 << 28  # x = 1 in the int32 matrix, in which scans vectorise
 _NUDGE = 256  # the most that a reduced cost adds there, so that ties go to arcs with weight to spare
@@ -28,7 +29,9 @@ class Triangles:
         self._ahead, self._column_of = np.zeros((n, n), np.int32), np.zeros((n, n), np.int32)
         self._reach = np.arange(n, dtype=np.int32).repeat(2).reshape(n, 2)
         self.typical = component.cost(order) / max(_fill_ahead(self.margins, order, self._ahead), 1)
-        tail, head, _ = matrix_arcs((self._ahead > 0) & np.tri(n, dtype=bool))
+        index = np.arange(n, dtype=np.int32)
+        start, head = adjacency((self._ahead > 0) & (index[:, None] > index))
+        tail = keys_of(start)
         self._column_of[head, tail] = np.arange(1, len(tail) + 1)
         self._add_columns(tail, head)
 
