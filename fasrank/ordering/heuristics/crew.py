@@ -39,7 +39,7 @@ class Crew:
     """
 
     def __init__(self, search: Search, sweep_seconds: float, fixed: float, most: float) -> None:
-        self.search, self.rng = search, np.random.default_rng(search.seed)
+        self.search, self.sweep_seconds, self.rng = search, sweep_seconds, np.random.default_rng(search.seed)
         left = search.seconds_left
         wanted = fixed if left is None else min(left * search.n_jobs / sweep_seconds, most)
         threads = search.n_jobs if wanted * sweep_seconds > _THREAD_SECONDS else 1

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from fasrank.ordering.component import Component, Dense, Sparse
+from fasrank.ordering.heuristics.lanes import prefetch
 
 _SLICE = 50_000  # nodes placed in one kernel call
 _FREE = np.iinfo(np.int64).max  # the priority of a source or a sink
@@ -89,6 +90,16 @@ def _peel_graph(
         while slot < leaves:
             slot = 2 * slot + (tree[2 * slot] < tree[slot])
         node = slot - leaves
+        # Asking for everything at once lets the cache misses overlap.
+        prefetch(in_tail, in_start[node])
+        prefetch(in_weight, in_start[node])
+        prefetch(weight, out_start[node])
+        for side in range(2):
+            start, ends = (in_start, in_tail) if side else (out_start, head)
+            for arc in range(start[node], start[node + 1]):
+                prefetch(left, 2 * ends[arc])
+                prefetch(tree, leaves + ends[arc])
+                prefetch(tree, (leaves + ends[arc]) >> 1)
         if left[node, 0] == 0:
             order[back] = node
             back -= 1
@@ -98,12 +109,10 @@ def _peel_graph(
         _set_priority(tree, slot, _GONE)
         for side in range(2):
             start, ends, weights = (out_start, head, weight) if side else (in_start, in_tail, in_weight)
-            # A loop with no branches lets the cache misses overlap.
-            for arc in range(start[node], start[node + 1]):
-                left[ends[arc], side] -= weights[arc]
             for arc in range(start[node], start[node + 1]):
                 other = ends[arc]
                 if tree[leaves + other] > _GONE:
+                    left[other, side] -= weights[arc]
                     outgoing, incoming = left[other, 0], left[other, 1]
                     _set_priority(tree, leaves + other, outgoing - incoming if outgoing and incoming else _FREE)
     return front, back

@@ -1,4 +1,4 @@
-"""The two inner loops of annealing, in explicit SIMD.
+"""The two inner loops of annealing in explicit SIMD, and a cache hint.
 
 Numba's own vectoriser leaves them up to ten times slower, as it cannot keep an argmin in narrow lanes. The vectors here
 are LLVM's portable ones, so any processor runs them. Each function's Python body is its specification, and what runs
@@ -38,6 +38,10 @@ def choose_gap(keys: np.ndarray, margins: np.ndarray, size: int, candidates: int
     The arrays are int32, and only the first ``size`` keys and margins count.
     """
     return int(((keys[:size] <= keys[:candidates, None]) @ margins[:size] + noise[:candidates]).argmin())
+
+
+def prefetch(array: np.ndarray, index: int) -> None:
+    """Start to load ``array.flat[index]`` into the cache. It has no other effect, even if the index is out of range."""
 
 
 class _Vectors:
@@ -134,6 +138,18 @@ def _choose_gap(_: Any, keys: Any, margins: Any, size: Any, candidates: Any, noi
     return types.int64(keys, margins, types.int64, types.int64, noise), generate
 
 
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        array, index = _unpack(context, builder, signature, arguments)
+        address = builder.bitcast(builder.gep(array.data, [index]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])  # to read, into every level, as data
+
+    return types.void(array, types.int64), generate
+
+
 @overload(update_and_choose, inline="always")
 def _compiled_update_and_choose(change, stamp, since, row, sign, noise):  # type: ignore[no-untyped-def]
     return lambda change, stamp, since, row, sign, noise: _update_and_choose(change, stamp, since, row, sign, noise)
@@ -142,3 +158,8 @@ def _compiled_update_and_choose(change, stamp, since, row, sign, noise):  # type
 @overload(choose_gap, inline="always")
 def _compiled_choose_gap(keys, margins, size, candidates, noise):  # type: ignore[no-untyped-def]
     return lambda keys, margins, size, candidates, noise: _choose_gap(keys, margins, size, candidates, noise)
+
+
+@overload(prefetch, inline="always")
+def _compiled_prefetch(array, index):  # type: ignore[no-untyped-def]
+    return lambda array, index: _prefetch(array, index)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit
 
@@ -90,7 +92,7 @@ def _wear_cycles(
     return root, size, unplaced
 
 
-def _keep_by_closure(graph: Sparse, arcs: np.ndarray, stop) -> np.ndarray | None:
+def _keep_by_closure(graph: Sparse, arcs: np.ndarray, stop: Callable[[], bool]) -> np.ndarray | None:
     """Keep each arc that closes no cycle. With a row of bits for what each item reaches, most arcs cost one look."""
     items = np.arange(graph.n)
     reach = np.zeros((graph.n, graph.n // 64 + 1), np.int64)

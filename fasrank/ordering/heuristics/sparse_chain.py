@@ -15,7 +15,7 @@ from numba import njit
 
 from fasrank.ordering.component import Sparse
 from fasrank.ordering.heuristics.cooling import Cooling, Scales
-from fasrank.ordering.heuristics.lanes import LANES, choose_gap
+from fasrank.ordering.heuristics.lanes import LANES, choose_gap, prefetch
 from fasrank.ordering.heuristics.neighbours import neighbours
 
 _SPAN = 2**30  # of the keys
@@ -23,6 +23,7 @@ _CANDIDATES = 96  # a hub weighs only this many of its gaps in a turn
 _SLICE_ARCS = 500_000  # between two looks at the clock
 _RESPACE = 4  # sweeps after which the keys are spread evenly again
 _NOISE = 1024
+_CACHED = 20_000  # a graph of fewer nodes stays in the cache
 
 
 def sweep_seconds(graph: Sparse) -> float:
@@ -95,6 +96,18 @@ def _turns(
     for _ in range(turns):
         forward = place < n
         node = order[place if forward else 2 * n - 1 - place]
+        if n > _CACHED:
+            # Each stage fetches what the next will read: a node's offsets, then its arcs, then its neighbours' keys.
+            here, ahead = (place, 1) if forward else (2 * n - 1 - place, -1)
+            prefetch(start, order[min(max(here + 8 * ahead, 0), n - 1)])
+            coming = order[min(max(here + 4 * ahead, 0), n - 1)]
+            prefetch(key, coming)
+            for line in range(3):
+                prefetch(other, start[coming] + 16 * line)
+                prefetch(margin, start[coming] + 16 * line)
+            coming = order[min(max(here + ahead, 0), n - 1)]
+            for arc in range(np.uint64(start[coming]), np.uint64(start[coming + 1])):
+                prefetch(key, other[arc])
         place = place + 1 if place + 1 < 2 * n else 0
         # Entry 0 stands for the gap before all neighbours.
         size, least, most = 1, key[node], key[node]
