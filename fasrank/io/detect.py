@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from fasrank.io.formats import dimacs, edges, lolib, preflib, table
+from fasrank.io.formats import dimacs, edge_layout, edges, lolib, preflib, table
 from fasrank.io.text import Text
 from fasrank.ordering.tournament import Tournament
 
@@ -28,7 +28,7 @@ def by_layout(text: Text) -> str:
         return "preflib"
     if dimacs.recognises(text):
         return "dimacs"
-    if edges.has_attributes(text) or edges.has_header(text):
+    if edges.has_attributes(text) or edge_layout.find_header(text):
         return "edges"
     if lolib.recognises(text):
         return "lolib"

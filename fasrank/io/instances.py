@@ -62,6 +62,6 @@ def _parse(data: bytes, name: PathLike, format: str | None, unweighted: bool) ->
         return (graphs.read_gml if format == "gml" else graphs.read_graphml)(data, unweighted)
     text = Text(data)
     tournament = _TEXT_READERS[format or detect.by_layout(text)](text, unweighted)
-    for note in text.notes:
+    for note in dict.fromkeys(text.notes):
         logger.info("%s: %s", name, note)
     return tournament

@@ -3,6 +3,7 @@ import os
 import signal
 import time
 
+import psutil
 import pytest
 
 from fasrank.batch.workers import Failure, map_tasks
@@ -36,7 +37,8 @@ def test_each_kind_of_failure_hits_only_its_own_task():
 
 
 def test_workers_start_once_have_one_core_and_end_with_the_batch():
-    assert 1 <= len(processes := set(run([os.getpid] * 200, n_jobs=2))) <= 2
+    processes = set(run([os.getpid] * 200, n_jobs=2))
+    assert 1 <= len(processes) <= 2
     assert run([lambda: cores(None)]) == [1]
     for process in processes:
         with pytest.raises(ProcessLookupError):
@@ -66,5 +68,7 @@ def test_ctrl_c_reaches_the_running_task_and_keeps_its_result():
 
 def test_leaving_early_ends_the_running_tasks():
     results = map_tasks(time.sleep, [0, 600, 600], n_jobs=2)
+    before = set(psutil.Process().children())
     assert next(results) == (0, None)
     results.close()
+    assert set(psutil.Process().children()) <= before

@@ -59,6 +59,7 @@ def test_unlabelled_matrices(text):
         lambda frame: frame.to_csv(sep="\t", index_label="team"),
         lambda frame: frame.astype(float).to_csv(sep=";", decimal=","),
         lambda frame: frame.to_csv(sep=" ", index_label=False, quoting=2),
+        lambda frame: frame.rename(columns=str.upper).to_csv(),
         lambda frame: frame.iloc[:, ::-1].to_csv(),
         lambda frame: frame.mask(np.eye(4, dtype=bool)).to_csv(),
         lambda frame: "Wins in 2020,,,,\n,,,,\n" + frame.to_csv().replace(",", " , ") + ",,,,\n",
@@ -93,6 +94,8 @@ def test_a_labelled_matrix_of_two_is_no_edge_list(text):
         "# comment\n% another\na\tb 3\n\nb   c\t2  # why\n# more\nc a 1.0 \r\nc d 4\n",
         "from,to,weight\na,b,3\nb,c,2\nc,a,1\nc,d,4\n",
         "Team one,Team two,Goals\na,b,3\nb,c,2\nc,a,1\nc,d,4\n",
+        "Weight,caller,callee\n3,a,b\n2,b,c\n1,c,a\n4,c,d\n",
+        '"","caller","callee","calls"\n"1","a","b",3\n"2","b","c",2\n"3","c","a",1\n"4","c","d",4\n',
         "winner,loser,games\na,b,3\nb,c,2\nc,a,1\nc,d,4\n",
         "Weight;TARGET;Source\n3,0;b;a\n2;c;b\n1;a;c\n4;d;c\n",
         ",source,target,weight\n0,a,b,3\n1,b,c,2\n2,c,a,1\n3,c,d,4\n",
@@ -127,6 +130,7 @@ def test_edge_lists(text):
         ("a a\na b\na b", ["a", "b"], 3),
         ("a b", ["a", "b"], 1),
         ("1 2 3", ["1", "2"], 1),
+        (",caller,callee\n0,5,6\n1,6,7\n2,7,5", ["5", "6", "7"], 3),
         ("from,to\n", [], 0),
     ],
 )
@@ -139,9 +143,11 @@ def test_labels_are_as_typed_and_no_arc_is_taken_for_a_header(text, labels, arcs
 def test_what_is_passed_over_or_guessed_is_reported(caplog):
     with caplog.at_level(logging.INFO, "fasrank"):
         parse("caller callee\n1 2\n2 3\n3 1", "calls.txt")
+        parse("a b\nB c")
         parse("winner,loser,year\na,b,1999")
         parse("package,needs\na,b\nb,c\nc,a\nc,d")
     assert "calls.txt: line 1, 'caller callee', is taken for a title or a header" in caplog.text
+    assert "'b' and 'B' are different items" in caplog.text
     assert "from the column 'year'" in caplog.text
     assert "line 1 is taken for an arc" in caplog.text
 
@@ -257,6 +263,7 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         ('a,b,1\n"b,c,2\nc,a,3', "line 2: the quotes"),
         ("a #b\n#b c\nc a", "line 2: this could be a comment or an arc"),
         ("from,to,year,goals\na,b,1999,3", "line 1: which column holds the weights"),
+        ("to,weight\na,1\nb,2", "line 1: an arc needs two columns"),
         ("a b {}\nb c {'weight': \n", "line 2: expected a b"),
         (b"a b\nb caf\xe9\n", "line 2: this is not UTF-8"),
         (",a,b,c\na,0,1,2\nb,3,0,4\n", "line 3: the file ends after 2 rows"),

@@ -5,39 +5,17 @@ import re
 from array import array
 from collections.abc import Collection
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
+from fasrank.io.formats.edge_layout import Layout, named_layout, plain_layout
 from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, SPACE, Row, Text, is_number, quoted, shown
 from fasrank.io.weights import parse_weights
 from fasrank.ordering.tournament import Tournament
 
-_USUAL_ENDS = "from/to source/target source/destination source/dest src/dst src/dest src/tgt winner/loser"
-_OTHER_ENDS = (
-    "tail/head start/end origin/destination parent/child before/after first/second higher/lower better/worse "
-    "node1/node2 nodea/nodeb vertex1/vertex2 id1/id2 item1/item2 u/v i/j"
-)
-_ENDS = [tuple(pair.split("/")) for pair in f"{_USUAL_ENDS} {_OTHER_ENDS}".split()]
-_WEIGHTS = ("weight", "weights", "w", "wt", "cost", "value", "count", "n", "capacity", "margin", "score")
-_FILLER = re.compile(r"[\W_]|(?<=.)(node|vertex|id|name)+$")
 _ATTRIBUTES = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
-_MAX_TITLE_ROWS = 8
 
 Arcs = tuple[list[str], np.ndarray, np.ndarray | None]
-
-
-class Layout(NamedTuple):
-    """Where the arcs start, how many cells a row has, and which hold the tail, the head and the weight."""
-
-    start: int
-    width: int
-    columns: tuple[int, int, int | None]
-
-
-def has_header(text: Text) -> bool:
-    """Say whether a header names the two ends of an arc."""
-    return _header(text) is not None
 
 
 def has_attributes(text: Text) -> bool:
@@ -49,9 +27,9 @@ def read(text: Text, unweighted: bool) -> Tournament:
     """Read an edge list. Labels are text, exactly as typed, and items are numbered as they first appear."""
     if has_attributes(text):
         return _with_attributes(text, unweighted)
-    layout = _named_layout(text, unweighted)
+    layout = named_layout(text, unweighted)
     if layout is None:
-        layout = _plain_layout(text, unweighted)
+        layout = plain_layout(text, unweighted)
         labels, ends, weights = _arcs(text, layout)
         if (start := _first_arc(text, layout.start, labels)) < layout.start:
             labels, ends, weights = _arcs(text, layout := layout._replace(start=start))
@@ -75,61 +53,6 @@ def write(tournament: Tournament, separator: str, header: bool) -> bytes:
     lines = [separator.join(["source", "target", "weight"])] if header or not rows else []
     lines += [f"{labels[u]}{separator}{labels[v]}{separator}{paid}" for u, v, paid in rows]
     return "\n".join([*lines, ""]).encode()
-
-
-def _header(text: Text) -> tuple[Row, int, int, int | None] | None:
-    """Return the row that names the ends of an arc, and the columns of the tail, the head and any weight."""
-    for k, row in enumerate(text.head[:_MAX_TITLE_ROWS]):
-        if any(map(is_number, row.cells)):
-            continue
-        words = [_FILLER.sub("", name.lower()) for name in row.cells]
-        pair = next((pair for pair in _ENDS if set(pair) <= set(words)), None)
-        if pair is None:
-            continue
-        tail, head = map(words.index, pair)
-        weight = next((words.index(name) for name in _WEIGHTS if name in words), None)
-        # The same words can be the items of a graph, or of a matrix.
-        others = [other.cells[: max(tail, head) + 1] for other in text.head if other is not row]
-        recurring = sum(any(row.cells[end] in cells for cells in others) for end in (tail, head))
-        usual = "/".join(pair) in _USUAL_ENDS
-        if len(words) == 2:
-            wordy = not all(is_number(name) for cells in others[k:] for name in cells)
-            items = recurring > usual or (wordy and len(pair[0]) == 1)
-        else:
-            items = not usual and (len(words) > 3 or not words[0])
-        return None if items else (row, tail, head, weight)
-    return None
-
-
-def _named_layout(text: Text, unweighted: bool) -> Layout | None:
-    if (header := _header(text)) is None:
-        return None
-    (line, cells), tail, head, weight = header
-    others = [column for column, name in enumerate(cells) if name and column not in (tail, head)]
-    if weight is None and others and not unweighted:
-        if len(others) > 1:
-            raise ValueError(f"line {line}: which column holds the weights? Name it 'weight', or give --unweighted.")
-        weight = others[0]
-        text.notes.append(f"the weights are taken from the column {shown(cells[weight])}.")
-    return Layout(line + 1, len(cells), (tail, head, None if unweighted else weight))
-
-
-def _plain_layout(text: Text, unweighted: bool) -> Layout:
-    """Find the first row that looks like the rest: what is above it is a title or a header in unknown words."""
-    width = max(text.width, 2)
-    rows = text.head
-    for k, (_, cells) in enumerate(rows[:_MAX_TITLE_ROWS]):
-        below = [row.cells for row in rows[k + 1 :] if len(row.cells) == width]
-        if len(cells) != width:
-            titled = not is_number(cells[0]) and bool(below)
-        elif width > 2 and not is_number(cells[2]) and any(is_number(row[2]) for row in below):
-            titled = not any(map(is_number, cells[:2]))
-        else:
-            numbered = bool(below) and all(is_number(name) for row in below[len(below) > 2 :] for name in row[:2])
-            titled = numbered and not any(map(is_number, cells))
-        if not titled:
-            break
-    return Layout(rows[k].line, width, (0, 1, 2 if width > 2 and not unweighted else None))
 
 
 def _first_arc(text: Text, start: int, labels: Collection[str]) -> int:
@@ -174,6 +97,7 @@ def _by_line(text: Text, layout: Layout) -> Arcs:
             weights.append(cells[weight])
             lines.append(row.line)
     _refuse_commented_arcs(text, [label for label in index if label.startswith(COMMENT_MARKS)])
+    _report_lookalikes(text, index)
     values = None if weight is None else parse_weights(weights, lambda k: f"line {lines[k]}", text.separator)
     return list(index), np.array(ends, dtype=np.int32).reshape(-1, 2), values
 
@@ -184,6 +108,14 @@ def _not_an_arc(row: Row, layout: Layout, separator: str) -> ValueError:
         f"line {row.line}: expected {layout.width} cells with {shape}, found {shown(separator.join(row.cells))}. "
         "Complete the line, put a name that holds the separator in double quotes, or put # before a title."
     )
+
+
+def _report_lookalikes(text: Text, labels: Collection[str]) -> None:
+    spellings: dict[str, str] = {}
+    for label in labels:
+        if (other := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
+            text.notes.append(f"labels are read as typed, so {shown(other)} and {shown(label)} are different items.")
+            return
 
 
 def _refuse_commented_arcs(text: Text, marked: list[str]) -> None:

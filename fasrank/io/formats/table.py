@@ -98,9 +98,12 @@ def _counts_columns(text: Text, rows: list[Row], width: int) -> bool:
 
 def _by_line(text: Text, layout: Layout) -> tuple[np.ndarray, list[str] | None]:
     start, n, header, labelled = layout
-    column_of = {label: k for k, label in enumerate(header or ())}
+    # Rows and columns may spell a label in different letter cases, where that leaves no doubt.
+    spelling = str.casefold if len({label.casefold() for label in header or ()}) == n else str
+    column_of = {spelling(label): k for k, label in enumerate(header or ())}
     entries: list[str] = []
     lines: list[int] = []
+    labels: list[str] = []
     rows: dict[str, int] = {}
     for line, cells in text.rows(start):
         if len(lines) == n:
@@ -108,10 +111,11 @@ def _by_line(text: Text, layout: Layout) -> tuple[np.ndarray, list[str] | None]:
         diagonal = len(lines)
         if labelled:
             label, *cells = cells
-            if not label or label in rows or (header and label not in column_of):
-                fault = "an earlier row's too" if label in rows else "not that of a column"
+            if not label or (name := spelling(label)) in rows or (header and name not in column_of):
+                fault = "an earlier row's too" if spelling(label) in rows else "not that of a column"
                 raise ValueError(f"line {line}: the label {shown(label)} is {fault}. {_ADVICE}")
-            diagonal = rows[label] = column_of.get(label, diagonal)
+            diagonal = rows[name] = column_of.get(name, diagonal)
+            labels.append(label)
         if len(cells) == diagonal == n - 1:
             cells = [*cells, ""]
         if len(cells) != n:
@@ -126,4 +130,4 @@ def _by_line(text: Text, layout: Layout) -> tuple[np.ndarray, list[str] | None]:
         )
     weights = parse_weights(entries, lambda k: f"line {lines[k // n]}, column {k % n + 1 + labelled}", text.separator)
     matrix = weights.reshape(n, n)
-    return (matrix[:, list(rows.values())], list(rows)) if labelled else (matrix, header)
+    return (matrix[:, list(rows.values())], labels) if labelled else (matrix, header)
