@@ -1,6 +1,7 @@
 """Time fasrank.losses beside scikit-survival and lifelines, and score the losses on real cohorts.
 
 python benchmarks/losses.py speed --rows 1000 100000
+python benchmarks/losses.py lasso
 python benchmarks/losses.py smooth --rows 20000
 python benchmarks/losses.py cohorts
 """
@@ -61,6 +62,20 @@ def speed(sizes, models):
             print(f"| {name} | {rows:,} | {' | '.join(cells)} | {np.nanmin([sksurv, other]) / own:.1f}x |", flush=True)
 
 
+def lasso():
+    from sksurv.linear_model import CoxnetSurvivalAnalysis
+
+    print("| Rows | Columns | Not zero | fasrank | Coxnet | Ratio of speeds |\n|---|---|---|---|---|---|")
+    for rows, columns in [(1000, 20), (100_000, 20), (500, 2000)]:
+        X, y = ProportionalHazards(columns, n_informative=10).sample(rows)
+        X = (X - X.mean(axis=0)) / X.std(axis=0)
+        ours = CoxRanker(0.05 * rows, l1_ratio=1.0, ties="breslow").fit(X, y)
+        theirs = CoxnetSurvivalAnalysis(alphas=[0.05], l1_ratio=1.0)
+        own, other = (fastest(partial(model.fit, X, y)) for model in (ours, theirs))
+        cells = f"{np.count_nonzero(ours.coef_)} | {own * 1000:.1f} ms | {other * 1000:.1f} ms | {other / own:.1f}x"
+        print(f"| {rows:,} | {columns:,} | {cells} |")
+
+
 def smooth(sizes):
     print("| Rows | sigma | Fit | Peak memory of the process |\n|---|---|---|---|")
     for rows in sizes:
@@ -96,12 +111,14 @@ def cohorts():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["speed", "smooth", "cohorts"])
+    parser.add_argument("what", choices=["speed", "lasso", "smooth", "cohorts"])
     parser.add_argument("--rows", type=int, nargs="+", default=[1000])
     parser.add_argument("--models", nargs="+", help="for speed: cox, cox_tied, weibull, lognormal, loglogistic")
     args = parser.parse_args()
     if args.what == "speed":
         speed(args.rows, args.models)
+    elif args.what == "lasso":
+        lasso()
     elif args.what == "smooth":
         smooth(args.rows)
     else:

@@ -11,9 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-import fasrank
 from fasrank.losses.penalised import Estimate
-from fasrank.survival.censoring import CensoringCurve
 from fasrank.survival.covariates import Covariates
 from fasrank.survival.outcome import read_numbers, split_outcome
 
@@ -68,7 +66,9 @@ class RiskEstimator(BaseEstimator, ABC):
 
     def score(self, X: Any, y: Any) -> float:
         """Return Uno's C-index, up to the automatic horizon of `y`."""
-        return fasrank.concordance(y, self.predict(X), tau=CensoringCurve(*split_outcome(y)).horizon()).estimate
+        from fasrank.metrics import scorer  # a fit alone does not pay for loading Numba
+
+        return scorer(self, X, y)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "covariates_")

@@ -6,8 +6,6 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-import fasrank
-
 
 @dataclass(frozen=True, eq=False)
 class Oracle:
@@ -59,5 +57,8 @@ class Oracle:
         wins = (self.margins > 0).sum(axis=1).astype(np.float64)
         if not ((self.margins > 0) & (wins[:, None] <= wins)).any():
             return wins, 0.0
-        solution = fasrank.solve(np.maximum(self.margins, 0))
+
+        from fasrank.ordering.solve import solve  # only cycles pay for loading the solver
+
+        solution = solve(np.maximum(self.margins, 0))
         return -np.argsort(solution.order).astype(np.float64), (solution.cost - solution.lower_bound) / self.pairs

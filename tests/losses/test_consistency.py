@@ -61,10 +61,9 @@ def test_least_squares_ranks_weibull_shapes_backwards(n):
 
 
 def test_no_score_suits_two_populations_of_dice():
-    """Proposition 3.8. The best order gives up the arc between the two rarest dice."""
-    here, there = Dice((4.5, 4.5, 1)), Dice((1, 4.5, 4.5))
-    home, away = (model.oracle(model.sample(400)[0]) for model in (here, there))
-    dice = [model.sample(400)[0].argmax(axis=1) for model in (here, there)]
+    """Proposition 3.8. The best order gives up the lightest arc of the cycle, which depends on the numbers."""
+    dice = [np.repeat(range(3), counts) for counts in [(9, 9, 2), (2, 9, 9)]]
+    home, away = (Dice().oracle(np.eye(3)[die]) for die in dice)
     for risk in np.ndindex(3, 3, 3):  # every score there is, ties included
         excess = [oracle.excess_risk(np.take(risk, die)) for oracle, die in zip((home, away), dice, strict=True)]
         assert max(excess) > 0.004
