@@ -138,7 +138,8 @@ class PairwiseRanker(BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's mid-rank percentile of risk among the training subjects, whatever the other rows are."""
         rows, row = distinct_rows(self._matrix(X))
-        return 1 - in_chunks(lambda chunk: self._reference.place(self.model_.profiles(chunk)), rows)[row]
+        n_jobs = cores(self.n_jobs) if self.model_.thread_safe else 1
+        return 1 - in_chunks(lambda chunk: self._reference.place(self.model_.profiles(chunk)), rows, n_jobs)[row]
 
     def margins(self, X: Any) -> np.ndarray:
         """Return the n x n matrix of P(i fails first) − P(j fails first), counting failures before the horizon."""
@@ -172,7 +173,7 @@ class PairwiseRanker(BaseEstimator):
 
     def _cohort(self, X: Any) -> Cohort:
         matrix = self._matrix(X)
-        return Cohort(self.model_, matrix)
+        return Cohort(self.model_, matrix, cores(self.n_jobs))
 
     def _matrix(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -19,6 +19,11 @@ class MarginModel(BaseEstimator, ABC):
     Subjects with equal profiles are twins.
     """
 
+    @property
+    def thread_safe(self) -> bool:
+        """Whether several threads may predict at once. Nothing is assumed of a user's own model."""
+        return False
+
     @abstractmethod
     def fit(self, training: Training) -> Self:
         """Learn from the training subjects."""
@@ -46,6 +51,10 @@ class MarginModel(BaseEstimator, ABC):
 
 class CurveMargins(MarginModel):
     """A model whose profile is the survival curve on the training grid."""
+
+    @property
+    def thread_safe(self) -> bool:
+        return not isinstance(self, FromCurves)
 
     def fit(self, training: Training) -> Self:
         self.grid_, self.tie_chance_ = training.grid, training.tie_chance

@@ -7,6 +7,7 @@ from sklearn.utils.extmath import randomized_svd
 from fasrank.pairs.priors import CURVE, LINE
 
 MAX_LINES = 400  # a wider table is replaced by this many of its principal components
+_CLIP = 3.0
 _MAX_CURVED = 40
 _KNOTS = 48
 _WAVES = np.arange(1, 5)
@@ -33,34 +34,33 @@ class SmoothBasis:
     """
 
     def __init__(self, X: np.ndarray, sources: np.ndarray, residuals: np.ndarray) -> None:
-        siblings = np.bincount(sources)[sources]
-        self._lines = [_line(column, count > 1) for column, count in zip(X.T, siblings, strict=True)]
-        self._rotation: np.ndarray | None = None
-        lines = self.lines(X)
-        numeric = [j for j in np.argsort(-np.abs(residuals @ lines), kind="stable") if len(self._lines[j][0]) > 3]
-        self._curves = {j: _curves(X[:, j], lines[:, j], *self._lines[j]) for j in sorted(numeric[:_MAX_CURVED])}
-        line_owners, curve_owners = sources, sources[np.array(list(self._curves), dtype=np.int64)]
+        clipped, siblings = np.clip(X, -_CLIP, _CLIP), np.bincount(sources)[sources]
+        self._curves: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self._rotation, line_owners = None, sources
         if X.shape[1] > MAX_LINES:
-            self._rotation = randomized_svd(lines, min(MAX_LINES, len(X)), n_iter=2, random_state=0)[2]
+            self._rotation = randomized_svd(clipped, min(MAX_LINES, len(X)), n_iter=2, random_state=0)[2]
             line_owners = np.full(len(self._rotation), sources.max() + 1)
+        self._lines = [_line(X[:, j], siblings[j] > 1) for j in range(X.shape[1] if self._rotation is None else 0)]
+        for j in np.argsort(-np.abs(residuals @ clipped), kind="stable"):
+            knots, values = self._lines[j] if self._lines else _line(X[:, j], False)
+            if len(knots) > 3:
+                self._curves[j] = knots, _curves(X[:, j], knots, values)
+            if len(self._curves) == _MAX_CURVED:
+                break
         self.n_lines = len(line_owners)
-        self.owners = np.append(line_owners, np.repeat(curve_owners, len(_WAVES) + 1))
+        self.owners = np.append(line_owners, np.repeat(sources[list(self._curves)], len(_WAVES) + 1))
         self.kinds = np.where(np.arange(len(self.owners)) < self.n_lines, LINE, CURVE)
 
-    def lines(self, X: np.ndarray) -> np.ndarray:
-        """Return a rising function of each covariate, of variance about 1, or less for a rare category."""
-        lines = np.empty(X.shape)
-        for j, (knots, values) in enumerate(self._lines):
-            lines[:, j] = np.interp(X[:, j], knots, values)
-        return lines if self._rotation is None else np.einsum("ij,kj->ik", lines, self._rotation)
-
     def design(self, X: np.ndarray) -> np.ndarray:
-        """Return the lines, and then the curves."""
+        """Return the lines, of variance about 1 or less for a rare category, and then the curves."""
         design = np.empty((len(X), len(self.owners)))
-        design[:, : self.n_lines] = self.lines(X)
-        for index, (j, curves) in enumerate(self._curves.items()):
+        if self._rotation is not None:
+            design[:, : self.n_lines] = np.einsum("ij,kj->ik", np.clip(X, -_CLIP, _CLIP), self._rotation)
+        for j, (knots, values) in enumerate(self._lines):
+            design[:, j] = np.interp(X[:, j], knots, values)
+        for index, (j, (knots, curves)) in enumerate(self._curves.items()):
             start = self.n_lines + index * curves.shape[1]
-            design[:, start : start + curves.shape[1]] = _interpolate(X[:, j], self._lines[j][0], curves)
+            design[:, start : start + curves.shape[1]] = _interpolate(X[:, j], knots, curves)
         return design
 
 
@@ -77,9 +77,9 @@ def _line(column: np.ndarray, one_of_several: bool) -> tuple[np.ndarray, np.ndar
     return knots, _standardised(_RAW_SHARE * raw + (1 - _RAW_SHARE) * normal, column, knots)
 
 
-def _curves(column: np.ndarray, line: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _curves(column: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return the values at the knots of curves that are uncorrelated with the line; the wavier, the smaller."""
-    shares = _shares(np.sort(column), knots)
+    shares, line = _shares(np.sort(column), knots), np.interp(column, knots, values)
     skew = _standardised(ndtri(shares), column, knots) - _standardised(knots, column, knots)
     position = (shares + (values - values[0]) / np.ptp(values)) / 2
     curves = np.column_stack([skew, np.cos(np.pi * np.outer(position, _WAVES)) * 4 / np.maximum(_WAVES, 2) ** 1.5])

@@ -56,6 +56,10 @@ class Blend(MarginModel):
         self._stops = np.cumsum([model.profiles(training.X[:1]).shape[1] for model in self.models_])
         return self
 
+    @property
+    def thread_safe(self) -> bool:
+        return all(model.thread_safe for model in self.models_)
+
     def _parts(self, profiles: np.ndarray) -> Iterator[tuple[float, MarginModel, np.ndarray]]:
         return zip(self._shares, self.models_, np.split(profiles, self._stops[:-1], axis=1), strict=True)
 
@@ -63,6 +67,8 @@ class Blend(MarginModel):
         return np.hstack([model.profiles(X) for model in self.models_])
 
     def margins(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        if (left := self.factors(first)) and (right := self.factors(second)):
+            return left[0] @ right[1].T
         margins = np.zeros((len(first), len(second)))
         for (share, model, one), (_, _, other) in zip(self._parts(first), self._parts(second), strict=True):
             margins += share * model.margins(one, one if second is first else other)

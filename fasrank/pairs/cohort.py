@@ -9,6 +9,7 @@ from fasrank.ordering.placement import Placement, place_by_margins
 from fasrank.ordering.solve import solve
 from fasrank.ordering.tournament import Tournament
 from fasrank.pairs.base import MarginModel
+from fasrank.pairs.threads import map_in_threads
 
 _REFERENCE, _ANCHORS = 1000, 300  # each anchor costs a call of the model for each subject placed
 _CHUNK = 4096
@@ -28,13 +29,15 @@ def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows[order[new]], index
 
 
-def in_chunks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
+def in_chunks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, n_jobs: int = 1) -> np.ndarray:
     """Apply a function of rows a few thousand at a time, so that its temporary arrays stay small."""
     head = function(rows[:_CHUNK])
     result = np.empty((len(rows), *head.shape[1:]))
     result[:_CHUNK] = head
-    for start in range(_CHUNK, len(rows), _CHUNK):
-        result[start : start + _CHUNK] = function(rows[start : start + _CHUNK])
+    starts = range(_CHUNK, len(rows), _CHUNK)
+    results = map_in_threads(function, [rows[start : start + _CHUNK] for start in starts], n_jobs)
+    for start, values in zip(starts, results, strict=True):
+        result[start : start + _CHUNK] = values
     return result
 
 
@@ -60,10 +63,12 @@ class Cohort:
         Each group's size.
     """
 
-    def __init__(self, model: MarginModel, X: np.ndarray) -> None:
+    def __init__(self, model: MarginModel, X: np.ndarray, n_jobs: int = 1) -> None:
         self.model = model
         self._rows, self._row = distinct_rows(X)
-        self.profiles, profile = distinct_rows(in_chunks(model.profiles, self._rows))
+        self.profiles, profile = distinct_rows(
+            in_chunks(model.profiles, self._rows, n_jobs if model.thread_safe else 1)
+        )
         self.group = profile[self._row]
         self.counts = np.bincount(self.group)
         self.low_rank = is_low_rank(model, self.profiles)

@@ -1,10 +1,9 @@
 """A survival forest with random cuts."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 
 from fasrank.pairs.base import CurveMargins
+from fasrank.pairs.threads import map_in_threads
 from fasrank.pairs.training import Training
 from fasrank.pairs.trees import MIN_LEAF, add_leaves, grow
 
@@ -24,39 +23,43 @@ class SurvivalForest(CurveMargins):
     leaf_scale : float
         A leaf has at least this multiple of the square root of a tree's failures, seen or expected, and at least 3.
         Small leaves suit a risk score; the shape of a curve needs large ones.
+    effort : float
+        Each split tries this multiple of the square root of the number of covariates.
     """
 
-    def __init__(self, n_trees: int = 200, leaf_scale: float = 0.125) -> None:
+    def __init__(self, n_trees: int = 200, leaf_scale: float = 0.125, effort: float = 1.5) -> None:
         self.n_trees = n_trees
         self.leaf_scale = leaf_scale
+        self.effort = effort
 
     def _fit(self, training: Training) -> None:
-        if not (self.n_trees >= 1 and self.leaf_scale > 0):
-            raise ValueError(f"n_trees and leaf_scale must be positive, got {self.n_trees} and {self.leaf_scale}.")
+        if not (self.n_trees >= 1 and self.leaf_scale > 0 and self.effort > 0):
+            raise ValueError(f"n_trees, leaf_scale and effort must be positive, got {self!r}.")
         (n, p), size = training.X.shape, len(training.grid)
         columns, steps, failed = training.X.T.copy(), training.steps, training.failed.astype(np.float64)
         sample = min((n + 1) // 2, _MAX_SAMPLE)
         min_failures = max(3.0, float(self.leaf_scale * np.sqrt(failed.mean() * sample)))
         # A category with many levels would otherwise crowd out the other covariates.
         tickets = np.ceil(16 / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
-        lottery, n_tried = np.repeat(np.arange(p), tickets), min(round(1.5 * np.sqrt(p)), _MAX_TRIED)
+        lottery, n_tried = (
+            np.repeat(np.arange(p), tickets),
+            int(np.clip(round(self.effort * np.sqrt(p)), 1, _MAX_TRIED)),
+        )
         most_leaves = sample // MIN_LEAF + 1
 
         def one_tree(index: int) -> tuple[np.ndarray, ...]:
             rng = np.random.default_rng([training.seed, index])
             rows, state = np.sort(rng.choice(n, sample, replace=False)), rng.integers(2**64, size=1, dtype=np.uint64)
             tree, cut = np.empty((4, 2 * most_leaves), np.int32), np.zeros(2 * most_leaves)
-            curves, scratch = (
-                np.empty((most_leaves, size), np.float32),
-                (np.zeros((5, size + 1)), np.empty((sample, 3))),
-            )
+            curves = np.empty((most_leaves, size), np.float32)
+            table, terms = np.zeros((5, size + 1)), np.empty((sample, 3))
             nodes, leaves = grow(
-                columns, steps, failed, rows, lottery, n_tried, min_failures, state, tree, cut, curves, *scratch
+                columns, steps, failed, rows, lottery, n_tried, min_failures, state, tree, cut, curves, table, terms
             )
             return tree[0, :nodes].copy(), tree[1, :nodes].copy(), cut[:nodes].copy(), curves[:leaves].copy()
 
-        with ThreadPoolExecutor(training.n_jobs) as pool:
-            self.trees_ = list((pool.map if training.n_jobs > 1 else map)(one_tree, range(self.n_trees)))
+        # A small tree takes less time than handing it to a thread.
+        self.trees_ = list(map_in_threads(one_tree, range(self.n_trees), training.n_jobs if sample > 500 else 1))
 
     def profiles(self, X: np.ndarray) -> np.ndarray:
         X, total = np.array(X, order="C"), np.zeros((len(X), len(self.grid_)))

@@ -18,14 +18,14 @@ from fasrank.pairs.logistic import PairLogistic
 from fasrank.survival.curves import is_curve_model
 
 MODELS: dict[str, Callable[[], MarginModel]] = {
-    "blend": partial(Blend, ("additive", "kernel", "forest", "coarse_forest"), (0.25, 0.4, 0.35, 0), adapt=True),
+    "blend": partial(Blend, ("additive", "kernel", "forest", "coarse_forest"), (0.3, 0.35, 0.25, 0.1), adapt=True),
     "logistic": PairLogistic,
     "interactions": partial(PairLogistic, interactions=True),
     "cox": lambda: FromCurves(METHODS["cox"]()),
     "additive": AdditiveHazards,
     "kernel": KernelOdds,
     "forest": SurvivalForest,
-    "coarse_forest": partial(SurvivalForest, n_trees=100, leaf_scale=1.0),
+    "coarse_forest": partial(SurvivalForest, n_trees=70, leaf_scale=1.2, effort=4.0),
 }
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 # Each kind of term has a typical prior variance, and each covariate its own around that.
 LINE, CURVE, SURFACE, DRIFT = range(4)
-_LINE_VARIANCE = 0.04
+_LINE_VARIANCE, _SCORE_VARIANCE = 0.04, 0.8  # first guesses, for one line and at most for all together
 _RELATIVE_VARIANCE = np.array([1.0, 0.1, 0.5, 1.0])
 _PULL_TO_TYPICAL = np.array([10.0, 4.0, 2.0, 2.0])  # in degrees of freedom
 _EXTRA_SHRINKAGE = 1.5  # an order suffers less from too much penalty than from too little
@@ -18,6 +18,7 @@ class Likelihood(Protocol):
     """A concave log likelihood in some coefficients and a baseline, which is not penalised."""
 
     baseline: np.ndarray
+    design: np.ndarray
 
     def value(self, baseline: np.ndarray, coefficients: np.ndarray) -> float: ...
 
@@ -32,7 +33,9 @@ def fit_with_priors(likelihood: Likelihood, start: np.ndarray, owners: np.ndarra
     MacKay's updates for the priors' variances.
     """
     keys, group = np.unique(4 * owners + kinds, return_inverse=True)
-    kind, typical = keys % 4, _LINE_VARIANCE * _RELATIVE_VARIANCE
+    spread = likelihood.design[:, : np.count_nonzero(kinds == LINE)].var(axis=0).sum()
+    line_variance = _SCORE_VARIANCE / max(spread, _SCORE_VARIANCE / _LINE_VARIANCE)
+    kind, typical = keys % 4, line_variance * _RELATIVE_VARIANCE
     variance, coefficients = typical[kind], start
     for done in range(1, _MAX_ROUNDS + 1):
         model = _Quadratic(likelihood, coefficients)
@@ -42,7 +45,7 @@ def fit_with_priors(likelihood: Likelihood, start: np.ndarray, owners: np.ndarra
             target = covariance @ model.pull
             freedom = np.bincount(group, np.clip(1 - ridge * np.diag(covariance), 0, 1))
             squares = np.bincount(group, target**2)
-            guess = np.append(_LINE_VARIANCE, typical[LINE] * _RELATIVE_VARIANCE[1:])
+            guess = np.append(line_variance, typical[LINE] * _RELATIVE_VARIANCE[1:])
             observed = typical * np.bincount(kind, squares / variance, 4)
             typical = (observed + 2 * guess) / (np.bincount(kind, freedom, 4) + 2)
             variance = (squares + _PULL_TO_TYPICAL[kind] * typical[kind]) / (freedom + _PULL_TO_TYPICAL[kind])

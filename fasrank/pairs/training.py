@@ -88,7 +88,7 @@ class Training:
     def subset(self, rows: np.ndarray) -> Self:
         """Return the subjects that a mask, or rising indices, select."""
         chosen = {"X": self.X[rows], "time": self.time[rows], "event": self.event[rows]}
-        return replace(self, follow_up=self.follow_up.subset(rows), **chosen)  # type: ignore[arg-type]
+        return replace(self, follow_up=self.follow_up.subset(rows), **chosen)
 
     def folds(self, count: int, enough: int) -> Iterator[tuple[Self, Self]]:
         """Yield training and held-out subjects, alike in their outcomes, until ``enough`` failures were held out.

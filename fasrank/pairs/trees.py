@@ -20,7 +20,9 @@ def _draw(state: np.ndarray) -> float:
 
 
 @njit(cache=True, nogil=True)
-def _describe(steps, failed, rows, start, stop, table, terms):
+def _describe(
+    steps: np.ndarray, failed: np.ndarray, rows: np.ndarray, start: int, stop: int, table: np.ndarray, terms: np.ndarray
+) -> float:
     """Fill ``table[0, k]`` with a node's hazard at step k, and ``terms`` with its subjects' log-rank terms.
 
     The terms are the expected failures, the observed less the expected, and that difference weighted by a contrast
@@ -51,7 +53,16 @@ def _describe(steps, failed, rows, start, stop, table, terms):
 
 
 @njit(cache=True, nogil=True)
-def _gain(column, threshold, rows, start, stop, terms, failures, min_failures):
+def _gain(
+    column: np.ndarray,
+    threshold: float,
+    rows: np.ndarray,
+    start: int,
+    stop: int,
+    terms: np.ndarray,
+    failures: float,
+    min_failures: float,
+) -> float:
     """Return the log-rank statistic of a split, or -1 if a side has too few subjects or failures."""
     size = expected = surplus = crossing = 0.0
     for q in range(start, stop):
@@ -74,7 +85,21 @@ def _gain(column, threshold, rows, start, stop, terms, failures, min_failures):
 
 
 @njit(cache=True, nogil=True)
-def grow(columns, steps, failed, rows, lottery, n_tried, min_failures, state, tree, cut, curves, table, terms):
+def grow(
+    columns: np.ndarray,
+    steps: np.ndarray,
+    failed: np.ndarray,
+    rows: np.ndarray,
+    lottery: np.ndarray,
+    n_tried: int,
+    min_failures: float,
+    state: np.ndarray,
+    tree: np.ndarray,
+    cut: np.ndarray,
+    curves: np.ndarray,
+    table: np.ndarray,
+    terms: np.ndarray,
+) -> tuple[int, int]:
     """Grow one tree on the subjects ``rows``, and return its numbers of nodes and leaves.
 
     ``columns`` is covariates x subjects, and features are drawn evenly from ``lottery``. The rows of ``tree`` are
@@ -123,7 +148,9 @@ def grow(columns, steps, failed, rows, lottery, n_tried, min_failures, state, tr
 
 
 @njit(cache=True, nogil=True)
-def add_leaves(X, feature, child, cut, curves, total):
+def add_leaves(
+    X: np.ndarray, feature: np.ndarray, child: np.ndarray, cut: np.ndarray, curves: np.ndarray, total: np.ndarray
+) -> None:
     """Add to each row of ``total`` the curve of the leaf in which that row of ``X`` ends."""
     for i in range(len(X)):
         node = 0

@@ -99,7 +99,7 @@ def numbers(column: pd.Series, kind: Kind) -> np.ndarray:
         dates = pd.to_datetime(dates, errors="coerce", format="ISO8601", utc=True)
         read = (dates - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)
     values = read.to_numpy(dtype=np.float64, na_value=np.nan)
-    for row in np.flatnonzero(np.isnan(values) & column.notna().to_numpy()):
+    for row in np.flatnonzero(np.isnan(values) & column.notna().to_numpy()).tolist():
         if text := str(column.iloc[row]).strip():
             raise ValueError(
                 f"Column {column.name!r} holds {kind}s, but {row_name(column, row)} has {text!r}. Correct it, "

@@ -95,7 +95,7 @@ class Covariates(TransformerMixin, BaseEstimator):
         self.columns_ = names_of(table)
         self.n_features_in_ = len(self.columns_)
         self._named = isinstance(table, pd.DataFrame) and self.columns_ != list(range(self.n_features_in_))
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in self.columns_):
             self.feature_names_in_ = np.array(self.columns_, dtype=object)
         self._chosen = self.columns_ if self.columns is None else self._listed(self.columns, "covariates")
@@ -126,6 +126,8 @@ class Covariates(TransformerMixin, BaseEstimator):
         self.mean_ = raw.mean(axis=1)
         raw -= self.mean_[:, None]
         self.scale_ = np.sqrt(np.einsum("ij,ij->i", raw, raw) / raw.shape[1])
+        for feature in np.flatnonzero((self.scale_ == 0) | np.isinf(self.scale_)):  # its squares are out of range
+            self.scale_[feature] = np.abs(raw[feature]).max()
         return np.divide(raw.T, self.scale_, order="C")
 
     def transform(self, X: Any) -> np.ndarray:
@@ -208,7 +210,7 @@ class Covariates(TransformerMixin, BaseEstimator):
         unseen: dict[Hashable, dict[str, int]] = {}
         if not self._kinds and isinstance(table, np.ndarray):
             raw, source = table.T[np.array(names, dtype=np.intp)].astype(np.float64, order="C"), np.arange(len(names))
-        elif not self._kinds and names_of(table) == names and _all_plain(table):
+        elif not self._kinds and isinstance(table, pd.DataFrame) and names_of(table) == names and _all_plain(table):
             raw, source = np.array(table.to_numpy().T, dtype=np.float64, order="C"), np.arange(len(names))
         else:
             frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
@@ -237,7 +239,7 @@ class Covariates(TransformerMixin, BaseEstimator):
         return {label: int(counts[index]) for label, index in place.items() if label not in seen}
 
 
-def _all_plain(table: Any) -> bool:
+def _all_plain(table: pd.DataFrame) -> bool:
     return all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in table.dtypes.tolist())
 
 

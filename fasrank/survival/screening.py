@@ -77,10 +77,16 @@ def _numbers_rows(values: np.ndarray, name: str) -> bool:
 def _copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
     """A strong predictor foretells events, and a date of entry foretells censoring; only a copy foretells both."""
     known = np.isfinite(values)
-    groups = [known & event, known & ~event]
-    if all(len(np.unique(time[group])) >= _MIN_ROWS for group in groups):
-        return all(_rank_correlation(values[group], time[group]) > 0.95 for group in groups)
-    return known.sum() >= _MIN_ROWS and _rank_correlation(values[known], time[known]) > 0.998
+    values, time, event = values[known], time[known], event[known]
+    if len(values) < _MIN_ROWS:
+        return False
+    varied = [len(np.unique(time[group])) for group in (event, ~event)]
+    among_events = _rank_correlation(values[event], time[event]) if varied[0] > 2 else 1.0
+    if among_events < 0.9:
+        return False
+    if min(varied) >= _MIN_ROWS and min(among_events, _rank_correlation(values[~event], time[~event])) > 0.95:
+        return True
+    return _rank_correlation(values, time) > 0.998 or _correlation(values, time) > 0.99
 
 
 def _copies_event(values: np.ndarray, event: np.ndarray) -> bool:
@@ -109,7 +115,7 @@ def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    first, second = first - first.mean(), second - second.mean()
+    first, second = (side / (np.abs(side).max() or 1) for side in (first - first.mean(), second - second.mean()))
     norm = np.sqrt((first @ first) * (second @ second))
     return abs(first @ second) / norm if norm > 0 else 0.0
 
