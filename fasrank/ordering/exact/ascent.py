@@ -18,7 +18,7 @@ _ACTIVE = np.dtype([("change", "f8"), ("floor", "f8"), ("sum", "f8"), ("step", "
 _TERM = np.dtype([("slot", "u4"), ("coef", "f4")])
 
 _OVERSHOOT = 1.5
-_FIRST_ETA = 1.5  # over the weight of a typical backward arc
+_FIRST_ETA = 1.0  # over the weight of a typical backward arc
 _SETTLED = 0.5  # a column whose reduced cost holds it this far beyond 0 or 1 does not keep its rows in a round
 _SLICE = 5_000_000  # terms visited between two looks at the clock
 _LARGEST_DUAL = 2.0**61
@@ -48,7 +48,7 @@ class Ascent:
         done, chunk = 0, max(_SLICE // (2 * n_terms + 1), 1)
         while done < steps and not (done and expired()):
             _sweep(variables, active, self._terms, min(chunk, steps - done))
-            lp.work += 2 * n_terms * min(chunk, steps - done)
+            lp.spend(2 * n_terms * min(chunk, steps - done))
             done = min(done + chunk, steps)
         primal, dual = _fold(lp.columns, lp.rows, variables, active, self.eta, done, average)
         # A point that drifts while the duals rest wants a longer step, and the reverse a shorter one.

@@ -13,14 +13,13 @@ from fasrank.ordering.exact.cuts import odd_cycle_cuts
 from fasrank.ordering.exact.cycles import Cycles
 from fasrank.ordering.exact.relaxation import Relaxation
 from fasrank.ordering.exact.triangles import Triangles
-from fasrank.ordering.heuristics.anneal import anneal
+from fasrank.ordering.heuristics.anneal import anneal, sweep_seconds
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.search import Search
 
-_STEPS = 10  # moves of the centre in one round
+_STEPS = 10  # moves of the centre in one round; half as many where finding rows is what limits progress
 _VIOLATION = 1e-3  # the least that makes a row worth adding
 _ROUND_WORK = 50_000  # what a round costs beside its sweeps and rows
-_PLAIN_ROUNDS = 6  # while the rows are still being found, the last point is better than the mean
 _PATIENCE = 60  # rounds without progress after which even a point that has not settled counts as stalled
 _DIVES = 20
 _CUT_ROUNDS = 20
@@ -28,6 +27,11 @@ _TRIAL_COLUMNS, _TRIAL_ROUNDS = 20, 5
 _FIRST_ANNEAL = 20_000_000
 
 Rounds = Generator[None, None, int]  # pauses after each round, and ends with a bound
+
+
+def _has_wavered(trail: list[int]) -> bool:
+    """Say whether a round has failed to raise the best bound. Until then, its last point is better than its mean."""
+    return len(set(trail)) < len(trail)
 
 
 class Prover:
@@ -45,6 +49,8 @@ class Prover:
         self.search = search
         self.lp = Relaxation(search.cost)
         self.stalled = False
+        component = search.component
+        self._rounding_work = 30 * component.n**2 if isinstance(component, Dense) else 200 * component.n_arcs
         self._until, self._next_anneal = np.inf, _FIRST_ANNEAL
         self._rounds = self._prove()
 
@@ -79,18 +85,22 @@ class Prover:
 
     def _anneal(self) -> None:
         """Spend a fifth of the work on a better order, which lets more columns be fixed and more nodes be closed."""
-        search, component = self.search, self.search.component
-        sweep = component.n**2 // 2 if isinstance(component, Dense) else 20 * component.n_arcs
-        if (sweeps := self.lp.work // 10 // sweep) >= 30:
-            search.offer(anneal(component, search.order, sweeps, int(self._random.integers(2**32)), self._expired))
-        self._next_anneal = 3 * self.lp.work // 2
+        search, work = self.search, self.lp.work
+        if (sweeps := int(work * 1e-10 / sweep_seconds(search.component))) >= 30 and work > 3 * self._rounding_work:
+            seed = int(self._random.integers(2**32))
+            search.offer(anneal(search.component, search.order, sweeps, seed, self._expired))
+        self._next_anneal = 2 * work
 
     def _prove(self) -> Iterator[None]:
         if self.search.options.get("certificate"):
             yield from self._certify()
-        bound = yield from self._tighten(root=True)
-        self.stalled = True
-        yield from self._dive(bound)
+        bound, cost = 0, None
+        # A stall is judged against the gap, so a better order makes the relaxation worth tightening further.
+        while cost != self.search.cost and not self._closes(bound):
+            bound = max(bound, (yield from self._tighten(root=True)))
+            self.stalled, cost = True, self.search.cost
+            yield from self._dive(bound)
+        self._publish(bound)
         for _ in range(_CUT_ROUNDS):
             if self._closes(bound) or not self.lp.add_rows(odd_cycle_cuts(self.lp), self.model.patience + 1):
                 break
@@ -103,13 +113,14 @@ class Prover:
     def _round(self, average: bool) -> None:
         """Add violated rows, sweep, and work out the bound."""
         self.lp.add_rows(self.model.violated(_VIOLATION, self._expired), self.model.patience)
-        self.ascent.round(_STEPS, average, self._expired)
+        self.ascent.round(_STEPS // 2 if self.lp.is_large else _STEPS, average, self._expired)
         self.lp.evaluate()
         self.lp.work += _ROUND_WORK
 
     def _closes_after_rounding(self, bound: int) -> bool:
         if not self._closes(bound) and not self._expired():
             self.search.offer(descend(self.search.component, self.model.rounded(self._expired), self._expired))
+            self.lp.work += self._rounding_work
         return self._closes(bound)
 
     def _lack(self, bound: int) -> int:
@@ -127,7 +138,7 @@ class Prover:
         search, lp = self.search, self.lp
         trail = [0]
         while True:
-            self._round(average=len(trail) > _PLAIN_ROUNDS)
+            self._round(average=_has_wavered(trail))
             if lp.bound > trail[-1]:
                 search.packing = lp.packing(self.model.items)
             trail.append(best := max(trail[-1], lp.bound))
@@ -146,12 +157,14 @@ class Prover:
         search, lp = self.search, self.lp
         window, slow, settled = (4, 0.05, 0.3) if root else (1, 0.3, 0.5)  # rounds; shares of what the bound lacks
         trail: list[int] = []
+        next_rounding = self._rounding_work
         while True:
-            self._round(average=len(trail) >= (_PLAIN_ROUNDS if root else 1))
+            self._round(average=_has_wavered(trail) if root else bool(trail))
             trail.append(best := max([lp.bound, *trail[-1:]]))
             if root:
-                if len(trail) % 3 == 0:
+                if len(trail) % 3 == 0 and lp.work >= next_rounding:
                     self._closes_after_rounding(best)
+                    next_rounding = lp.work + 4 * self._rounding_work
                 self._publish(best)
             if self._closes(best):
                 return best

@@ -93,6 +93,15 @@ class Relaxation:
     def entries(self) -> np.ndarray:
         return self._entries[: self.n_entries]
 
+    @property
+    def is_large(self) -> bool:
+        """Whether the rows and columns have outgrown a processor's cache."""
+        return self.n_entries + 3 * self.n_columns > 1_000_000
+
+    def spend(self, work: int) -> None:
+        """Count ``work`` that visits the rows and columns, which is slower when they are large."""
+        self.work += 3 * work if self.is_large else work
+
     def add_columns(self, tail: np.ndarray, head: np.ndarray, weight: np.ndarray) -> None:
         first, self.n_columns = self.n_columns, self.n_columns + len(tail)
         self.column_store = with_room(self.column_store, first, self.n_columns)
@@ -117,7 +126,7 @@ class Relaxation:
                 break
             self.rows["dual"] >>= 1  # a reduced cost may have overflowed; any duals give a valid bound
         self.bound = (high << 32) + low
-        self.work += 15 * self.n_entries + 20 * self.n_columns  # with the other passes that go with it in a round
+        self.spend(15 * self.n_entries + 20 * self.n_columns)  # with the other passes that go with it in a round
 
     def rounded_bound(self) -> int:
         """Return the bound in the component's own whole numbers."""

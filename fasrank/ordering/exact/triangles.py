@@ -11,6 +11,8 @@ from fasrank.ordering.graph import adjacency, keys_of
 
 _ONE = 1 << 28  # x = 1 in the int32 matrix, in which scans vectorise
 _NUDGE = 256  # the most that a reduced cost adds there, so that ties go to arcs with weight to spare
+_LONG_ARC, _PARTS = 100, 3  # a long arc needs many triangles, so it takes one from each part of its span
+_NEW_ROWS, _MANY_ROWS = 1_000_000, 4_000_000  # in one call; and the count from which a tenth as many are added
 _SLICE = 100_000_000  # matrix entries read between two looks at the clock
 
 
@@ -24,7 +26,7 @@ class Triangles:
 
     def __init__(self, component: Dense, order: np.ndarray, relaxation: Relaxation) -> None:
         self.margins, self.items, self.relaxation = component.margins, order, relaxation
-        n = component.n
+        n, self._next = component.n, 0
         # ahead[i, j] is _ONE * (P(i before j) - 1/2); column_of[i, j], for i < j, is the pair's column plus 1.
         self._ahead, self._column_of = np.zeros((n, n), np.int32), np.zeros((n, n), np.int32)
         self._reach = np.arange(n, dtype=np.int32).repeat(2).reshape(n, 2)
@@ -39,16 +41,27 @@ class Triangles:
         self.relaxation.add_columns(tail, head, self.margins[self.items[tail], self.items[head]])
 
     def violated(self, tolerance: float, expired: Callable[[], bool]) -> Rows:
-        """Return, for each pair that is at least partly against the numbering, its most violated triangle."""
+        """Return, for each pair that is at least partly against the numbering, its most violated triangle.
+
+        A call that finds too many, or runs out of time, stops; the next goes on from there.
+        """
         lp = self.relaxation
         _update(lp.columns, self._ahead, self._reach, self.typical * 2.0**lp.shift)
-        found = np.empty((lp.n_columns, 3), np.int32)
-        column = count = 0
-        while column < lp.n_columns and not (column and expired()):
-            column, count, work = _scan(
-                lp.columns, self._ahead, self._reach, int(tolerance * _ONE), column, found, count
+        most = _NEW_ROWS if lp.n_rows < _MANY_ROWS else _NEW_ROWS // 10
+        found = np.empty((min(_PARTS * lp.n_columns, most) + _PARTS, 3), np.int32)
+        left, count = lp.n_columns, 0
+        while left and count <= len(found) - _PARTS:
+            first = self._next % lp.n_columns
+            last = min(first + left, lp.n_columns)
+            self._next, count, work = _scan(
+                lp.columns, self._ahead, self._reach, int(tolerance * _ONE), first, last, found, count
             )
+            left -= self._next - first
             lp.work += work // 5
+            if expired():
+                break
+        if not left:
+            self._next = 0
         entries, rhs = np.empty(3 * count, ENTRY), np.empty(count, np.int64)
         fresh = np.empty((2, 2 * count), np.int32)
         n_fresh = _state(found[:count], lp.columns, self._column_of, entries, rhs, fresh)
@@ -96,37 +109,47 @@ def _update(columns: np.ndarray, ahead: np.ndarray, reach: np.ndarray, typical: 
 
 @njit(cache=True, nogil=True)
 def _scan(
-    columns: np.ndarray, ahead: np.ndarray, reach: np.ndarray, least: int, first: int, found: np.ndarray, count: int
+    columns: np.ndarray,
+    ahead: np.ndarray,
+    reach: np.ndarray,
+    least: int,
+    first: int,
+    last: int,
+    found: np.ndarray,
+    count: int,
 ) -> tuple[int, int, int]:
-    """Append cycles i -> j -> k -> i to ``found``, from column ``first`` on; return next column, count and work.
+    """Append cycles i -> j -> k -> i to ``found`` for a range of columns; return the next one, the count and the work.
 
     Each violated triangle has an arc i -> j against the numbering, whose k lies between them or within their reach.
     """
     work = 0
-    for e in range(first, len(columns)):
-        if work > _SLICE:
+    for e in range(first, last):
+        if work > _SLICE or count > len(found) - _PARTS:
             return e, count, work
         i, j = columns[e].tail, columns[e].head
         if i < j:
             i, j = j, i
         if ahead[i, j] <= _NUDGE - _ONE // 2:
             continue
-        low, high = reach[j, 0], reach[i, 1] + 1
-        from_j, from_i = ahead[j, low:high], ahead[i, low:high]
-        best = np.int32(-2 * _ONE)
-        for k in range(high - low):
-            through = np.int32(from_j[k] - from_i[k])
-            best = through if through > best else best
-        work += high - low + 200
-        if ahead[i, j] + best <= _ONE // 2 + 3 * _NUDGE + least:
-            continue
-        where = np.int32(0)
-        for k in range(high - low):
-            mark = np.int32(k) if np.int32(from_j[k] - from_i[k]) == best else np.int32(0)
-            where = mark if mark > where else where
-        found[count, 0], found[count, 1], found[count, 2] = i, j, low + where
-        count += 1
-    return len(columns), count, work
+        parts = _PARTS if i - j > _LONG_ARC else 1
+        for part in range(parts):
+            low = reach[j, 0] if part == 0 else j + (i - j) * part // parts
+            high = reach[i, 1] + 1 if part == parts - 1 else j + (i - j) * (part + 1) // parts
+            from_j, from_i = ahead[j, low:high], ahead[i, low:high]
+            best = np.int32(-2 * _ONE)
+            for k in range(high - low):
+                through = np.int32(from_j[k] - from_i[k])
+                best = through if through > best else best
+            work += high - low + 200
+            if ahead[i, j] + best <= _ONE // 2 + 3 * _NUDGE + least:
+                continue
+            where = np.int32(0)
+            for k in range(high - low):
+                mark = np.int32(k) if np.int32(from_j[k] - from_i[k]) == best else np.int32(0)
+                where = mark if mark > where else where
+            found[count, 0], found[count, 1], found[count, 2] = i, j, low + where
+            count += 1
+    return last, count, work
 
 
 @njit(cache=True, nogil=True)
