@@ -53,6 +53,7 @@ def edges(folder: Path, _: argparse.Namespace, n: int = 1_000_000, m: int = 10_0
     cases = {
         "numbers, no weights": (" ", {"from": tail, "to": head}),
         "numbers, whole weights": (" ", {"from": tail, "to": head, "weight": rng.integers(1, 100, m)}),
+        "the same, 100,000 items": (" ", {"from": tail // 10, "to": head // 10, "weight": rng.integers(1, 100, m)}),
         "numbers, real weights, CSV": (",", {"from": tail, "to": head, "weight": rng.random(m)}),
         "names, whole weights, CSV": (",", {"from": names.take(tail), "to": names.take(head), "weight": tail % 9}),
     }

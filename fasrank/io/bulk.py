@@ -4,8 +4,6 @@ Anything irregular raises `Irregular`. The caller then goes line by line, which 
 line of what cannot.
 """
 
-import csv
-import io
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +13,7 @@ import numpy as np
 
 from fasrank.io import scanning
 from fasrank.io.interning import Interner
+from fasrank.io.numerals import read_numbers
 from fasrank.io.text import COMMENT_MARKS, SPACE, Text, is_number
 from fasrank.io.weights import are_weights, suits_diagonal
 from fasrank.ordering.limits import cores
@@ -32,15 +31,39 @@ class Irregular(Exception):
     """The text is not plain enough to be read in bulk."""
 
 
+class _Gathered:
+    """An array that grows at its end. One large allocation is much cheaper than many small ones and a join."""
+
+    def __init__(self, text: Text, dtype: type) -> None:
+        self._blocks = len(text.data) // _BLOCK_BYTES + 1
+        self._store: np.ndarray = np.empty(0, dtype)
+        self.values = self._store
+
+    def add(self, part: np.ndarray) -> None:
+        size, dtype = len(self.values), np.result_type(self._store, part)
+        if size + len(part) > len(self._store) or dtype != self._store.dtype:
+            self._store = np.empty(size + len(part) * max(self._blocks, 1) * 9 // 8 + size // 8, dtype)
+            self._store[:size] = self.values
+        self._blocks -= 1
+        self.values = self._store[: size + len(part)]
+        self.values[size:] = part
+
+
 def numbers(text: Text, start: int) -> np.ndarray:
     """Return all the weights from line `start` on, where there is nothing else but white space."""
-    return _joined(list(_in_threads(lambda block: _reals(block.translate(_TO_LINES)), _blocks(text, start, b""))))
+
+    def read(data: bytes) -> np.ndarray:
+        if any(mark in data for mark in b'#%"'):
+            raise Irregular
+        return _weights(*_cells(data.translate(_TO_LINES), ",", 1), 0, 1, ".")
+
+    return _joined(text, _in_threads(read, _blocks(text, start)))
 
 
 def matrix(text: Text, start: int, n: int, labelled: bool) -> tuple[np.ndarray, list[str] | None]:
     """Return the matrix that begins at line `start`, and its rows' labels."""
     labels: list[str] = []
-    commas = _has_decimal_commas(text)
+    point = _decimal_mark(text)
 
     def cells() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         diagonal = int(labelled)
@@ -49,13 +72,13 @@ def matrix(text: Text, start: int, n: int, labelled: bool) -> tuple[np.ndarray, 
             for row in bounds:
                 if diagonal == len(row) or not suits_diagonal(data[slice(*row[diagonal])].decode()):
                     raise Irregular
-                row[diagonal] = len(block) - 1, len(block)  # a zero of the padding
+                row[diagonal] = len(block) - len(scanning.PADDING) + np.arange(2)  # the padding's zero
                 diagonal += 1
                 if labelled:
                     labels.append(data[slice(*row[0])].decode().strip())
             yield block, bounds
 
-    values = _joined(list(_in_threads(lambda found: _weights(*found, int(labelled), n, commas), cells())))
+    values = _joined(text, _in_threads(lambda found: _weights(*found, int(labelled), n, point), cells()))
     if len(values) < n * n or not all(labels) or len(set(labels)) < len(labels):
         raise Irregular
     return values.reshape(n, n), labels or None
@@ -68,32 +91,34 @@ def arcs(
 
     Labels stay bytes until their repeats are gone, since making a Python string of each takes far longer than reading.
     """
-    (tail, head, weight), commas = columns, _has_decimal_commas(text)
+    (tail, head, weight), point = columns, _decimal_mark(text)
 
-    def read(data: bytes) -> tuple[np.ndarray, np.ndarray | None]:
+    def read(data: bytes) -> tuple[np.ndarray, np.ndarray]:
         block, bounds = _cells(data, text.separator, width)
         longest = max(scanning.longest_cell(bounds, tail), scanning.longest_cell(bounds, head), 1)
         if longest > _MAX_LABEL_BYTES:
             raise Irregular
         keys = scanning.cell_bytes(block, bounds, (tail, head), -(-longest // 8))
-        return keys, None if weight is None else _weights(block, bounds, weight, 1, commas)
+        return keys, np.empty(0, np.int64) if weight is None else _weights(block, bounds, weight, 1, point)
 
-    interner, ends, weights = Interner(), [], []
-    for keys, values in _in_threads(read, _blocks(text, start)):
-        ends.append(interner.number(keys))
-        weights += [] if values is None else [values]
-    labels = _decoded(interner.labels(), text.separator)
-    return labels, np.concatenate(ends).reshape(-1, 2), _joined(weights) if weights else None
+    def number_ends() -> Iterator[np.ndarray]:
+        for keys, values in _in_threads(read, _blocks(text, start)):
+            ends.add(interner.number(keys))
+            yield values
+
+    interner, ends = Interner(), _Gathered(text, np.int32)
+    weights = _joined(text, number_ends())
+    return _decoded(interner.labels(), text.separator), ends.values.reshape(-1, 2), None if weight is None else weights
 
 
-def _blocks(text: Text, start: int, padding: bytes = scanning.PADDING) -> Iterator[bytes]:
+def _blocks(text: Text, start: int) -> Iterator[bytes]:
     """Yield the text from line `start` on, in at least one block of whole lines."""
     data, begin = text.data, text.offset(start)
     while True:
         end = data.find(b"\n", begin + _BLOCK_BYTES) + 1 or len(data)
         if end - begin > _MAX_LINE_BYTES:
             raise Irregular
-        yield b"".join([memoryview(data)[begin:end], b"\n", padding])
+        yield b"".join([memoryview(data)[begin:end], b"\n", scanning.PADDING])
         if (begin := end) == len(data):
             return
 
@@ -113,8 +138,9 @@ def _in_threads(function: Callable[[Any], T], blocks: Iterable[Any]) -> Iterator
             yield future.result()
 
 
-def _has_decimal_commas(text: Text) -> bool:
-    return text.separator == ";" and any("," in cell and is_number(cell) for row in text.head for cell in row.cells)
+def _decimal_mark(text: Text) -> str:
+    commas = text.separator == ";" and any("," in cell and is_number(cell) for row in text.head for cell in row.cells)
+    return "," if commas else "."
 
 
 def _cells(data: bytes, separator: str, width: int) -> tuple[np.ndarray, np.ndarray]:
@@ -124,40 +150,23 @@ def _cells(data: bytes, separator: str, width: int) -> tuple[np.ndarray, np.ndar
     return block, bounds
 
 
-def _weights(block: np.ndarray, bounds: np.ndarray, first: int, count: int, decimal_commas: bool) -> np.ndarray:
-    """Return the numbers in `count` columns from `first` on, row by row."""
-    whole = np.empty((len(bounds), count), dtype=np.int64)
-    if scanning.whole_numbers(block, bounds, first, whole):
-        return whole.ravel()
-    buffer = np.empty(len(block) + whole.size, dtype=np.uint8)
-    lines = buffer[: scanning.cell_lines(block, bounds, first, count, buffer)].tobytes()
-    if decimal_commas:
-        if b"." in lines:  # beside decimal commas, a point could set off thousands
-            raise Irregular
-        lines = lines.replace(b",", b".")
-    if len(values := _reals(lines)) != whole.size:
-        raise Irregular
-    return values
-
-
-def _reals(lines: bytes) -> np.ndarray:
-    """Return the weights in text that has one on each line."""
-    import pandas as pd
-
+def _weights(block: np.ndarray, bounds: np.ndarray, first: int, count: int, point: str) -> np.ndarray:
     try:
-        frame = pd.read_csv(io.BytesIO(lines), header=None, na_filter=False, low_memory=False, quoting=csv.QUOTE_NONE)
-    except (ValueError, OverflowError):
+        values = read_numbers(block, bounds, first, count, point)
+    except ValueError:
         raise Irregular from None
-    if frame.shape[1] != 1 or not are_weights(values := frame[0].to_numpy()):
+    if values.dtype.kind == "f" and not are_weights(values):
         raise Irregular
     return values
 
 
-def _joined(parts: list[np.ndarray]) -> np.ndarray:
-    values = np.concatenate(parts)
-    if values.dtype.kind != "i" and values.max() >= 2**53:  # a whole number may have been rounded
+def _joined(text: Text, parts: Iterable[np.ndarray]) -> np.ndarray:
+    weights = _Gathered(text, np.int64)
+    for part in parts:
+        weights.add(part)
+    if weights.values.dtype.kind == "f" and weights.values.max() >= 2**53:  # a whole number may have been rounded
         raise Irregular
-    return values
+    return weights.values
 
 
 def _decoded(labels: np.ndarray, separator: str) -> list[str]:

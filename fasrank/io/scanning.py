@@ -1,27 +1,30 @@
-"""Kernels that find and read the cells in a block of text. A block ends with a newline and then `PADDING`."""
+"""Kernels that find the cells in a block of text. A block ends with a newline and then `PADDING`."""
 
 import numpy as np
 from numba import njit
 
-PADDING = b"0" * 8  # room to read a whole word at the end, and a zero for cells that must not be read
+PADDING = b"0" + bytes(7)  # a zero for cells that must not be read, and room to read a whole word at the end
 
-_TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _HASH, _PERCENT, _ZERO = b'\t\n\r "#%0'
-_MAX_DIGITS = 18
+_TAB, _NEWLINE, _RETURN, _SPACE, _QUOTE, _HASH, _PERCENT = b'\t\n\r "#%'
 
 
 def find_cells(block: np.ndarray, separator: str, width: int) -> np.ndarray | None:
     """Return where each cell begins and ends, as rows x `width` x 2, or None unless every row has `width` cells."""
     stops = np.zeros(256, dtype=np.bool_)
     stops[list(b'\n\r"' + (b" \t" if separator == " " else separator.encode()))] = True
-    bounds = np.empty((len(block) // width + 2, width, 2), dtype=np.uint32)
+    bounds = np.empty((len(block) // width + 1, width, 2), dtype=np.uint32)
     rows = _find_cells(block, ord(separator), stops, bounds)
     return bounds[:rows] if rows >= 0 else None
 
 
 @njit(cache=True, nogil=True)
 def _find_cells(block: np.ndarray, separator: int, stops: np.ndarray, bounds: np.ndarray) -> int:
-    """Fill ``bounds`` and return the number of rows, or -1. Empty lines and comments are passed over."""
-    one, at, row = np.uint64(1), np.uint64(0), 0  # unsigned indices spare each access a test for wrapping around
+    """Fill ``bounds`` and return the number of rows, or -1. Empty lines and comments are passed over.
+
+    ``stops`` says of each byte value whether it ends a cell.
+    """
+    # Unsigned indices spare each access a test for wrapping around.
+    one, at, row = np.uint64(1), np.uint64(0), 0
     width, size = bounds.shape[1], len(block) - len(PADDING)
     blank = _SPACE if separator == _TAB else _TAB
     while at < size:
@@ -91,35 +94,3 @@ def longest_cell(bounds: np.ndarray, column: int) -> int:
     for row in range(len(bounds)):
         longest = max(longest, np.int64(bounds[row, column, 1]) - np.int64(bounds[row, column, 0]))
     return longest
-
-
-@njit(cache=True, nogil=True)
-def whole_numbers(block: np.ndarray, bounds: np.ndarray, first: int, values: np.ndarray) -> bool:
-    """Fill ``values`` from the columns from ``first`` on, and say whether each cell held nothing but a few digits."""
-    for row in range(len(bounds)):
-        for column in range(values.shape[1]):
-            begin, end, value = bounds[row, first + column, 0], bounds[row, first + column, 1], 0
-            if not begin < end <= begin + _MAX_DIGITS:
-                return False
-            for at in range(begin, end):
-                digit = np.int64(block[at]) - _ZERO
-                if not 0 <= digit <= 9:
-                    return False
-                value = 10 * value + digit
-            values[row, column] = value
-    return True
-
-
-@njit(cache=True, nogil=True)
-def cell_lines(block: np.ndarray, bounds: np.ndarray, first: int, count: int, lines: np.ndarray) -> int:
-    """Copy ``count`` columns from ``first`` on to ``lines``, a cell on each line, and return the bytes written."""
-    size = np.uint64(0)
-    for row in range(len(bounds)):
-        for column in range(first, first + count):
-            begin, length = np.uint64(bounds[row, column, 0]), bounds[row, column, 1] - bounds[row, column, 0]
-            for k in range(length):
-                lines[size + np.uint64(k)] = block[begin + np.uint64(k)]
-            size += np.uint64(length)
-            lines[size] = _NEWLINE
-            size += np.uint64(1)
-    return size

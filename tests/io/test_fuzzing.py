@@ -10,6 +10,7 @@ from fasrank.io import bulk
 from fasrank.io.formats import dimacs, edges, lolib, table
 from fasrank.io.instances import parse_instance
 from fasrank.io.interning import Interner
+from fasrank.io.text import Text
 from fasrank.io.writing import write_instance
 
 TEXTS = {
@@ -103,6 +104,14 @@ def test_labels_that_grow_late_in_a_file_are_not_cut():
     lines = [f"{k} {k + 1}" for k in range(200)] + ["abcdefgh1 abcdefgh2", f"{'é' * 20} 0"]
     fast, slow = by_both_routes("\n".join(lines).encode(), "g.edges")
     assert fast == slow and fast[0][-3:] == ["abcdefgh1", "abcdefgh2", "é" * 20]
+
+
+def test_decimals_in_bulk_are_the_floats_that_python_reads():
+    rng = np.random.default_rng(0)
+    values = (rng.random(4000) * 10.0 ** rng.integers(-12, 15, 4000)).tolist()
+    cells = [form.format(value) for value in values for form in ("{}", "{:.18e}", "{:.3f}", "{:.22f}", "{:.16G}")]
+    cells += [".5", "5.", "1e3", "4503599627370496.5", "4503599627370497.5", "1e-320"]
+    assert bulk.numbers(Text(" ".join(cells).encode()), 1).tolist() == list(map(float, cells))
 
 
 def test_the_interner_numbers_as_a_dictionary_does():

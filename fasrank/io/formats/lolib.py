@@ -8,7 +8,7 @@ import numpy as np
 
 from fasrank.io.source import require_size
 from fasrank.io.text import BULK_BYTES, SPACE, Row, Text, is_count, is_number, shown
-from fasrank.io.weights import are_weights, from_matrix, parse_weights, suits_diagonal
+from fasrank.io.weights import from_matrix, parse_weights, suits_diagonal
 from fasrank.ordering.tournament import Tournament
 
 _MAX_TITLE_ROWS = 4
@@ -63,17 +63,17 @@ def _plain_entries(text: Text, row: Row, n: int) -> np.ndarray | None:
     if len(row.cells) > 1 or text.separator not in (SPACE, "\t"):
         return None
     offset, values = text.offset(row.line + 1), None
-    if all(text.data.find(mark, offset) < 0 for mark in b".-+") and text.head[-1].line > row.line:
-        # Older NumPy warns of stray text, and newer NumPy raises.
-        with suppress(ValueError, DeprecationWarning), warnings.catch_warnings(action="error"):
-            values = np.fromstring(text.data[offset:], dtype=np.int64, sep=" ")
-    elif len(text.data) > BULK_BYTES:
+    if len(text.data) > BULK_BYTES:
         from fasrank.io import bulk
 
         with suppress(bulk.Irregular):
             values = bulk.numbers(text, row.line + 1)
-    # Whole numbers from 2**53 up may have been clipped.
-    plain = values is not None and len(values) == n * n > 0 and are_weights(values) and values.max() < 2**53
+    elif all(text.data.find(mark, offset) < 0 for mark in b".-+") and text.head[-1].line > row.line:
+        # Older NumPy warns of stray text, and newer NumPy raises.
+        with suppress(ValueError, DeprecationWarning), warnings.catch_warnings(action="error"):
+            values = np.fromstring(text.data[offset:], dtype=np.int64, sep=" ")
+    # NumPy clips a number that is too large.
+    plain = values is not None and len(values) == n * n > 0 and values.max() < np.iinfo(np.int64).max
     return values if plain else None
 
 
