@@ -1,4 +1,8 @@
-"""The greedy order of Eades, Lin and Smyth: peel off sinks, sources, and else the node of highest score."""
+"""The greedy order of Eades, Lin and Smyth, filled from both ends.
+
+Sources go to the front and sinks to the back. Failing those, the node whose out-weight and in-weight differ most goes
+to the end that suits it; among equals, the one that pays least. (The original fills only the front by score.)
+"""
 
 from __future__ import annotations
 
@@ -9,8 +13,7 @@ from fasrank.ordering.component import Component, Dense, Sparse
 from fasrank.ordering.heuristics.lanes import prefetch
 
 _SLICE = 50_000  # nodes placed in one kernel call
-_FREE = np.iinfo(np.int64).max  # the priority of a source or a sink
-_GONE = np.iinfo(np.int64).min
+_GONE = -1.0  # the priority of a node that has its place
 
 
 def greedy_order(component: Component) -> np.ndarray:
@@ -18,53 +21,46 @@ def greedy_order(component: Component) -> np.ndarray:
     if not isinstance(component, Dense):
         return _greedy_sparse(component)
     order = np.empty(component.n, np.int64)
-    leads = component.margins > 0
-    _peel_matrix(component.margins, component.scores(), leads.sum(axis=1), leads.sum(axis=0), order)
+    outgoing = np.maximum(component.margins, 0).sum(axis=1)
+    _peel_matrix(component.margins, outgoing, outgoing - component.scores(), np.ones(component.n, np.bool_), order)
     return order
 
 
 @njit(cache=True, nogil=True)
+def _priority(outgoing: int, incoming: int) -> float:
+    paid = min(outgoing, incoming)
+    return abs(outgoing - incoming) + 1 / (1 + paid) if paid else np.inf
+
+
+@njit(cache=True, nogil=True)
 def _peel_matrix(
-    margins: np.ndarray, score: np.ndarray, n_out: np.ndarray, n_in: np.ndarray, order: np.ndarray
+    margins: np.ndarray, outgoing: np.ndarray, incoming: np.ndarray, waiting: np.ndarray, order: np.ndarray
 ) -> None:
-    """Fill ``order`` from both ends, using up the scores and the counts of arcs."""
-    n = len(order)
-    front, back = 0, n - 1
+    """Fill ``order``, using up each item's weights to and from the waiting items."""
+    front, back = 0, len(order) - 1
     while front <= back:
         node, top = 0, _GONE
-        for item in range(n):
-            if score[item] > _GONE:
-                priority = _FREE if n_out[item] == 0 or n_in[item] == 0 else score[item]
-                if priority > top:
-                    node, top = item, priority
-        if n_out[node] == 0:
-            order[back] = node
-            back -= 1
+        for item in range(len(order)):
+            priority = _priority(outgoing[item], incoming[item]) if waiting[item] else _GONE
+            if priority > top:
+                node, top = item, priority
+        if outgoing[node] < incoming[node]:
+            order[back], back = node, back - 1
         else:
-            order[front] = node
-            front += 1
-        score[node] = _GONE
-        for item in range(n):
-            margin = margins[node, item]
-            score[item] += margin if score[item] > _GONE else 0
-            n_in[item] -= margin > 0
-            n_out[item] -= margin < 0
+            order[front], front = node, front + 1
+        waiting[node] = False
+        for item in range(len(order)):
+            incoming[item] -= max(margins[node, item], 0)
+            outgoing[item] += min(margins[node, item], 0)
 
 
 def _greedy_sparse(graph: Sparse) -> np.ndarray:
-    in_start, in_tail, in_weight = graph.incoming
+    arcs = graph.out_start, graph.head, graph.weight, *graph.incoming
     left = np.empty((graph.n, 2), np.int64)  # each node's out-weight and in-weight, in one cache line
-    for side, (start, weight) in enumerate([(graph.out_start, graph.weight), (in_start, in_weight)]):
-        left[:, side] = np.diff(np.concatenate([[0], np.cumsum(weight)])[start])
-    leaves = 1 << max(graph.n - 1, 1).bit_length()
-    tree = np.full(2 * leaves, _GONE)
-    tree[leaves : leaves + graph.n] = np.where((left[:, 0] > 0) & (left[:, 1] > 0), left[:, 0] - left[:, 1], _FREE)
-    while leaves := leaves // 2:
-        tree[leaves : 2 * leaves] = np.maximum(tree[2 * leaves : 4 * leaves : 2], tree[2 * leaves + 1 : 4 * leaves : 2])
+    tree = np.full(2 << max(graph.n - 1, 1).bit_length(), _GONE)
     order = np.empty(graph.n, np.int64)
     front, back = 0, graph.n - 1
     while front <= back:
-        arcs = graph.out_start, graph.head, graph.weight, in_start, in_tail, in_weight
         front, back = _peel_graph(*arcs, left, tree, order, front, back)
     return order
 
@@ -83,44 +79,50 @@ def _peel_graph(
     front: int,
     back: int,
 ) -> tuple[int, int]:
-    """Place a slice of nodes at ``front`` or ``back``. Each entry of ``tree`` is the larger priority of its children."""
+    """Place a slice of nodes at ``front`` or ``back``; the first call also fills ``left`` and ``tree``.
+
+    The leaves of ``tree`` are the nodes' priorities, and every other entry is the larger of its two children.
+    """
     leaves = len(tree) // 2
+    sides = (in_start, in_tail, in_weight), (out_start, head, weight)
+    for node in range(len(order) if back - front + 1 == len(order) else 0):
+        for side in range(2):
+            start, ends, weights = sides[1 - side]
+            left[node, side] = 0
+            for arc in range(start[node], start[node + 1]):
+                left[node, side] += weights[arc]
+        _set_priority(tree, leaves + node, _priority(left[node, 0], left[node, 1]))
     for _ in range(min(_SLICE, back - front + 1)):
         slot = 1
         while slot < leaves:
             slot = 2 * slot + (tree[2 * slot] < tree[slot])
         node = slot - leaves
         # Asking for everything at once lets the cache misses overlap.
-        prefetch(in_tail, in_start[node])
-        prefetch(in_weight, in_start[node])
-        prefetch(weight, out_start[node])
-        for side in range(2):
-            start, ends = (in_start, in_tail) if side else (out_start, head)
+        prefetch(head, out_start[node])
+        for start, ends, weights in sides:
+            prefetch(weights, start[node])
             for arc in range(start[node], start[node + 1]):
                 prefetch(left, 2 * ends[arc])
                 prefetch(tree, leaves + ends[arc])
                 prefetch(tree, (leaves + ends[arc]) >> 1)
-        if left[node, 0] == 0:
-            order[back] = node
-            back -= 1
+        if left[node, 0] < left[node, 1]:
+            order[back], back = node, back - 1
         else:
-            order[front] = node
-            front += 1
+            order[front], front = node, front + 1
         _set_priority(tree, slot, _GONE)
         for side in range(2):
-            start, ends, weights = (out_start, head, weight) if side else (in_start, in_tail, in_weight)
+            start, ends, weights = sides[side]
             for arc in range(start[node], start[node + 1]):
                 other = ends[arc]
-                if tree[leaves + other] > _GONE:
+                if tree[leaves + other] != _GONE:
                     left[other, side] -= weights[arc]
-                    outgoing, incoming = left[other, 0], left[other, 1]
-                    _set_priority(tree, leaves + other, outgoing - incoming if outgoing and incoming else _FREE)
+                    _set_priority(tree, leaves + other, _priority(left[other, 0], left[other, 1]))
     return front, back
 
 
 @njit(cache=True, nogil=True)
-def _set_priority(tree: np.ndarray, slot: int, priority: int) -> None:
-    """Stop at the first ancestor that does not change: on average, after two steps."""
+def _set_priority(tree: np.ndarray, slot: int, priority: float) -> None:
+    """Stop at the first ancestor that does not change: on average, after a few steps."""
     while slot > 0 and tree[slot] != priority:
         tree[slot] = priority
         priority = max(priority, tree[slot ^ 1])
