@@ -45,18 +45,20 @@ class SurvivalForest(CurveMargins):
             np.repeat(np.arange(p), tickets),
             int(np.clip(round(self.effort * np.sqrt(p)), 1, _MAX_TRIED)),
         )
-        most_leaves = sample // MIN_LEAF + 1
+        most_nodes = 2 * (sample // MIN_LEAF) + 1
 
         def one_tree(index: int) -> tuple[np.ndarray, ...]:
             rng = np.random.default_rng([training.seed, index])
             rows, state = np.sort(rng.choice(n, sample, replace=False)), rng.integers(2**64, size=1, dtype=np.uint64)
-            tree, cut = np.empty((4, 2 * most_leaves), np.int32), np.zeros(2 * most_leaves)
-            curves = np.empty((most_leaves, size), np.float32)
+            tree, cut = np.empty((4, most_nodes), np.int32), np.zeros(most_nodes)
+            curves = np.zeros((most_nodes, size), np.float32)
             table, terms = np.zeros((5, size + 1)), np.empty((sample, 3))
-            nodes, leaves = grow(
+            nodes = grow(
                 columns, steps, failed, rows, lottery, n_tried, min_failures, state, tree, cut, curves, table, terms
             )
-            return tree[0, :nodes].copy(), tree[1, :nodes].copy(), cut[:nodes].copy(), curves[:leaves].copy()
+            leaves = np.flatnonzero(tree[0, :nodes] < 0)
+            tree[1, leaves] = np.arange(len(leaves))
+            return tree[0, :nodes].copy(), tree[1, :nodes].copy(), cut[:nodes].copy(), curves[leaves]
 
         # A small tree takes less time than handing it to a thread.
         self.trees_ = list(map_in_threads(one_tree, range(self.n_trees), training.n_jobs if sample > 500 else 1))

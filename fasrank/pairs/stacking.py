@@ -12,7 +12,8 @@ from fasrank.pairs.training import Training
 _FOLDS = 3
 _ENOUGH_FAILURES = 1000
 _BLOCK, _MAX_BLOCKS = 500, 20  # held-out subjects are compared within blocks, so the work does not grow as n²
-_PRIOR_STRENGTH = 10.0
+_PULL, _NO_PULL = 20.0, 1e-3
+_GAIN_FROM_NOISE = 2.0  # on real cohorts, nine gains in ten are smaller; on the wheel, they are near 40
 
 
 def adapted_weights(models: Sequence[MarginModel], prior: np.ndarray, training: Training) -> np.ndarray:
@@ -20,7 +21,7 @@ def adapted_weights(models: Sequence[MarginModel], prior: np.ndarray, training: 
 
     The loss is the squared error of the margins, for which censoring-weighted outcomes of pairs are unbiased. It is
     a proper score that needs no order, so it rewards true cycles too. It counts once for each held-out failure,
-    against a fixed pull toward ``prior``: a few hundred failures move the weights little unless a model is far better.
+    against a pull toward ``prior``: a few hundred failures move the weights little unless a model is far better.
     """
     gram, agreement = np.zeros((len(models), len(models))), np.zeros(len(models))
     for rest, held in training.folds(_FOLDS, _ENOUGH_FAILURES):
@@ -46,7 +47,15 @@ def _first_failures(block: Training) -> np.ndarray:
 
 
 def _shrunk(gram: np.ndarray, agreement: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Minimise w·gram·w − 2·w·agreement, plus the pull of the prior, over w ≥ 0; return w as shares."""
-    root = np.linalg.cholesky(gram + _PRIOR_STRENGTH * np.eye(len(prior)))
-    weights = nnls(root.T, np.linalg.solve(root, agreement + _PRIOR_STRENGTH * prior))[0]
+    """Minimise w·gram·w − 2·w·agreement, plus a pull toward the prior, over w ≥ 0; return w as shares.
+
+    The pull weakens when free weights beat every multiple of the prior by more than noise would.
+    """
+
+    def best(pull: float) -> np.ndarray:
+        root = np.linalg.cholesky(gram + pull * np.eye(len(prior)))
+        return nnls(root.T, np.linalg.solve(root, agreement + pull * prior))[0]
+
+    gain = best(_NO_PULL) @ agreement - max(prior @ agreement, 0) ** 2 / (prior @ gram @ prior + _NO_PULL)
+    weights = best(_PULL / (1 + (gain / _GAIN_FROM_NOISE) ** 2))
     return weights / weights.sum() if weights.any() else prior

@@ -1,7 +1,8 @@
 """Kernels that grow and read randomised survival trees on a time grid.
 
 A tree is four arrays over its nodes. Node k sends a subject to ``child[k]`` if covariate ``feature[k]`` is at most
-``cut[k]``, and otherwise to ``child[k] + 1``. A leaf has feature -1, and its ``child`` is its row in ``curves``.
+``cut[k]``, and otherwise to ``child[k] + 1``. A leaf has feature -1; once the tree is grown, its ``child`` becomes
+its row among the leaves' curves of hazards.
 """
 
 import numpy as np
@@ -21,12 +22,20 @@ def _draw(state: np.ndarray) -> float:
 
 @njit(cache=True, nogil=True)
 def _describe(
-    steps: np.ndarray, failed: np.ndarray, rows: np.ndarray, start: int, stop: int, table: np.ndarray, terms: np.ndarray
+    steps: np.ndarray,
+    failed: np.ndarray,
+    rows: np.ndarray,
+    start: int,
+    stop: int,
+    curve: np.ndarray,
+    table: np.ndarray,
+    terms: np.ndarray,
 ) -> float:
-    """Fill ``table[0, k]`` with a node's hazard at step k, and ``terms`` with its subjects' log-rank terms.
+    """Fill ``curve`` with a node's hazards, and ``terms`` with its subjects' log-rank terms.
 
     The terms are the expected failures, the observed less the expected, and that difference weighted by a contrast
-    of early and late times, which detects curves that cross. Returns the number of failures.
+    of early and late times, which detects curves that cross. Where nobody is at risk, ``curve`` keeps the parent's
+    hazard. ``table`` is scratch. Returns the number of failures.
     """
     hazard, leaving, contrast, total, contrasted = table[0], table[1], table[2], table[3], table[4]
     for k in range(len(hazard)):
@@ -41,6 +50,8 @@ def _describe(
         contrast[k] = 3.46 * ((earlier + hazard[k] / 2) / (failures + 1e-9) - 0.5)  # of variance 1 over the failures
         earlier += hazard[k]
         hazard[k] /= at_risk + 1e-9
+        if at_risk > 0:
+            curve[k - 1] = hazard[k]
         at_risk -= leaving[k]
         total[k] = total[k - 1] + hazard[k]
         contrasted[k] = contrasted[k - 1] + hazard[k] * contrast[k]
@@ -99,18 +110,18 @@ def grow(
     curves: np.ndarray,
     table: np.ndarray,
     terms: np.ndarray,
-) -> tuple[int, int]:
-    """Grow one tree on the subjects ``rows``, and return its numbers of nodes and leaves.
+) -> int:
+    """Grow one tree on the subjects ``rows``, and return its number of nodes.
 
     ``columns`` is covariates x subjects, and features are drawn evenly from ``lottery``. The rows of ``tree`` are
     feature, child, and each node's span in ``rows``. Mutates ``rows`` and everything from ``state`` on.
     """
     feature, child, starts, stops = tree[0], tree[1], tree[2], tree[3]
     starts[0], stops[0] = 0, len(rows)
-    node, n_nodes, n_leaves = 0, 1, 0
+    node, n_nodes = 0, 1
     while node < n_nodes:
         start, stop = starts[node], stops[node]
-        failures = _describe(steps, failed, rows, start, stop, table, terms)
+        failures = _describe(steps, failed, rows, start, stop, curves[node], table, terms)
         feature[node], best, tried = -1, -1.0, 0
         for _ in range(4 * n_tried if failures > 2 * min_failures else 0):
             candidate = lottery[int(_draw(state) * len(lottery))]
@@ -129,12 +140,7 @@ def grow(
             tried += usable
             if tried == n_tried:
                 break
-        if feature[node] < 0:
-            for k in range(curves.shape[1]):
-                curves[n_leaves, k] = table[0, k + 1]
-            child[node] = n_leaves
-            n_leaves += 1
-        else:
+        if feature[node] >= 0:
             middle = start
             for q in range(start, stop):
                 if columns[feature[node], rows[q]] <= cut[node]:
@@ -142,9 +148,11 @@ def grow(
                     middle += 1
             child[node] = n_nodes
             starts[n_nodes], stops[n_nodes], starts[n_nodes + 1], stops[n_nodes + 1] = start, middle, middle, stop
+            for k in range(curves.shape[1]):
+                curves[n_nodes, k] = curves[n_nodes + 1, k] = curves[node, k]
             n_nodes += 2
         node += 1
-    return n_nodes, n_leaves
+    return n_nodes
 
 
 @njit(cache=True, nogil=True)

@@ -23,7 +23,14 @@ class CurveModel(Protocol):
 
 def is_curve_model(model: Any) -> bool:
     """Tell whether a model predicts survival curves, in our way, scikit-survival's or lifelines'."""
-    return hasattr(model, "predict_survival") or hasattr(model, "predict_survival_function")
+    return hasattr(model, "predict_survival") or hasattr(model, "predict_survival_function") or _is_lifelines(model)
+
+
+def _is_lifelines(model: Any) -> bool:
+    """Its Cox fitter has no method for curves until it is fitted, so it is known by its ancestry."""
+    return any(
+        kind.__module__ == "lifelines.fitters" and kind.__name__ == "RegressionFitter" for kind in type(model).__mro__
+    )
 
 
 def fresh_curve_model(model: Any, seed: int = 0) -> CurveModel:
@@ -36,7 +43,7 @@ def fresh_curve_model(model: Any, seed: int = 0) -> CurveModel:
     model = seeded_copy(model, seed)
     if hasattr(model, "predict_survival"):
         return model
-    return _StepFunctions(model) if hasattr(model, "get_params") else _Lifelines(model)
+    return _Lifelines(model) if _is_lifelines(model) else _StepFunctions(model)
 
 
 def seeded_copy(model: Any, seed: int) -> Any:
@@ -108,4 +115,5 @@ class _Lifelines:
         return self
 
     def predict_survival(self, X: np.ndarray, times: np.ndarray) -> np.ndarray:
-        return self.model.predict_survival_function(pd.DataFrame(X).add_prefix("x"), times=times).to_numpy().T
+        curves = self.model.predict_survival_function(pd.DataFrame(X).add_prefix("x"), times=times)
+        return steps_at(curves.index.to_numpy(), curves.to_numpy().T, times)  # Aalen's model ignores times=
