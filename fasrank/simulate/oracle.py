@@ -61,4 +61,5 @@ class Oracle:
         from fasrank.ordering.solve import solve  # only cycles pay for loading the solver
 
         solution = solve(np.maximum(self.margins, 0))
+        assert solution.cost is not None  # it is unknown only for a factored tournament
         return -np.argsort(solution.order).astype(np.float64), (solution.cost - solution.lower_bound) / self.pairs
