@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.subsets.packing import pack_triangles
 from fasrank.ordering.subsets.table import SubsetTable
 
@@ -28,6 +29,8 @@ def check(component: Dense | Sparse) -> None:
 def run(search: Search) -> None:
     """Prove an optimal order, raising the bound on the way."""
     check(search.component)
+    if search.component.n > _FEW_ITEMS:  # the table holds no order until it ends, and the search may be stopped first
+        search.offer(descend(search.component, search.order))
     for bound, order in _deepen(search.component.to_dense().margins):
         if order is not None:
             search.offer(order)

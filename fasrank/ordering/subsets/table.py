@@ -103,7 +103,8 @@ def _extend(
             for slot in range(n_slots):
                 slots[slot] = 0
 
-        placed, length, cut, cut_inversions, ancestor = prefixes[node, _MEMBERS], 0, 0, 0, node
+        placed, ancestor = np.int64(prefixes[node, _MEMBERS]), node
+        length = cut = cut_inversions = 0
         while ancestor:
             u = prefixes[ancestor, _ITEM_AND_INVERSIONS] & ((1 << _ITEM_BITS) - 1)
             work[0, length] = u
