@@ -3,6 +3,7 @@
 A short dual ascent comes first. It chooses the first rows, and leaves out the arcs whose direction it can settle.
 """
 
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from fasrank.ordering.backends import dp, ilp, metaheuristic
 from fasrank.ordering.component import Dense
 from fasrank.ordering.exact.ascent import Ascent
 from fasrank.ordering.exact.cycles import Cycles
+from fasrank.ordering.exact.reductions import run_reduced
 from fasrank.ordering.exact.relaxation import Relaxation
 from fasrank.ordering.exact.triangles import Triangles
 from fasrank.ordering.graph import positions
@@ -19,9 +21,10 @@ from fasrank.ordering.outside.helper import Helper, borrowed
 from fasrank.ordering.outside.program import Finding, Program
 from fasrank.ordering.search import Search
 
-_TINY = 12  # such a component's share of a time limit can be less than one call to a solver takes
+_TINY = 12  # up to here the subset table is done before a solver could be called
 _FIRST_ROUNDS, _STEPS, _IDLE_ROUNDS = 100, 10, 5
 _VIOLATION = 1e-3
+_SECONDS_PER_ENTRY = 2e-6  # to state a program in Python; with less time left, the ascent goes on instead
 _WARM_START_EFFORT, _WARM_START_SECONDS = 0.2, 0.05
 
 
@@ -30,7 +33,11 @@ def prove(search: Search, module: str, settings: dict[str, Any], cost_bits: int)
 
     Larger costs are rounded down, which keeps every bound valid. If the lost digits decide, `ilp` settles them.
     """
-    if search.deadline is not None and search.component.n <= _TINY:
+    run_reduced(search, lambda piece: _prove_piece(piece, module, settings, cost_bits))
+
+
+def _prove_piece(search: Search, module: str, settings: dict[str, Any], cost_bits: int) -> None:
+    if search.component.n <= _TINY:
         dp.run(search)
         return
     with borrowed(module) as helper:
@@ -42,8 +49,9 @@ def prove(search: Search, module: str, settings: dict[str, Any], cost_bits: int)
             model.find_first_rows()
             if model.first_bound < search.target and not search.expired:
                 _improve_start(search)
-            while not (search.closed or search.expired) and model.solve(helper, settings, cost_bits):
-                pass
+            unfinished = True
+            while unfinished and not (search.closed or search.expired):
+                unfinished = model.solve(helper, settings, cost_bits)
         finally:
             search.raise_bound(model.first_bound)
     if not (search.closed or search.expired):
@@ -79,8 +87,11 @@ class _Model:
     def find_first_rows(self) -> None:
         """Start with the rows that the linear relaxation needs, which would otherwise cost many integer solves."""
         ascent = Ascent(self.lp, self.finder.typical)
-        for done in range(1, _FIRST_ROUNDS + 1):
-            self.lp.add_rows(self.finder.violated(_VIOLATION, self.expired), _IDLE_ROUNDS)
+        for done in count(1):
+            rows = self.finder.violated(_VIOLATION, self.expired)
+            if done > 1 and self.expired():
+                return
+            self.lp.add_rows(rows, _IDLE_ROUNDS)
             ascent.round(_STEPS, done > _STEPS, self.expired)
             self.lp.evaluate()
             self.first_bound = max(self.first_bound, self.lp.rounded_bound())
@@ -88,7 +99,9 @@ class _Model:
                 return
             if done % _IDLE_ROUNDS == 0:
                 self._round()
-            if self.first_bound >= self.search.target:
+            left = self.search.seconds_left
+            too_late = left is not None and left < _SECONDS_PER_ENTRY * self.lp.n_entries
+            if self.first_bound >= self.search.target or (done >= _FIRST_ROUNDS and not too_late):
                 return
 
     def solve(self, helper: Helper, settings: dict[str, Any], cost_bits: int) -> bool:

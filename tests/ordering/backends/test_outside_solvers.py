@@ -28,6 +28,8 @@ KINDS = {
 @pytest.fixture
 def unaided(monkeypatch):
     """Leave all the work to the outside solver: one step of dual ascent, and no local search."""
+    monkeypatch.setattr(lazy, "_TINY", 0)
+    monkeypatch.setattr(lazy, "run_reduced", lambda search, run: run(search))
     monkeypatch.setattr(lazy, "_FIRST_ROUNDS", 1)
     monkeypatch.setattr(lazy, "_improve_start", lambda search: None)
     monkeypatch.setattr(lazy, "_STEPS", 1)
@@ -96,6 +98,16 @@ def test_a_sparse_graph_stays_sparse(backend, unaided, monkeypatch):
     search = Search(graph)
     fasrank.ordering.backends.load(backend).run(search)
     assert search.bound == search.cost == optimum
+
+
+@pytest.mark.parametrize("backend", ["cpsat", "pulp"])
+def test_a_large_sparse_graph_costs_what_igraph_finds(backend):
+    igraph = pytest.importorskip("igraph")
+    rng = np.random.default_rng(0)
+    arcs, weights = rng.integers(0, 150, (400, 2)), rng.integers(1, 20, 400)
+    solution = fasrank.solve(fasrank.Tournament.from_arcs(150, *arcs.T, weights), backend)
+    removed = igraph.Graph(150, arcs.tolist(), directed=True).feedback_arc_set(weights.tolist(), method="ip")
+    assert solution.lower_bound == solution.cost == weights[removed].sum()
 
 
 @each_solver
