@@ -4,6 +4,7 @@ A peer takes an instance and returns a function of ``(time_limit, seed)``. Only 
 """
 
 import math
+import pkgutil
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -125,11 +126,12 @@ def corankco_peer(algorithm: str, tournament: Tournament, path: str | None) -> R
         ties = [re.findall(r"\d+", tie) for tie in re.findall(r"\{.*?\}|\d+", places)]
         ballots += [[{int(item) - 1 for item in tie} for tie in ties]] * int(count)
     dataset = corankco.Dataset.from_raw_list(ballots)
+    solver = pkgutil.resolve_name(f"corankco.algorithms.{algorithm}")()
     # Only a reversed pair costs anything; a tie in the consensus is never cheaper than either way of breaking it.
     scheme = corankco.ScoringScheme([[0.0, 1.0, 0.0, 0.0, 0.0, 0.0], [1.0, 1.0, 0.0, 0.0, 0.0, 0.0]])
 
     def run(time_limit: float, seed: int) -> Answer:
-        consensus = getattr(corankco, algorithm)().compute_consensus_rankings(dataset, scheme, True)
+        consensus = solver.compute_consensus_rankings(dataset, scheme, True)
         order = [item.value for tie in consensus.consensus_rankings[0] for item in tie]
         return Answer(order + sorted(set(range(tournament.n)) - set(order)), consensus.necessarily_optimal)
 
@@ -140,9 +142,8 @@ PEERS: dict[str, Callable[[Tournament, str | None], Run]] = {
     "igraph": partial(igraph_peer, "ip"),
     "highs": highs_peer,
     "ortools": ortools_peer,
-    "corankco": partial(corankco_peer, "ExactAlgorithm"),
+    "corankco": partial(corankco_peer, "exact.exactalgorithmpulp:ExactAlgorithmPulp"),  # its default needs CPLEX
     "eades": partial(igraph_peer, "eades"),
-    "bioconsert": partial(corankco_peer, "BioConsert"),
-    "parcons": partial(corankco_peer, "ParCons"),
+    "bioconsert": partial(corankco_peer, "bioconsert:BioConsert"),
 }
 EXACT_PEERS = ("igraph", "highs", "ortools", "corankco")

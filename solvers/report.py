@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from solvers.peers import PEERS
+from solvers.peers import EXACT_PEERS
 from solvers.runner import Case, Row
 
 _SAME_COST = 2e-6  # for fractional costs; proofs of them are good to 1e-6
@@ -15,7 +15,8 @@ _SAME_COST = 2e-6  # for fractional costs; proofs of them are good to 1e-6
 def frame(rows: Sequence[Row]) -> pd.DataFrame:
     """Return a line for each run, with how it stands against the others on its case.
 
-    ``to_proof`` is the time to a proof, or else the limit, and ``peer`` is the least of that among the peers.
+    ``to_proof`` is the time to a proof, or else the limit, and ``peer`` is the least of that among the exact peers
+    that did not fail.
     """
     runs = pd.DataFrame(rows).reindex(columns=[*Case._fields, "solver", "status", "limit", "seconds", "history"])
     for name in ("cost", "lower_bound"):
@@ -24,7 +25,8 @@ def frame(rows: Sequence[Row]) -> pd.DataFrame:
     runs["folder"] = [Path(file).parent.name for file in runs["file"]]
     runs["proved"] = runs["status"] == "optimal"
     runs["to_proof"] = runs["seconds"].where(runs["proved"], runs["time_limit"])
-    runs["peer"] = runs["to_proof"].where(runs["solver"].isin(list(PEERS))).groupby(runs["case"]).transform("min")
+    rivals = runs["solver"].isin(EXACT_PEERS) & (runs["status"] != "error")
+    runs["peer"] = runs["to_proof"].where(rivals).groupby(runs["case"]).transform("min")
     cost = runs["cost"].astype(float)
     runs["best"] = cost.groupby(runs["case"]).transform("min")
     runs["excess"] = excess(cost, runs["best"])
@@ -41,10 +43,10 @@ def summary(runs: pd.DataFrame) -> str:
     lines = []
     for (folder, variant, limit), group in runs.groupby(["folder", "variant", "time_limit"], sort=False):
         name = f"{folder}{'' if variant == 'original' else ', ' + variant}, {limit:g} s"
-        unproved = group["case"].nunique() - group["case"][group["proved"] & group["solver"].isin(PEERS)].nunique()
+        unproved = group["case"][group["peer"] >= limit].nunique()
         for solver, own in group.groupby("solver", sort=False):
             count, ratio = own["status"].value_counts(), own["peer"] / own["to_proof"]
-            comparable = own["proved"].any() and ratio.notna().all() and "outraced" not in count
+            comparable = own["proved"].any() and ratio.notna().any() and "outraced" not in count
             lines.append(
                 {
                     "instances": name,
@@ -58,7 +60,7 @@ def summary(runs: pd.DataFrame) -> str:
                     "above best": _shown(own["excess"].mean(), ".3%"),
                     "x fastest peer": _ratio(_geometric_mean(ratio)) if comparable else "",
                     "least x": _ratio(ratio.min()) if comparable else "",
-                    "no peer proved": unproved if group["peer"].notna().any() else "",
+                    "all peers timed out": unproved if group["peer"].notna().any() else "",
                 }
             )
     return _markdown(pd.DataFrame(lines))

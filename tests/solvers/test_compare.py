@@ -79,7 +79,7 @@ def test_ratios_are_against_the_fastest_peer_with_a_timeout_as_the_limit():
     rows += [row("ilp", 0.6, file="set/b"), row("igraph", 70.0, "timeout", file="set/b", cost=None)]
     header, _, *lines = [line.split("|") for line in report.summary(report.frame(rows)).splitlines()]
     ours, igraph = ({name.strip(): cell.strip() for name, cell in zip(header, line, strict=True)} for line in lines[:2])
-    assert (ours["x fastest peer"], ours["least x"], ours["no peer proved"]) == ("20", "4", "1")
+    assert (ours["x fastest peer"], ours["least x"], ours["all peers timed out"]) == ("20", "4", "1")
     assert igraph["timeouts"] == "1"
 
 
