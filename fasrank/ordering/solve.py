@@ -73,15 +73,17 @@ def solve(
     if tournament.factors is not None and tournament.n > DENSE_LIMIT and backend == "auto":
         return _solve_factored(tournament, initial_order, int(seed), began, deadline)
 
-    job = Job(tournament, initial_order, began, seed=int(seed), n_jobs=cores(n_jobs), options=options)
-    work = _built_in(job, backend) if isinstance(backend, str) else partial(_run_own, job, backend)
+    start = partial(Job, tournament, initial_order, began, seed=int(seed), n_jobs=cores(n_jobs), options=options)
+    job = None
     try:
+        job = start()
+        work = _built_in(job, backend) if isinstance(backend, str) else partial(_run_own, job, backend)
         with _progress(job) if progress else nullcontext():
             job.run(work, deadline, retry=backend in backends.RESUMABLE if isinstance(backend, str) else False)
     except (KeyboardInterrupt, SystemError) as error:
         if not _is_interrupt(error):
             raise
-        raise Interrupted(job.solution(name)) from None
+        raise Interrupted((job or start()).solution(name)) from None
     return job.solution(name)
 
 
@@ -108,8 +110,8 @@ def _built_in(job: Job, name: str) -> Callable[[int], None]:
 def _run_own(job: Job, backend: Backend, k: int) -> None:
     search = job.search(k)
     labels = [job.tournament.labels[item] for item in job.split.items[job.split.span(k)]]
-    order = backend.solve(job.split.tournament(k, labels), time_limit=search.seconds_left, seed=search.seed)
-    order = order.order if isinstance(order, Solution) else order
+    result = backend.solve(job.split.tournament(k, labels), time_limit=search.seconds_left, seed=search.seed)
+    order = result.order if isinstance(result, Solution) else result
     search.offer(checked_order(order, len(labels), f"The order from {type(backend).__name__}.solve"), force=True)
 
 

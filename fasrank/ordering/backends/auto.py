@@ -31,7 +31,9 @@ def _run_part(search: Search) -> None:
     if seconds is None:
         prover = ilp.start_proof(search)
         work = min(_ARC_WORK * component.n_arcs, _MOST_WORK)
-        prover.advance(work)
+        prover.advance(work, until_stalled=True)
+        if prover.stalled and _is_promising(prover):
+            prover.advance(work / 2)
         if not search.closed:
             metaheuristic.improve(search)
         if _is_promising(prover):
@@ -39,7 +41,7 @@ def _run_part(search: Search) -> None:
         return
     if seconds * _FIRST_SHARE > _SETUP_SECONDS * component.n_arcs:
         prover = ilp.start_proof(search, seconds * _FIRST_SHARE)
-        prover.advance(seconds=seconds * _FIRST_SHARE)
+        prover.advance(seconds=seconds * _FIRST_SHARE, until_stalled=True)
         if _is_promising(prover):
             prover.advance(seconds=(search.seconds_left or 0) - seconds * (1 - _FIRST_SHARE - _PROOF_SHARE))
         del prover

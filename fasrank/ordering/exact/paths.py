@@ -1,5 +1,7 @@
 """The two shortest-path searches that find violated rows, and the heap that they share."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -127,7 +129,7 @@ def _odd_walks(
             break
         if states[2 * source].used:
             continue
-        stamp, best, meeting = source + 1, longest, -1
+        stamp, best, meeting = source + 1, longest, np.int32(-1)
         keys[1], waiting[1], size = 0.0, 2 * source, np.int64(1)
         states[2 * source].distance, states[2 * source].seen = 0.0, stamp
         while size and 2 * keys[1] < best:
@@ -155,12 +157,12 @@ def _odd_walks(
                 steps[0, count], steps[1, count] = walks, states[at].via
                 states[at & ~1].used = 1
                 count, at = count + 1, states[at].before
-        walks += meeting >= 0
+        walks += int(meeting >= 0)
     return count, work
 
 
 @njit(cache=True, nogil=True)
-def _push(keys: np.ndarray, values: np.ndarray, size: int, key: float, value: int) -> int:
+def _push(keys: np.ndarray, values: np.ndarray, size: Any, key: float, value: Any) -> Any:
     """Add to a binary heap that starts at index 1; return its new size."""
     slot = size + 1
     while slot > 1 and keys[slot >> 1] > key:
@@ -171,7 +173,7 @@ def _push(keys: np.ndarray, values: np.ndarray, size: int, key: float, value: in
 
 
 @njit(cache=True, nogil=True)
-def _pop(keys: np.ndarray, values: np.ndarray, size: int) -> int:
+def _pop(keys: np.ndarray, values: np.ndarray, size: Any) -> Any:
     """Remove the heap's least key; return its new size."""
     key, value, slot = keys[size], values[size], 1
     while 2 * slot < size:

@@ -25,6 +25,7 @@ _DIVES = 20
 _CUT_ROUNDS = 20
 _TRIAL_COLUMNS, _TRIAL_ROUNDS = 20, 5
 _FIRST_ANNEAL = 20_000_000
+_LATEST = 0.1  # seconds past its end that `advance` may plan to return
 
 Rounds = Generator[None, None, int]  # pauses after each round, and ends with a bound
 
@@ -51,7 +52,7 @@ class Prover:
         self.stalled = False
         component = search.component
         self._rounding_work = 30 * component.n**2 if isinstance(component, Dense) else 200 * component.n_arcs
-        self._until, self._next_anneal = np.inf, _FIRST_ANNEAL
+        self._until, self._round_seconds, self._next_anneal = np.inf, 0.0, _FIRST_ANNEAL
         self._rounds = self._prove()
 
     @cached_property
@@ -69,13 +70,18 @@ class Prover:
     def _random(self) -> np.random.Generator:
         return np.random.default_rng(self.search.seed)
 
-    def advance(self, work: float = np.inf, seconds: float = np.inf) -> None:
+    def advance(self, work: float = np.inf, seconds: float = np.inf, until_stalled: bool = False) -> None:
         """Go on until the gap is closed, the search expires, or this much more work or time is spent.
 
         Work is roughly in nanoseconds, but unlike the clock it is the same on every run.
         """
         most, self._until = self.lp.work + work, now() + seconds
-        while not (self.search.closed or self.lp.work >= most or self._expired()):
+        end = min(self._until, self.search.deadline or np.inf)
+        while not (self.search.closed or self.lp.work >= most or (until_stalled and self.stalled)):
+            began = now()
+            # Much of a round cannot be cut short, so a long one is not begun just before the end.
+            if began + max(self._round_seconds - _LATEST, 0) >= end:
+                return
             next(self._rounds, None)
             if self.lp.work >= self._next_anneal and not self.search.closed:
                 self._anneal()
@@ -112,10 +118,13 @@ class Prover:
 
     def _round(self, average: bool) -> None:
         """Add violated rows, sweep, and work out the bound."""
-        self.lp.add_rows(self.model.violated(_VIOLATION, self._expired), self.model.patience)
+        rows = self.model.violated(_VIOLATION, self._expired)
+        began = now()
+        self.lp.add_rows(rows, self.model.patience)
         self.ascent.round(_STEPS // 2 if self.lp.is_large else _STEPS, average, self._expired)
         self.lp.evaluate()
         self.lp.work += _ROUND_WORK
+        self._round_seconds = now() - began
 
     def _closes_after_rounding(self, bound: int) -> bool:
         if not self._closes(bound) and not self._expired():

@@ -184,8 +184,8 @@ def _merge(
     for i in range(n_rows + len(new_rhs)):
         if i < n_rows:
             old = rows[i]
-            source, first, size = entries, old.start, np.int64(old.size)
-            key, rhs, dual, equal = old.key, np.int64(old.rhs), old.dual, old.equal
+            source, first, size = entries, old.start, old.size
+            key, rhs, dual, equal = old.key, old.rhs, old.dual, old.equal
             idle = 0 if dual or equal else old.idle + 1
             if idle > patience:
                 continue

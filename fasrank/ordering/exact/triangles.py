@@ -12,7 +12,7 @@ from fasrank.ordering.graph import adjacency, keys_of
 _ONE = 1 << 28  # x = 1 in the int32 matrix, in which scans vectorise
 _NUDGE = 256  # the most that a reduced cost adds there, so that ties go to arcs with weight to spare
 _LONG_ARC, _PARTS = 100, 3  # a long arc needs many triangles, so it takes one from each part of its span
-_NEW_ROWS, _MANY_ROWS = 1_000_000, 4_000_000  # in one call; and the count from which a tenth as many are added
+_NEW_ROWS, _MANY_ROWS = 600_000, 4_000_000  # in one call; and the count from which a tenth as many are added
 _SLICE = 100_000_000  # matrix entries read between two looks at the clock
 
 
