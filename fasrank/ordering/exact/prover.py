@@ -143,22 +143,19 @@ class Prover:
         self.search.raise_bound(min(-(-bound >> self.lp.shift), self.search.cost))
 
     def _certify(self) -> Iterator[None]:
-        """Solve the relaxation with no fixing or cuts, and to the last digit, keeping the best duals as a packing."""
+        """Solve the relaxation with no fixing or cuts, keeping the best duals as a packing of cycles."""
         search, lp = self.search, self.lp
         trail = [0]
         while True:
-            self._round(average=_has_wavered(trail))
+            self._round(average=_has_wavered(trail[1:]))
             if lp.bound > trail[-1]:
                 search.packing = lp.packing(self.model.items)
             trail.append(best := max(trail[-1], lp.bound))
-            closes = self._closes_after_rounding(best)
-            gap = (search.cost << lp.shift) - best
-            stalled = len(trail) > _PATIENCE and 20 * (best - trail[-_PATIENCE]) <= gap
-            # Whole weights go on past rounding up, which a checker can do only once for all components together.
-            if stalled or (closes and (search.tolerance or gap <= (1 << lp.shift) // 10_000)):
-                return self._publish(best)
-            if not closes:
-                self._publish(best)
+            self._publish(best)
+            if len(trail) % 3 == 0 and self._closes_after_rounding(best):
+                return
+            if len(trail) > _PATIENCE and 20 * (best - trail[-_PATIENCE]) <= self._lack(best):
+                return
             yield
 
     def _tighten(self, root: bool = False, most_rounds: float = np.inf) -> Rounds:
