@@ -221,11 +221,14 @@ class Covariates(TransformerMixin, BaseEstimator):
                     raw[stop - 1] = numbers(frame[name], self._kinds.get(name, "number"))
                 elif new := self._indicate(frame[name], raw[stop - width : stop]):
                     unseen[name] = new
+        if np.isfinite(raw).all():
+            return raw, source, unseen
         if np.isinf(raw).any():
             feature, row = np.argwhere(np.isinf(raw))[0]
             raise ValueError(
                 f"Column {names[source[feature]]!r} is infinite in {row_name(table, row)}. Correct or empty it."
             )
+        raw[np.isnan(raw)] = np.nan  # R writes NA as a signalling NaN, on which arithmetic warns
         return raw, source, unseen
 
     def _indicate(self, column: pd.Series, out: np.ndarray) -> dict[str, int]:

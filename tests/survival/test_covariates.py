@@ -55,6 +55,13 @@ def test_a_mixed_table_is_encoded_and_reported(table):
     assert covariates.sources_.tolist() == [0, 1, 1, 2, 3, 4]
 
 
+@pytest.mark.filterwarnings("error")
+def test_rs_missing_value_is_one_too():
+    X = np.array([[1.0], [0.0], [3.0]])
+    X.view(np.uint64)[1] = 0x7FF00000000007A2
+    assert Covariates().fit_transform(X)[1, 0] == 0
+
+
 def test_columns_are_found_by_name(table):
     covariates = Covariates().fit(table)
     reordered = table.iloc[:, ::-1].assign(extra="x")
