@@ -23,7 +23,7 @@ def draw(rng, n, strength=0.5, mean_censoring=2.0):
 
 
 def time_one(y, risk):
-    """Return the best of three warm timings: Uno's C, fast-cindex, Uno's C with its standard error, survival."""
+    """Return the best of five warm rounds: Uno's C, fast-cindex, Uno's C with its standard error, survival."""
     import fast_cindex
     from survival import core
 
@@ -39,13 +39,13 @@ def time_one(y, risk):
         lambda: core.concordancefit(*inputs, reverse=True, timewt="n/G2").var,
     ]
     number = max(1, 100_000 // len(y))
-    return [min(timeit.repeat(call, number=number, repeat=3)) / number for call in calls]
+    return np.min([[timeit.timeit(call, number=number) / number for call in calls] for _ in range(5)], axis=0)
 
 
 def speed():
     print("| Rows | Ties | Uno's C | fast-cindex | Ratio | With standard error | survival | Ratio |")
     print("|---" * 8 + "|")
-    for n in (1_000, 100_000, 1_000_000):
+    for n in (1_000, 10_000, 100_000, 1_000_000):
         y, risk, _ = draw(np.random.default_rng(0), n)
         in_days = outcome(np.ceil(365 * y["time"]), y["event"])
         for ties, data in (("none", (y, risk)), ("many", (in_days, risk.round(2)))):

@@ -111,18 +111,26 @@ def concordance(
         time = _merge_close_times(time)
 
     order, edges = time_order(time, event)
-    time, event = time[order], event[order]
+    event = event[order]
     partners = np.repeat(len(time) - edges[1:], np.diff(edges))
     counted = event & (partners > 0)
     if tau is not None:
-        counted[np.searchsorted(time, tau, side="right" if convention == "r" else "left") :] = False
+        counted[np.count_nonzero(time <= tau if convention == "r" else time < tau) :] = False
     if not counted.any():
         horizon = "" if tau is None else f" before tau={tau:g}"
         raise ValueError(
             f"No pair is comparable: the C-index needs an event{horizon} and another subject who is followed "
             "past it. Check the event column, or score more subjects or a longer time."
         )
-    weight = _uno_weights(time, event, counted, train, convention) if method == "uno" else counted.astype(np.float64)
+    if method == "harrell":
+        weight = counted.astype(np.float64)
+    elif train is None and convention != "sksurv":
+        # With events first at each time, G(t−) is a running product over single subjects, and needs no second sort.
+        weight = np.ones(len(time))
+        np.cumprod(1 - ~event[:-1] / np.arange(len(time), 1.0, -1), out=weight[1:])
+        np.divide(counted, np.square(weight, out=weight), out=weight)
+    else:
+        weight = _weights_from_curve(time[order], event, counted, train, convention)
 
     ranks = risk_ranks(risks[order], _SKSURV_RISK_TOLERANCE if convention == "sksurv" else 0.0)
     concordant = mass_below(edges, ranks, np.ones(len(time)), counted, later=True)
@@ -147,14 +155,12 @@ def logit_interval(estimate: float, standard_error: float, level: float) -> tupl
     return odds / (odds + factor), odds / (odds + 1 / factor)
 
 
-def _uno_weights(time: np.ndarray, event: np.ndarray, counted: np.ndarray, train: Any, convention: str) -> np.ndarray:
+def _weights_from_curve(
+    time: np.ndarray, event: np.ndarray, counted: np.ndarray, train: Any, convention: str
+) -> np.ndarray:
     """Return 1/G² for each counted event and 0 for everyone else. The arrays are in time order."""
-    if train is None and convention != "sksurv":
-        # With events first at each time, G(t−) is a running product over single subjects, and needs no second sort.
-        followed = np.cumprod(1 - ~event / np.arange(len(time), 0, -1))
-    else:
-        curve = CensoringCurve(*((time, event) if train is None else split_outcome(train, need_events=False)))
-        followed = curve.at(time) if convention == "sksurv" else curve.before(time)
+    curve = CensoringCurve(*((time, event) if train is None else split_outcome(train, need_events=False)))
+    followed = curve.at(time) if convention == "sksurv" else curve.before(time)
     if (lost := counted & (followed == 0)).any():
         raise ValueError(
             f"The censoring curve is 0 at time {time[lost][0]:g}, so Uno's weight for that event is infinite. "

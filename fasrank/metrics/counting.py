@@ -4,27 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-
-def sort_floats(values: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Return the stable order that sorts `values`, and True wherever a new value starts in that order.
-
-    NumPy sorts values several times faster than it sorts indices, so the index rides in each key's
-    lowest bits. The few keys that differ only in those bits are put right by a merge sort of long runs.
-    """
-    keys = (values + 0.0).view(np.int64)  # adding zero turns -0.0 into 0.0
-    keys ^= (keys >> 63) & np.iinfo(np.int64).max  # these integers sort as the floats do
-    mask = (1 << len(keys).bit_length()) - 1
-    order = keys & ~mask
-    order |= np.arange(len(keys))
-    order.sort()
-    order &= mask
-    keys = keys[order]
-    if (keys[1:] < keys[:-1]).any():
-        repair = np.argsort(keys, kind="stable")
-        order, keys = order[repair], keys[repair]
-    starts = np.ones(len(keys), dtype=bool)
-    np.not_equal(keys[1:], keys[:-1], out=starts[1:])
-    return order, starts
+from fasrank.metrics.sorting import sort_floats
 
 
 def time_order(time: np.ndarray, event: np.ndarray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -32,17 +12,13 @@ def time_order(time: np.ndarray, event: np.ndarray) -> tuple[NDArray[np.int64], 
 
     An event is then comparable with exactly the subjects after its run.
     """
-    events_first = np.concatenate((np.flatnonzero(event), np.flatnonzero(~event)))
-    order, starts = sort_floats(time[events_first])
-    order = events_first[order]
-    status = event[order]
-    starts[1:] |= status[1:] != status[:-1]
+    order, starts = sort_floats(time, ~event)
     return order, np.flatnonzero(np.append(starts, True))
 
 
 def risk_ranks(risk: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each risk's rank among the distinct risks, and the lowest and the highest rank that tie with it."""
-    order, starts = sort_floats(risk)
+    order, starts = sort_floats(risk, np.zeros(len(risk), dtype=bool))
     rank = np.empty(len(risk), dtype=np.int32)
     rank[order] = np.cumsum(starts, dtype=np.int32) - 1
     if not tolerance:

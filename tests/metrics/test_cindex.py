@@ -5,7 +5,7 @@ import pytest
 
 from fasrank import concordance, outcome
 from fasrank.metrics import paired_test
-from fasrank.metrics.counting import sort_floats
+from fasrank.metrics.sorting import sort_floats
 
 # time, event, risk, tau; then Harrell, Uno, Uno as in R, Uno as in scikit-survival
 WORKED = {
@@ -145,6 +145,8 @@ def test_the_paired_test_finds_the_better_ranking():
 def test_sorting_is_exact_for_values_that_differ_in_their_last_bits():
     rng = np.random.default_rng(0)
     values = rng.choice([-1.0, 0.0, -0.0, 1.0], 5000) * (1 + rng.integers(0, 900, 5000) * 2.0**-52)
-    order, starts = sort_floats(values)
-    assert np.array_equal(order, np.argsort(values, kind="stable"))
-    assert np.array_equal(values[order][starts], np.unique(values))
+    values[:500], late = rng.normal(size=500).round(1), rng.random(5000) < 0.5
+    order, starts = sort_floats(values, late)
+    assert np.array_equal(order, np.lexsort((late, values)))
+    pairs = list(zip(values[order], late[order], strict=True))
+    assert [pair for pair, start in zip(pairs, starts, strict=True) if start] == sorted(set(pairs))
