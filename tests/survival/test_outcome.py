@@ -48,7 +48,7 @@ def test_bad_outcomes_are_named(time, event, message):
 
 
 def test_an_event_value_that_never_occurs_is_refused():
-    with pytest.raises(ValueError, match="none of its codes .alive, dead."):
+    with pytest.raises(ValueError, match=r"none of its codes \(alive, dead\)"):
         outcome([1, 2], ["dead", "alive"], event_value="died")
 
 

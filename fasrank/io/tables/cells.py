@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from fasrank.io.atomic import PathLike
 from fasrank.io.tables.delimited import blank_rows, read_delimited
-from fasrank.io.tables.header import column_names
+from fasrank.io.tables.header import column_names, match_names
 from fasrank.ordering.limits import require_memory
 
 EXCEL, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
@@ -56,6 +57,26 @@ def read_cells(
             "of totals and not a subject. Remove it."
         )
     return Cells(path, frame, decimal)
+
+
+def find_columns(cells: Cells, items: Sequence[str], option: str) -> list[str]:
+    """Return the columns that an option names, or say which one is absent and what may have been meant."""
+    present = list(cells.frame.columns)
+    whole = match_names(items, present)
+    names = [part.strip() for item in items for part in ([item] if item in whole else item.split(",")) if part.strip()]
+    found = match_names(names, present)
+    for name in names or items:
+        if name not in found:
+            raise ValueError(f"{cells.path} has no column {name!r}, named in {option}. {suggest_column(name, present)}")
+    return [found[name] for name in names]
+
+
+def suggest_column(name: str, present: list[str]) -> str:
+    """Return a sentence with the nearest name or, if none is near, the names that there are."""
+    folded = {column.casefold(): column for column in present}
+    if nearest := get_close_matches(name.casefold(), folded, n=1):
+        return f"Did you mean {folded[nearest[0]]!r}?"
+    return f"Its columns are: {', '.join(present[:20])}{', ...' if len(present) > 20 else ''}."
 
 
 def require_extra(module: str, extra: str) -> None:

@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +32,8 @@ def read_delimited(path: PathLike, wanted: Sequence[str], text: Sequence[str], d
     lines = content.split("\n")
     separator, skipped = _find_layout(lines, wanted)
     padded = separator != "\t" and f"{separator} " in lines[skipped]
-    header, widths, numbers = _scan(path, lines, skipped, separator, padded)
-    del lines
-    if not widths.any():
+    header, widths, numbers = _scan(path, lines, skipped, separator, padded, '"' in content)
+    if not any(map(str.strip, islice(lines, numbers[0] - 1 if len(numbers) else len(lines), None))):
         return pd.DataFrame()
 
     width = max(len(header), int(widths.max()))
@@ -67,7 +66,6 @@ def read_delimited(path: PathLike, wanted: Sequence[str], text: Sequence[str], d
         )
     # "NA,NA,NA" is a subject of whom nothing is known, though the parser leaves its cells as empty as those of ",,".
     if blank.any():
-        lines = content.split("\n")
         blank[blank] = [not lines[number - 1].strip(f'{separator} \t"') for number in frame.index[blank]]
     return frame[~blank].set_axis(names, axis=1)
 
@@ -90,14 +88,17 @@ def _find_layout(lines: list[str], wanted: Sequence[str]) -> tuple[str, int]:
 
 
 def _scan(
-    path: PathLike, lines: list[str], skipped: int, separator: str, padded: bool
-) -> tuple[list[str], np.ndarray, list[int]]:
+    path: PathLike, lines: list[str], skipped: int, separator: str, padded: bool, quoted: bool
+) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Return the header, and each later record's number of fields and first line. pandas pads short ones silently."""
     reader = csv.reader(islice(lines, skipped, None), delimiter=separator, skipinitialspace=padded, strict=True)
     widths, starts = [], [skipped + 1]
     try:
         header = next(reader)
         starts.append(skipped + reader.line_num + 1)
+        if not quoted:  # each line is then one record, and counting is quicker than parsing
+            counts = np.fromiter(map(str.count, islice(lines, skipped + 1, None), repeat(separator)), dtype=int)
+            return header, counts + 1, np.arange(skipped + 2, len(lines) + 1)
         for record in reader:
             widths.append(len(record))
             starts.append(skipped + reader.line_num + 1)
@@ -105,7 +106,7 @@ def _scan(
         raise ValueError(
             f"{path}: line {starts[-1]} is malformed ({error}). Check it for a quotation mark that is not closed."
         ) from None
-    return header, np.array(widths, dtype=int), starts[1:-1]
+    return header, np.array(widths, dtype=int), np.array(starts[1:-1])
 
 
 def _blank(column: pd.Series) -> np.ndarray:

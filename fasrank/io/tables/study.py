@@ -1,7 +1,6 @@
 """Read a training table and a cohort into what the estimators take."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -10,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from fasrank.io.atomic import PathLike
-from fasrank.io.tables.cells import Cells, read_cells
-from fasrank.io.tables.header import is_blank, match_names
+from fasrank.io.tables.cells import Cells, find_columns, read_cells, suggest_column
+from fasrank.io.tables.delimited import blank_rows
+from fasrank.io.tables.header import match_names
+from fasrank.io.tables.outcomes import read_known_outcomes, read_outcome
 from fasrank.io.tables.values import Column, interpret
-from fasrank.survival.outcome import outcome, read_numbers, split_outcome
+from fasrank.survival.outcome import split_outcome
 from fasrank.survival.screening import SuspectColumn, screen
 
 
@@ -88,7 +89,7 @@ def read_table(
         Indexed by each subject's line or row in the file.
     """
     cells = read_cells(path, [*text, *categorical], [*text, *categorical], sheet, decimal)
-    typed, coded = _find(cells, text, "text="), _find(cells, categorical, "categorical=")
+    typed, coded = find_columns(cells, text, "text="), find_columns(cells, categorical, "categorical=")
     columns = {name: Column(cells, name) for name in cells.frame.columns}
     return pd.DataFrame(
         {name: c.raw if name in typed else interpret([c], name in coded, [])[0] for name, c in columns.items()}
@@ -131,13 +132,13 @@ def read_study(
     named = [] if id is None else [id]
     typed = [*named, *categorical, *(part for item in categorical for part in item.split(","))]
     cells = read_cells(train, [time, event, *named], typed, sheet, decimal)
-    y, coding = _read_outcome(cells, time, event, event_value)
-    roles = [*_find(cells, [time], "time="), *_find(cells, [event], "event=")]
-    roles += match_names(named, cells.frame.columns).values() if cohort else _find(cells, named, "id=")
-    listed, coded = _find(cells, covariates, "covariates="), _find(cells, categorical, "categorical=")
+    y, coding = read_outcome(cells, time, event, event_value)
+    roles = [*find_columns(cells, [time], "time="), *find_columns(cells, [event], "event=")]
+    roles += match_names(named, cells.frame.columns).values() if cohort else find_columns(cells, named, "id=")
+    listed, coded = find_columns(cells, covariates, "covariates="), find_columns(cells, categorical, "categorical=")
     if clash := [name for name in listed if name in roles]:
         raise ValueError(f"Column {clash[0]!r} is the id, time or event, so it cannot be listed in covariates=.")
-    dropped = {*roles, *_find(cells, exclude, "exclude=")}
+    dropped = {*roles, *find_columns(cells, exclude, "exclude=")}
     names = [name for name in dict.fromkeys(listed or cells.frame.columns) if name not in dropped]
     if not names:
         raise ValueError(f"{train} has no covariates left: it needs a column besides the id, the time and the event.")
@@ -156,63 +157,18 @@ def read_study(
 
     _refuse_absent(other, X, twins)
     new = pd.DataFrame({name: read[name][1] if name in twins else np.nan for name in names}, index=other.frame.index)
-    id_column = _find(other, named, "id=")
+    id_column = find_columns(other, named, "id=")
     ids = _ids(other, id_column[0]) if id_column else np.arange(1, len(new) + 1)
     notes += _repeated_ids(other, id_column)
     if (empty := new.isna().all(axis=1)).any():
         where = f"{new.index.name} {new.index[empty][0]}"
         notes.append(f"{cohort}: {empty.sum()} of its rows (first {where}) have no covariates, and rank as average.")
-    followed, seen = _cohort_outcome(other, [twins.get(name) for name in roles[:2]], event_value, notes)
+    followed, seen = read_known_outcomes(other, [twins.get(name) for name in roles[:2]], event_value, notes)
     if id_column and roles[2:] and len(seen):
         trained = set(zip(map(str, _ids(cells, roles[2])), y["time"].tolist(), strict=True))
         if both := sum(pair in trained for pair in zip(map(str, ids[followed]), seen["time"].tolist(), strict=True)):
             notes.append(f"{both:,} of the cohort are also in the training table, which flatters the observed C-index.")
     return Study(X, y, coding, notes, Cohort(new, ids, followed, seen))
-
-
-def read_scores(
-    path: PathLike,
-    *,
-    time: str,
-    event: str,
-    risks: Sequence[str] = (),
-    event_value: Any = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
-) -> tuple[np.ndarray, str, dict[str, np.ndarray]]:
-    """Return a table's outcome, how its events were read, and its risk columns by name. See `read_study`."""
-    cells = read_cells(path, [time, event, *risks], [], sheet, decimal)
-    y, coding = _read_outcome(cells, time, event, event_value)
-    columns = [Column(cells, name).numbers() for name in _find(cells, risks, "risk=")]
-    with _naming(path):
-        return y, coding, {column.name: read_numbers(column, "risk") for column in columns}
-
-
-@contextmanager
-def _naming(path: PathLike) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-
-
-def _find(cells: Cells, items: Sequence[str], option: str) -> list[str]:
-    """Return the columns that an option names, or say which one is absent and what may have been meant."""
-    present = list(cells.frame.columns)
-    whole = match_names(items, present)
-    names = [part.strip() for item in items for part in ([item] if item in whole else item.split(",")) if part.strip()]
-    found = match_names(names, present)
-    for name in names or items:
-        if name not in found:
-            raise ValueError(f"{cells.path} has no column {name!r}, named in {option}. {_suggestion(name, present)}")
-    return [found[name] for name in names]
-
-
-def _suggestion(name: str, present: list[str]) -> str:
-    folded = {column.casefold(): column for column in present}
-    if nearest := get_close_matches(name.casefold(), folded, n=1):
-        return f"Did you mean {folded[nearest[0]]!r}?"
-    return f"Its columns are: {', '.join(present[:20])}{', ...' if len(present) > 20 else ''}."
 
 
 def _refuse_suspects(cells: Cells, X: pd.DataFrame, y: np.ndarray, trusted: list[str]) -> None:
@@ -231,53 +187,11 @@ def _refuse_absent(cohort: Cells, X: pd.DataFrame, twins: dict[str, str]) -> Non
     for name in X.columns:
         if name not in twins and X[name].nunique() > 1:
             spare = [column for column in cohort.frame.columns if column not in twins.values()]
-            hint = _suggestion(name, spare) if get_close_matches(name.casefold(), map(str.casefold, spare)) else ""
+            hint = suggest_column(name, spare) if get_close_matches(name.casefold(), map(str.casefold, spare)) else ""
             raise ValueError(
                 f"{cohort.path} has no column {name!r}, which the training table has. {hint}{' ' if hint else ''}"
                 f"Add it to the cohort, or leave it out with exclude={name!r}."
             )
-
-
-def _read_outcome(cells: Cells, time: str, event: str, event_value: Any) -> tuple[np.ndarray, str]:
-    time, event = _find(cells, [time], "time=")[0], _find(cells, [event], "event=")[0]
-    if time == event:
-        raise ValueError(f"The time and the event are both column {time!r}. Name two columns in time= and event=.")
-    times, events = _outcome_columns(cells, time, event)
-    with _naming(cells.path):
-        y = outcome(times, events, event_value)
-    if not y["event"].any():
-        raise ValueError(
-            f"{cells.path}: column {event!r} has no events: all {len(y):,} subjects read as censored. "
-            "Check that it is the event column, or name the code of an event with event_value=CODE."
-        )
-    codes = [" or ".join(_codes(events[y["event"] == flag])) for flag in (True, False)]
-    return y, f"{event} = {codes[0]} is an event" + (f"; {codes[1]} is censored" if codes[1] else "")
-
-
-def _codes(events: pd.Series) -> list[str]:
-    return sorted(f"{code:g}" if isinstance(code, float) else str(code) for code in events.unique())[:6]
-
-
-def _outcome_columns(cells: Cells, time: str, event: str) -> tuple[pd.Series, pd.Series]:
-    events = Column(cells, event)
-    words = events.raw.dtype.kind not in "iuf" and np.isnan(events.parsed).any()
-    times = Column(cells, time).numbers("Give each subject's length of follow-up as a number.")
-    return times, events.categories({}) if words else events.numbers()
-
-
-def _cohort_outcome(
-    cells: Cells, names: list[Any], event_value: Any, notes: list[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return who has an outcome, and those outcomes. Ranking does not need them, so a fault is only noted."""
-    if None not in names:
-        try:
-            times, events = _outcome_columns(cells, *names)
-            followed = (times.notna() & events.notna()).to_numpy()
-            with _naming(cells.path):
-                return followed, outcome(times[followed], events[followed], event_value)
-        except ValueError as error:
-            notes.append(f"The cohort's outcomes are not scored. {error}")
-    return np.zeros(len(cells.frame), dtype=bool), outcome([], [])
 
 
 def _ids(cells: Cells, name: str) -> np.ndarray:
@@ -291,7 +205,7 @@ def _repeated_ids(cells: Cells, names: list[str]) -> list[str]:
     notes = []
     for name in names:
         ids, index = pd.Series(_ids(cells, name)), cells.frame.index
-        blank = np.array([is_blank(value) for value in ids.tolist()])
+        blank = blank_rows(ids.to_frame())
         for rows, fault in ((blank, "have no id"), (ids.duplicated().to_numpy() & ~blank, "repeat an earlier id")):
             if rows.any():
                 where = f"first {index.name} {index[rows][0]}"

@@ -37,8 +37,8 @@ def describe_outcome(y: np.ndarray, coding: str) -> str:
     return f"{len(y):,} subjects, {y['event'].sum():,} events ({coding})"
 
 
-def summarise(study: Study, ranker: "PairwiseRanker", ranking: "Ranking") -> dict[str, str]:
-    """Return labelled lines that say what was read, what was assumed and how good the order is."""
+def summarise(study: Study, ranker: "PairwiseRanker", ranking: "Ranking", model: str) -> dict[str, str]:
+    """Return labelled lines that say what was read, how the named `model` was fitted and how good the order is."""
     assert study.cohort is not None
     trained, ranked = ranker.covariates_.report_, ranking.report
     twins = int(pd.Series(ranking.rank).duplicated(keep=False).sum())
@@ -48,7 +48,7 @@ def summarise(study: Study, ranker: "PairwiseRanker", ranking: "Ranking") -> dic
         + (f"; {twins:,} tie with another that the model cannot tell apart" if twins else ""),
         "Horizon": f"{ranker.tau_:g} ({'automatic' if ranker.tau is None else 'as given'}); "
         "the order is about events before this time",
-        "Model": _model(ranker),
+        "Model": _model(ranker, model),
         "Columns used": _listing(map(str, trained.used)),
         "Left out": trained.constant and f"{_listing(map(str, trained.constant))} (constant or empty in training)",
         "Imputed": f"{_counts(trained.imputed)} in training, {_counts(ranked.imputed)} in the cohort"
@@ -66,9 +66,9 @@ def summarise(study: Study, ranker: "PairwiseRanker", ranking: "Ranking") -> dic
     return {label: text for label, text in facts.items() if text}
 
 
-def _model(ranker: "PairwiseRanker") -> str:
+def _model(ranker: "PairwiseRanker", model: str) -> str:
     shares = ", ".join(f"{name} {share:.0%}" for name, share in ranker.weights_.items())
-    text = f"blend of {shares}" if len(ranker.weights_) > 1 else next(iter(ranker.weights_))
+    text = f"{model} of {shares}" if len(ranker.weights_) > 1 else model
     return text + ("; censoring depends on the covariates, and is weighted so" * (ranker.censoring_ == "conditional"))
 
 
@@ -76,7 +76,7 @@ def _slack(ranking: "Ranking") -> str:
     if ranking.max_gain is None:
         return "the cohort is too large to bound what another order could add"
     proved = " (the order is proved optimal)" * (ranking.solution.status == "optimal")
-    return f"the most that another order could add is {max(ranking.max_gain, 0):.2g}{proved}"
+    return f"the most that another order could add is {abs(round(ranking.max_gain, 10)):.2g}{proved}"
 
 
 def _observed(cohort: Cohort, risk: np.ndarray, tau: float) -> str:

@@ -16,14 +16,15 @@ from fasrank.io.tables.numerals import DATE, decimal_mark, first_two_way, plain_
 from fasrank.io.tables.spelling import UnclearCase, merge_spellings
 from fasrank.survival.columns import MAX_CODES
 
+_MISSING_WORDS = frozenset({"missing", "Missing", "MISSING"})  # among categories, it is one more level
 _MEASURE = re.compile(r"[<>≤≥~$€£]?=? ?-?\d[\d.,]* ?(%|[$€£]|[^\W\d][\w/]*)?")
 
 
 class Column:
     """One column of one file. Text is interpreted once for each distinct cell."""
 
-    def __init__(self, cells: Cells, name: str) -> None:
-        self.cells, self.name, self.raw = cells, name, cells.frame[name]
+    def __init__(self, cells: Cells, name: str, missing: frozenset[str] = MISSING) -> None:
+        self.cells, self.name, self.raw, self._missing = cells, name, cells.frame[name], missing
         if isinstance(self.raw, pd.DataFrame):
             raise ValueError(f"{cells.path} has {self.raw.shape[1]} columns named {name!r}. Rename or remove one.")
 
@@ -37,7 +38,7 @@ class Column:
         values = distinct.tolist()
         texts = [cell if type(cell) is str and cell.isascii() and " " not in cell else _text(cell) for cell in values]
         texts = [text.strip() for text in texts]
-        known = np.array([text not in MISSING for text in texts], dtype=bool)
+        known = np.array([text not in self._missing for text in texts], dtype=bool)
         if known.all():
             return codes, values, texts
         kept = np.flatnonzero(known).tolist()
@@ -102,7 +103,10 @@ class Column:
 
     def categories(self, merged: dict[str, str]) -> pd.Series:
         """Return the column as categories, with each spelling in `merged` replaced."""
-        codes, levels = pd.factorize(np.array([merged.get(text, text) for text in self.texts], dtype=object), sort=True)
+        labels = [merged.get(text, text) for text in self.texts]
+        # The order of the levels reaches the fit, so it must not depend on letter case.
+        levels = pd.Index(sorted(sorted(set(labels)), key=str.casefold), dtype=object)
+        codes = levels.get_indexer(pd.Index(labels, dtype=object))
         return self._spread(pd.Categorical.from_codes(np.append(codes, -1), levels))
 
     def _spread(self, values: Any) -> pd.Series:
@@ -118,9 +122,15 @@ def interpret(columns: Sequence[Column], coded: bool, notes: list[str]) -> list[
     if first.is_empty:  # no model can use it, whatever the others hold
         return [pd.Series(np.nan, column.raw.index) for column in columns]
     coded = coded or isinstance(first.raw.dtype, pd.CategoricalDtype)
-    if not coded and _holds_numbers(first, notes):
+    worded = [column.raw.dtype.kind == "O" and not _MISSING_WORDS.isdisjoint(column.texts) for column in columns]
+    bare = [
+        Column(c.cells, c.name, MISSING | _MISSING_WORDS) if has else c for c, has in zip(columns, worded, strict=True)
+    ]
+    if not coded and _holds_numbers(bare[0], notes):
+        if any(worded):
+            notes.append(f"Column {first.name!r} holds numbers, so the word 'missing' in it is read as an empty cell.")
         advice = "Correct it, leave it empty if it is unknown, or list the column in categorical=."
-        return [column.numbers(advice) for column in columns]
+        return [column.numbers(advice) for column in bare]
     if not coded and (first.raw.dtype.kind == "M" or first.share(DATE.fullmatch) > 0.5):
         return [column.dates() for column in columns]
     merged = _spellings(columns, coded, notes)
@@ -138,8 +148,9 @@ def _holds_numbers(column: Column, notes: list[str]) -> bool:
         measured = (~words).sum() > max(MAX_CODES, words.sum()) or column.share(_MEASURE.fullmatch) > 0.5
         if measured and column.share(DATE.fullmatch) < 0.5:
             return True
-    elif 2 * column.counts[words].sum() <= column.counts.sum():
-        if not all(column.counts[i] > 1 and re.match(r"[<>≤≥=]*\d", column.texts[i]) for i in np.flatnonzero(words)):
+    else:
+        codes = all(column.counts[i] > 1 and re.match(r"[<>≤≥=]*\d", column.texts[i]) for i in np.flatnonzero(words))
+        if not codes and 2 * column.counts[words].sum() <= column.counts.sum():
             return True
     if not words.all():
         word = column.texts[np.argmax(words)]

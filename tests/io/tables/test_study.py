@@ -181,6 +181,15 @@ def test_numbers_outnumbered_by_one_word_do_not_become_categories(tmp_path):
         column(tmp_path, [*range(20), *["not done"] * 40])
 
 
+def test_the_word_missing_is_empty_among_numbers_and_a_level_among_words(tmp_path):
+    np.testing.assert_array_equal(column(tmp_path, ["1", "missing", "2"]), [1, np.nan, 2])
+    assert column(tmp_path, ["low", "missing"]) == ["low", "missing"]
+
+
+def test_letter_case_does_not_reorder_the_levels(tmp_path):
+    assert study(tmp_path, CLEAN.replace(",male", ",Male")).X["sex"].cat.categories.tolist() == ["female", "Male"]
+
+
 def test_numbers_with_units_do_not_become_categories(tmp_path):
     with pytest.raises(ValueError, match="'10 mm' in line 2"):
         column(tmp_path, [f"{size} mm" for size in range(10, 30)])
