@@ -49,7 +49,7 @@ def rank(
     """Rank a cohort by risk, learning from a table with censored outcomes.
 
     Writes the columns id, rank and risk, highest risk first, to standard output or to -o. A summary goes to standard
-    error. Ctrl-C while the cohort is being ordered writes the best order so far.
+    error. Ctrl-C while the solver runs writes the best order so far.
     """
     with shared.naming_options(), shared.progress_bar() as show:
         show("Reading", 0, 4)
@@ -95,7 +95,7 @@ def rank(
             f"Escaped {escaped:,} of the ids with a leading ', because a spreadsheet would run them as formulas. "
             "Excel and Parquet output keep ids exactly."
         )
-    facts = summarise(study, ranker, ranking)
+    facts = summarise(study, ranker, ranking, model)
     shared.print_summary(facts | _coefficients(ranker), notes)
     if interrupted:
         raise KeyboardInterrupt
@@ -105,7 +105,7 @@ def rank(
 
 
 def _coefficients(ranker: "PairwiseRanker") -> dict[str, str]:
-    if not hasattr(ranker, "coefficients_"):
+    if ranker.model != "logistic":
         return {}
     width = max(map(len, ranker.coefficients_.index))
     lines = [f"{name:<{width}}  {value:+.4g}" for name, value in ranker.coefficients_.items()]

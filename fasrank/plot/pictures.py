@@ -47,16 +47,16 @@ def plot_margins(
     reach = np.abs(picture).max() or 1.0
     extent = (0.5, n + 0.5, n + 0.5, 0.5)
     image = ax.imshow(picture, cmap="RdBu_r", vmin=-reach, vmax=reach, extent=extent, interpolation="none")
-    bar = ax.figure.colorbar(image, ax=ax, shrink=0.8, label="Margin (red: the row's event comes first)")
+    bar = ax.figure.colorbar(image, ax=ax, shrink=0.8, label="Margin (red: the row fails first)")
     bar.outline.set_visible(False)
     if labels is not None and n <= _MAX_TICKS:
         names = [_shortened(label) for label in np.asarray(labels, dtype=object)[order]]
-        ax.set_xticks(range(1, n + 1), names, rotation=90, parse_math=False, fontsize="small")
         ax.set_yticks(range(1, n + 1), names, parse_math=False, fontsize="small")
     else:
-        ax.set(xlabel="Rank", ylabel="Rank (1 is the highest risk)")
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        ax.set_ylabel("Rank")
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.set_xlabel("Rank (1 is the highest risk)")
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     return ax
 
 

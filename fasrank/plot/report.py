@@ -135,8 +135,8 @@ def _ranks(ranking: Ranking, ids: Any, diagnosis: Diagnosis) -> Iterator[Html]:
     }
     yield tag("h2", "Subjects at the highest risk")
     if len(diagnosis.subjects) == n:
-        firmness = diagnosis.subjects
-        columns["Almost as good at ranks"] = [f"{row.highest:,} to {row.lowest:,}" for row in firmness.itertuples()]
+        spans = diagnosis.subjects[["highest", "lowest"]].to_numpy()
+        columns["Almost as good at ranks"] = [" to ".join(f"{rank:,}" for rank in sorted({*span})) for span in spans]
         yield tag(
             "p",
             "Neighbours in the list are often nearly alike. The last column shows how far a subject could move before "
@@ -152,7 +152,7 @@ def _ranks(ranking: Ranking, ids: Any, diagnosis: Diagnosis) -> Iterator[Html]:
 def _held_out_curves(comparison: Comparison, time_label: str) -> list[Html]:
     risk = comparison.risks[comparison.reference]
     caption = _CURVES.format(
-        f"the training subjects, each ranked by a {comparison.reference} model that never saw them"
+        f"the training subjects, each ranked by a fit of {comparison.reference} that never saw them"
     )
     return [
         tag("h2", "What happened in each risk group of the training table"),
@@ -179,7 +179,7 @@ def _methods(comparison: Comparison) -> Iterator[Html]:
 
 
 def _coefficients(ranker: PairwiseRanker) -> Iterator[Html]:
-    if hasattr(ranker, "coefficients_"):
+    if ranker.model == "logistic":  # in any other model, coefficients are only part of the story
         per_unit = ranker.coefficients_
         scaled: pd.Series = per_unit * ranker.covariates_.scale_
         largest = np.argsort(-scaled.abs().to_numpy(), kind="stable")[:_COEFFICIENTS]

@@ -39,7 +39,7 @@ def test_ids_and_column_names_stay_text_and_nothing_is_loaded(tmp_path):
     assert page.links and all(link.startswith(("#", "data:")) for link in page.links)
     for text in ODD:
         assert text in page.text
-        assert page.drawn.count(text) >= 4  # two axes of the matrix, the methods and the coefficients
+        assert page.drawn.count(text) >= 3  # the matrix, the methods and the coefficients
 
 
 def test_curves_are_kaplan_meier_by_risk_group():
