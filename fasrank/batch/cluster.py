@@ -5,31 +5,52 @@ other tasks that it holds.
 """
 
 import logging
+import threading
 import time
 import uuid
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from typing import Any
 
 from fasrank.batch.messages import Failure, dumps
 from fasrank.batch.pool import Pool
 
 try:
-    from distributed import Client, KilledWorker
+    from distributed import Client, KilledWorker, get_worker
 except ImportError:
     raise ImportError("A scheduler needs Dask. Install it with: pip install 'fasrank[dask]'") from None
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2
+_WATCH_SECONDS = 0.5
+_CLIENT_LOG = logging.getLogger("distributed.client")
 _POOL = Pool()  # used on the workers
 
 
-def _run(call: bytes, batch: str) -> bytes | None:
-    return _POOL.run(call, batch)
+def _run(call: bytes) -> bytes | None:
+    """Run a call on a worker. Dask cannot stop a running task whose client has gone, so a thread watches for that."""
+    worker, done = get_worker(), threading.Event()
+    key = str(worker.get_current_task())
+    task = worker.state.tasks[key]
+
+    def watch() -> None:
+        while not done.wait(_WATCH_SECONDS):
+            if task.state == "cancelled":
+                _POOL.interrupt(key, kill=True)
+                return
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        return _POOL.run(call, key)
+    finally:
+        done.set()
 
 
-def _interrupt(batch: str, kill: bool) -> None:
-    _POOL.interrupt(batch, kill)
+def _interrupt(batch: str) -> None:
+    _POOL.interrupt(batch)
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
 
 
 class Cluster:
@@ -42,7 +63,8 @@ class Cluster:
             raise ConnectionError(
                 f"Cannot reach a Dask scheduler at {address} ({error}). Give the address that `dask scheduler` prints."
             ) from None
-        self._address, self._batch = address, uuid.uuid4().hex
+        self._address, self._batch = address, f"fasrank-{uuid.uuid4().hex}"
+        _CLIENT_LOG.addFilter(_has_no_traceback)  # a lost scheduler is reported once, in plain words
         self._count_threads()
         if not self._threads:
             logging.getLogger("fasrank").warning("The scheduler at %s has no workers yet. Waiting for one.", address)
@@ -54,7 +76,7 @@ class Cluster:
 
     def submit(self, call: bytes) -> Any:
         self._require_scheduler()
-        return self._client.submit(_run, call, self._batch, key=f"fasrank-{uuid.uuid4().hex}")
+        return self._client.submit(_run, call, key=f"{self._batch}-{uuid.uuid4().hex}")
 
     def result(self, future: Any) -> bytes | None:
         try:
@@ -65,13 +87,11 @@ class Cluster:
             raise self._lost() from None
 
     def interrupt(self) -> None:
-        self._client.run(_interrupt, self._batch, False, on_error="ignore")
+        self._client.run(_interrupt, self._batch, on_error="ignore")
 
     def close(self) -> None:
-        if self._client.status == "running":
-            with suppress(OSError):
-                self._client.run(_interrupt, self._batch, True, on_error="ignore")
         self._client.close()
+        _CLIENT_LOG.removeFilter(_has_no_traceback)
 
     def _count_threads(self) -> None:
         self._require_scheduler()

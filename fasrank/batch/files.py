@@ -18,8 +18,8 @@ def instance_files(paths: Iterable[PathLike], output: PathLike | None = None) ->
     """
     files: dict[str, str] = {}
     excluded = output and os.path.realpath(output)
-    for path in map(os.fspath, paths):
-        found = [path]
+    for given in paths:
+        found = [path := os.fspath(given)]
         if os.path.isdir(path):
             found = [file for file in _search(path) if os.path.realpath(file) != excluded]
             if not found:

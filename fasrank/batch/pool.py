@@ -76,20 +76,20 @@ class Pool:
         self._lock = threading.Lock()
         self._idle: list[Process] = []
         self._busy: dict[Process, str] = {}
-        self._interrupted: set[str] = set()
+        self._interrupted: tuple[str, ...] = ()
         self._log = lru_cache(maxsize=64)(logging.getLogger("fasrank").log)  # every process says the same things
 
-    def run(self, call: bytes, batch: str) -> bytes | None:
-        """Return the pickled result of a pickled call, or None if `batch` was interrupted before there was one."""
+    def run(self, call: bytes, name: str = "") -> bytes | None:
+        """Return the pickled result of a pickled call, or None if it was interrupted before there was one."""
         with self._lock:
-            if batch in self._interrupted:
+            if name.startswith(self._interrupted):
                 return None
             while self._idle and self._idle[-1].child.poll() is not None:
                 self._idle.pop().close()
             process = self._idle.pop() if self._idle else Process()
-            self._busy[process] = batch
+            self._busy[process] = name
         process.send(call)
-        if batch in self._interrupted:
+        if name.startswith(self._interrupted):
             process.send(None)
         result = process.receive(self._log)
         with self._lock:
@@ -97,11 +97,11 @@ class Pool:
             self._idle.append(process)
         return result
 
-    def interrupt(self, batch: str, kill: bool = False) -> None:
-        """Start no more calls of `batch`. Those that are running get a Ctrl-C, or with `kill` are ended."""
+    def interrupt(self, prefix: str = "", kill: bool = False) -> None:
+        """Start no more calls whose names have this prefix. Those that run get a Ctrl-C, or with `kill` are ended."""
         with self._lock:
-            self._interrupted.add(batch)
-            running = [process for process, owner in self._busy.items() if owner == batch]
+            self._interrupted += (prefix,)
+            running = [process for process, name in self._busy.items() if name.startswith(prefix)]
         for process in running:
             if kill:
                 process.stop()

@@ -32,7 +32,7 @@ class Server(logging.Handler):
 
     def serve(self) -> None:
         signal.signal(signal.SIGINT, self._interrupt)
-        threading.Thread(target=self._listen, daemon=True).start()
+        threading.Thread(target=self._listen, args=[threading.get_ident()], daemon=True).start()
         while True:
             self._send(self._attempt(self._calls.get()))
 
@@ -56,15 +56,17 @@ class Server(logging.Handler):
             self._running = False
             raise KeyboardInterrupt
 
-    def _listen(self) -> None:
+    def _listen(self, main_thread: int) -> None:
         with suppress(Exception):
             while True:
                 call = pickle.load(self._source)
                 self._stopped = call is None
-                if call is None:
-                    interrupt_main()
-                else:
+                if call is not None:
                     self._calls.put(call)
+                elif sys.platform == "win32":
+                    interrupt_main()
+                else:  # a real signal also ends a wait
+                    signal.pthread_kill(main_thread, signal.SIGINT)
         if sys.platform != "win32":
             os.killpg(os.getpid(), signal.SIGKILL)  # with any solver program that a backend started
         os._exit(1)

@@ -48,16 +48,16 @@ class _Local:
         return self._slots
 
     def submit(self, call: bytes) -> Any:
-        return self._threads.submit(self._pool.run, call, "local")
+        return self._threads.submit(self._pool.run, call)
 
     def result(self, future: Any) -> bytes | None:
         return future.result()
 
     def interrupt(self) -> None:
-        self._pool.interrupt("local")
+        self._pool.interrupt()
 
     def close(self) -> None:
-        self._pool.interrupt("local", kill=True)
+        self._pool.interrupt(kill=True)
         self._threads.shutdown()
         self._pool.close()
 

@@ -1,5 +1,6 @@
 """The frame of the command line: its subcommands, and how notices and errors reach the user."""
 
+import io
 import logging
 import os
 import sys
@@ -7,12 +8,12 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
 
 import fasrank
+from fasrank.cli.startup import collect_garbage_rarely
 from fasrank.io.errors import describe
 
 COMMANDS = ("rank", "evaluate", "compare", "solve", "verify", "convert", "generate")
@@ -47,8 +48,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     for name in COMMANDS:
-        if find_spec(f"fasrank.cli.{name}"):
-            app.command(name)(getattr(import_module(f"fasrank.cli.{name}"), name))
+        app.command(name)(getattr(import_module(f"fasrank.cli.{name}"), name))
     return app
 
 
@@ -79,6 +79,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
     Setting the environment variable ``FASRANK_DEBUG`` shows an error's traceback.
     """
+    if arguments is None:  # the process is ours
+        collect_garbage_rarely()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # so that any label or file name comes out as it went in
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         with _plain_notices():
             try:

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from fasrank.cli.instance_options import Format, Seed, Unweighted
+from fasrank.cli.startup import load_numba_without_scipy
 
 logger = logging.getLogger("fasrank")
 
@@ -58,6 +59,9 @@ def solve(
         if as_json:
             print(encode(row), end="", flush=True)
 
+    lone = len(files) == 1 and not Path(files[0]).is_dir()
+    if lone and scheduler is None:
+        load_numba_without_scipy()
     interrupted = False
     try:
         rows = solve_many(
@@ -78,7 +82,7 @@ def solve(
     except BatchInterrupted as interruption:
         rows, interrupted = interruption.results, True
     if rows and not as_json:
-        if len(files) > 1 or rows[0]["file"] != files[0]:
+        if not lone:
             _print_table(rows)
             if not output:
                 logger.info("For the rankings, add --json or -o results.jsonl.")

@@ -78,7 +78,7 @@ def matrix(text: Text, start: int, n: int, labelled: bool) -> tuple[np.ndarray, 
                     labels.append(data[slice(*row[0])].decode().strip())
             yield block, bounds
 
-    values = _joined(text, _in_threads(lambda found: _weights(*found, int(labelled), n, point), cells()))
+    values = _joined(text, _in_threads(lambda found: _weights(found[0], found[1], int(labelled), n, point), cells()))
     if len(values) < n * n or not all(labels) or len(set(labels)) < len(labels):
         raise Irregular
     return values.reshape(n, n), labels or None

@@ -82,7 +82,7 @@ def _intern(
 
 
 @njit(cache=True, nogil=True)
-def _as_numeral(word: int) -> int:
+def _as_numeral(word: np.uint64) -> np.uint64:
     """Read a word's bytes as digits in a small base, so that labels that count up have close and distinct homes."""
     word = (word & _BYTES) + (word >> np.uint64(8) & _BYTES) * np.uint64(_BASE)
     word = (word & _PAIRS) + (word >> np.uint64(16) & _PAIRS) * np.uint64(_BASE**2)

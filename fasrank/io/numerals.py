@@ -30,7 +30,7 @@ def _whole_numbers(block: np.ndarray, bounds: np.ndarray, first: int, values: np
     """Fill ``values`` from the columns from ``first`` on, and say whether each cell held nothing but a few digits."""
     for row in range(len(bounds)):
         for column in range(values.shape[1]):
-            begin, end, value = bounds[row, first + column, 0], bounds[row, first + column, 1], 0
+            begin, end, value = bounds[row, first + column, 0], bounds[row, first + column, 1], np.int64(0)
             if not begin < end <= begin + _MAX_WHOLE_DIGITS:
                 return False
             for at in range(begin, end):
@@ -51,7 +51,7 @@ def _decimals(
     for row in range(len(bounds)):
         for column in range(values.shape[1]):
             at, end = np.uint64(bounds[row, first + column, 0]), np.uint64(bounds[row, first + column, 1])
-            mantissa, digits, places = np.uint64(0), 0, 0
+            mantissa, digits, places = np.uint64(0), np.int64(0), np.int64(0)
             for fraction in range(2):
                 begin = at
                 while _ZERO <= block[at] <= _NINE and mantissa < _MAX_MANTISSA:
@@ -65,7 +65,7 @@ def _decimals(
             if at + np.uint64(4) == end and block[at] | 32 == _E:  # an exponent such as e-05
                 sign = block[at + one]
                 tens, units = np.int64(block[end - one - one]) - _ZERO, np.int64(block[end - one]) - _ZERO
-                if (sign == _PLUS or sign == _MINUS) and 0 <= tens <= 9 and 0 <= units <= 9:
+                if sign in (_PLUS, _MINUS) and 0 <= tens <= 9 and 0 <= units <= 9:
                     places += (10 * tens + units) * (1 if sign == _MINUS else -1)
                     at = end
             plain = at == end and digits > 0 and 0 <= places < len(powers)
@@ -73,7 +73,7 @@ def _decimals(
 
 
 @njit(cache=True, nogil=True)
-def _quotient(whole: int, power: float) -> float:
+def _quotient(whole: np.uint64, power: float) -> float:
     """Return ``whole / power`` to the nearest float, though ``whole`` may have more than 53 bits.
 
     A first quotient is corrected by its remainder, which Dekker's product of halves gives without rounding.

@@ -84,13 +84,13 @@ def _cell_bytes(
         for row in range(len(bounds)):
             begin, end = np.int64(bounds[row, column, 0]) + 8 * word, np.int64(bounds[row, column, 1])
             if begin < end:
-                keys[row, slot, word] = words[begin] & masks[min(end - begin, 8)]
+                keys[row, slot, word] = words[begin] & masks[end - begin if end - begin < 8 else 8]
 
 
 @njit(cache=True, nogil=True)
 def longest_cell(bounds: np.ndarray, column: int) -> int:
     """Return the length of the longest cell in a column."""
-    longest = 0
+    longest = np.uint32(0)
     for row in range(len(bounds)):
-        longest = max(longest, np.int64(bounds[row, column, 1]) - np.int64(bounds[row, column, 0]))
-    return longest
+        longest = max(longest, bounds[row, column, 1] - bounds[row, column, 0])
+    return int(longest)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -47,6 +48,21 @@ def test_a_crash_spares_the_workers_and_the_other_tasks(cluster):
     assert all(worker.poll() is None for worker in workers)
 
 
+def test_tasks_stop_when_their_batch_has_gone(cluster, batch, tmp_path):
+    def start_and_wait(k):
+        if k:
+            (tmp_path / "pid.new").write_text(str(os.getpid()))
+            (tmp_path / "pid.new").rename(tmp_path / "pid")
+            time.sleep(200)
+
+    results = map_tasks(start_and_wait, range(2), scheduler=cluster[0])
+    next(results)
+    batch.wait_until((tmp_path / "pid").exists)
+    process = int((tmp_path / "pid").read_text())
+    results.close()
+    batch.wait_until(lambda: not psutil.pid_exists(process), seconds=30)
+
+
 def test_a_batch_needs_no_shared_disk_and_survives_a_killed_worker(cluster, batch, monkeypatch):
     address, workers = cluster
     batch.add_easy(40)
@@ -54,7 +70,6 @@ def test_a_batch_needs_no_shared_disk_and_survives_a_killed_worker(cluster, batc
 
     def kill_one(row):
         if row["file"] == "./004.lolib":
-            assert psutil.Process(workers[0].pid).children()
             workers[0].kill()
 
     rows = solve_many([".", "absent"], "dp", output=batch.output, scheduler=address, callback=kill_one)

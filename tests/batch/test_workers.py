@@ -55,8 +55,7 @@ def test_ctrl_c_reaches_the_running_task_and_keeps_its_result():
     def job(_):
         try:
             os.kill(os.getppid(), signal.SIGINT)
-            for _ in range(6000):
-                time.sleep(0.01)
+            time.sleep(60)
         except KeyboardInterrupt:
             return "so far"
 

@@ -103,13 +103,15 @@ def test_ctrl_c_prints_the_result_so_far(run, monkeypatch):
 
 
 def loaded_by(*arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "fasrank", *arguments]
-    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    return {line.split("|")[-1].strip() for line in report.splitlines()}
+    report = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from fasrank.cli.main import main; main()"
+    )
+    end = subprocess.run([sys.executable, "-c", report, *arguments], capture_output=True, text=True, check=True)
+    return set(end.stdout.splitlines()[-1].split())
 
 
 def test_start_up_loads_only_what_it_needs(run):
-    heavy = {"pandas", "rich", "joblib", "sklearn", "matplotlib", "networkx", "scipy.sparse"}
+    heavy = {"pandas", "rich", "joblib", "sklearn", "matplotlib", "networkx", "scipy.sparse", "scipy.linalg"}
     assert "typer" in (modules := loaded_by("--help")) and not modules & {"numpy", "numba", *heavy}
     assert "numba" in (modules := loaded_by("solve", "g.txt")) and not modules & heavy
 

@@ -26,7 +26,7 @@ class Header(NamedTuple):
     fields: dict[str, Line]
     body: list[Line]
 
-    def count(self, key: str) -> int | None:
+    def number(self, key: str) -> int | None:
         if key not in self.fields:
             return None
         line, value = self.fields[key]
@@ -36,7 +36,7 @@ class Header(NamedTuple):
 
     def require(self, key: str, found: int) -> None:
         """Refuse a file that holds another number of something than it says."""
-        if self.count(key) not in (None, found):
+        if self.number(key) not in (None, found):
             line, value = self.fields[key]
             last = self.body[-1][0] if self.body else line
             raise ValueError(
@@ -56,7 +56,7 @@ def read(text: Text, unweighted: bool) -> Tournament:
     line, kind = header.fields.get("DATA TYPE", (1, "wmd" if "NUMBER EDGES" in header.fields else "toi"))
     if kind.lower() not in ("soc", "soi", "toc", "toi", "wmd"):
         raise ValueError(f"line {line}: PrefLib's {shown(kind)} data cannot be read. Use soc, soi, toc, toi or wmd.")
-    n = header.count("NUMBER ALTERNATIVES")
+    n = header.number("NUMBER ALTERNATIVES")
     if n is None:
         raise ValueError("line 1: a PrefLib file needs a header line '# NUMBER ALTERNATIVES: n'. Add it.")
     place = f"line {header.fields['NUMBER ALTERNATIVES'][0]}"
