@@ -29,6 +29,6 @@ titles = ["1. Learn each pair's margin", "2. Find the order that fits best", "3.
 for ax, title in zip(figure.axes, titles, strict=True):
     ax.set_title(title, loc="left", fontsize=11, fontweight="bold")
 figure.savefig(here / "overview.png", dpi=100)
-Image.open(here / "overview.png").convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(
+Image.open(here / "overview.png").convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
     here / "overview.png", optimize=True
 )
