@@ -15,8 +15,9 @@ from fasrank.ordering.search import Search
 
 _EXACT_ITEMS = 12  # up to here, trying every subset is quicker than annealing
 _FIXED_SECONDS = 1.0  # of work without a time limit, by the chains' own formulas
-_FIXED_SWEEPS_PER_ITEM = 40
+_FIXED_SWEEPS_PER_ARC = 8
 _FEWEST_SWEEPS = 24
+_FEWEST_TIMED_SWEEPS = 8  # with time for fewer, a descent gets further
 _LARGE_ARCS = 200_000  # beyond, annealing gets further than a descent in the same time
 
 
@@ -46,9 +47,11 @@ def improve(search: Search, effort: float = 1.0) -> None:
         return
     width = window_width(component, scales)
     seconds = sweep_seconds(component) if width == n else n / width * dense_chain.sweep_seconds(width)
-    fixed = max(effort * min(_FIXED_SECONDS / seconds, _FIXED_SWEEPS_PER_ITEM * n), _FEWEST_SWEEPS)
+    fixed = max(effort * min(_FIXED_SECONDS / seconds, _FIXED_SWEEPS_PER_ARC * component.n_arcs), _FEWEST_SWEEPS)
     with Crew(search, seconds, fixed, most=n**4 / 50 + _FEWEST_SWEEPS) as crew:
-        if isinstance(component, Dense) and width < n:
+        if crew.sweeps < _FEWEST_TIMED_SWEEPS:
+            search.offer(descend(component, search.order, crew.expired))
+        elif isinstance(component, Dense) and width < n:
             improve_windows(crew, component, width)
         else:
             Evolution(crew, scales).run()

@@ -13,7 +13,7 @@ from fasrank.ordering.component import Component, Dense
 from fasrank.ordering.graph import positions
 from fasrank.ordering.heuristics.descent import Expired
 
-MELTING = 0.8  # the heat, in units of ``Scales.heavy``, at which an order forgets where it started
+MELTING = 0.9  # the heat, in units of ``Scales.heavy``, at which an order forgets where it started
 
 _SET = 0.1  # the heat at which the heavy arcs have settled
 _QUENCH_SHARE = 0.1  # of the sweeps: those that then settle the light arcs
@@ -55,7 +55,7 @@ class Scales:
 
 @dataclass(frozen=True)
 class Cooling:
-    """A schedule of ``sweeps`` temperatures. With ``seconds``, that number is a first guess and the clock sets the pace."""
+    """A schedule of ``sweeps`` temperatures. With ``seconds``, that is a first guess and the clock sets the pace."""
 
     scales: Scales
     sweeps: int

@@ -13,7 +13,7 @@ from fasrank.ordering.search import Search
 
 T = TypeVar("T")
 
-_AHEAD = 4  # tasks under way when the result must not depend on the number of threads
+_AHEAD = 6  # tasks under way when the result must not depend on the number of threads
 _THREAD_SECONDS = 0.02  # less work than this is not worth starting threads for
 
 
@@ -46,7 +46,7 @@ class Crew:
         self.seconds = None if wanted == most else left
         self.width = 1 if left is None else threads
         self.sweeps = int(wanted if self.seconds is None else self.seconds * threads / sweep_seconds)
-        self._ahead = _AHEAD if left is None else 2 * threads - 1
+        self._ahead = _AHEAD if left is None else 4 * threads - 3
         self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
         self._spent, self._leaving = 0, False
 

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from fasrank.ordering.heuristics.cooling import Cooling, Scales
-from fasrank.ordering.heuristics.lanes import LANES, update_and_choose
+from fasrank.ordering.heuristics.lanes import LANES, draw, update_and_choose
 
 _SLICE_SECONDS = 0.02
 _MOVES = 8  # the most that a sweep makes, for each item
@@ -93,11 +93,10 @@ def _sweeps(
         for k in range(len(noise)):
             noise[k] = np.int32(min(max(gumbel[k] * temperature, -loudest), loudest))
         # A small charge for moving again keeps the cursor from lingering.
-        rest = 1 + int(min(1.5 * temperature, _REST_SHARE * limit))
+        rest = 1 + int(min(temperature, _REST_SHARE * limit))
         clock, ahead, oldest, item, since = n, n, 0, 0, limit
         while True:
-            state = state * 6364136223846793005 + 1442695040888963407
-            offset = ((state >> 32) & 0xFFFFFFFF) * (len(noise) - width) >> 32
+            state, offset = draw(state, len(noise) - width)
             item = update_and_choose(change, stamp, since, rows[item], sign, noise[offset:])
             if ahead == 0:
                 break
@@ -106,19 +105,19 @@ def _sweeps(
                     oldest += 1
                 item = log[oldest]
             since = stamp[item]
-            ahead -= since < n
+            ahead -= int(since < n)
             stamp[item], log[clock], change[item] = clock, item, rest
             clock += 1
         place = n
         for moment in range(n, clock):
             order[place - 1] = log[moment]
-            place -= stamp[log[moment]] == moment
+            place -= int(stamp[log[moment]] == moment)
         score = 0
         for place in range(n):
             item = log[place] = order[place]
             stamp[item] = place
             change[item] -= rest
-            score += change[item]
+            score += np.int64(change[item])
         sign = -sign
         if score > best_score:
             best_score = score

@@ -24,6 +24,8 @@ def descend(component: Component, order: np.ndarray, expired: Expired = None) ->
     ``expired`` is polled between slices of work; once it is true, the order reached so far is returned.
     """
     order = np.array(order, dtype=np.int64)
+    if expired is not None and expired():
+        return order
     if not isinstance(component, Dense):
         return _descend_sparse(component, order, expired)
     position = positions(order)
@@ -90,14 +92,15 @@ def _insert_nodes(
     crowded: np.ndarray,
     keys: np.ndarray,
     margins: np.ndarray,
-    node: int,
+    resume: int,
     work: int,
 ) -> int:
-    """Move the awake nodes from ``node`` on, and return where to resume.
+    """Move the awake nodes from ``resume`` on, and return where to resume next.
 
-    Neighbours never share a key. A node that has a better gap with no free key in it is marked as crowded.
+    The ends of an arc never share a key. A node with a gap too narrow to enter is marked as crowded, to be looked at
+    again once the keys are spread out.
     """
-    for node in range(node, len(key)):  # noqa: B020
+    for node in range(resume, len(key)):
         if not awake[node]:
             continue
         if work <= 0:
@@ -116,11 +119,11 @@ def _insert_nodes(
         best, low, high, cost = 0, keys[0] - 2 * _SPACING, keys[0], 0
         for k in range(degree):
             cost += margins[k]
-            if cost < best:
+            if keys[k + 1] - keys[k] < 2:
+                crowded[node] = True
+            elif cost < best:
                 best, low, high = cost, keys[k], keys[k + 1]
-        if best < current and high - low < 2:
-            crowded[node] = True
-        elif best < current:
+        if best < current:
             key[node] = (low + high) // 2
             for k in range(degree):
                 awake[other[first + k]] = True

@@ -22,19 +22,21 @@ from fasrank.ordering.heuristics.population import Population
 from fasrank.ordering.heuristics.recut import is_thin, recut
 from fasrank.ordering.heuristics.sparse_chain import SparseChain
 
+Task = Callable[[], tuple[np.ndarray, int]]
+
 _FOUNDERS = 22  # for each square root of a sweep, over the number of items that interact
 _MOST_FOUNDERS = 200
-_FOUNDING_SHARE = 0.35  # of the budget, with many founders
-_APART = 0.3  # the least distance between members at first, as a share of the founders' spread
-_LAST_SIZE = 3
-_TASK_SECONDS = 5e-4  # a shorter run would spend most of its time in Python
-_CHILD_SWEEPS = 300
-_CHILD_HEATS = (0.12, 0.6)
-_THIN_CHILD_SWEEPS = 60
-_RECUTS = 3  # after each run on a thin graph
-_RECUT_SWEEPS = 50  # what those cost, with the rest of a task
-_FINISH = 8  # the sweeps that could be made while a run is polished and offered
+_MOST_PLACES = 20_000_000  # items times members
+_FOUNDER_SWEEPS = 200  # at least, if there are several
+_FOUNDING_SHARES = 0.35, 0.9  # of the budget: with many founders in a row, and with one
 _PREVIEW_SHARE = 0.04  # of a founder's run: a quick one before it, so that an interrupted search has a good order
+_FINISH_SWEEPS = 8  # the time that it takes to polish and offer a run on a large graph
+_APART = 0.5  # the least distance between members at first, as a share of the founders' spread
+_LAST_SIZE = 3
+_CHILD_HEATS = 0.07, 0.6
+_CHILD_SWEEPS, _THIN_CHILD_SWEEPS = 900, 180  # for each unit of heat
+_RECUT_SWEEPS = 50  # the time that recutting takes
+_TASK_SECONDS = 5e-4  # a shorter run would spend most of its time in Python
 
 
 class Evolution:
@@ -46,73 +48,86 @@ class Evolution:
         self.chain = chain_for(self.component, scales)
         self.population = Population(self.component.n)
         self.thin = is_thin(self.component)
-        self.shortest = max(int(_TASK_SECONDS / crew.sweep_seconds), 30)
+        self.shortest = max(int(_TASK_SECONDS / crew.sweep_seconds), 20)
 
     def run(self) -> None:
-        crew, n = self.crew, self.component.n
-        interacting = min(n, 25 * (self.component.n_arcs / n) ** 2)
-        size = min(
-            round(_FOUNDERS * sqrt(crew.sweeps) / interacting), crew.sweeps // max(self.shortest, 200), _MOST_FOUNDERS
-        )
+        crew, size = self.crew, self._founder_count()
         if size <= 1 and not self.thin and isinstance(self.chain, SparseChain):
             self._anneal_together(self.chain, _PREVIEW_SHARE)
             self._anneal_together(self.chain, 1 - crew.progress)
             self.search.offer(descend(self.component, self.search.order, crew.expired))
             return
-        size = crew.width * max(round(size / crew.width), 1)
-        for order, cost in crew.results(self._founders(size)):
+        rounds = max(round(size / crew.width), 1)
+        size = rounds * crew.width
+        for order, cost in crew.results(self._founders(rounds)):
             self._admit(order, cost, size, 0)
-        began, apart = crew.progress, _APART * self.population.spread()
-        if began >= 1:
+        if (began := crew.progress) >= 1:
             return
+        apart = _APART * self.population.spread()
         for order, cost in crew.results(self._children()):
             left = max(1 - crew.progress, 0) / (1 - began)
             self._admit(order, cost, round(_LAST_SIZE * max(size / _LAST_SIZE, 1) ** left), apart * left)
+
+    def _founder_count(self) -> int:
+        """Many short runs pay where few items interact, as in a small matrix or in each corner of a circuit."""
+        n, sweeps = self.component.n, self.crew.sweeps
+        interacting = min(n, 25 * (self.component.n_arcs / n) ** 2)
+        affordable = min(sweeps // max(self.shortest, _FOUNDER_SWEEPS), _MOST_PLACES // n, _MOST_FOUNDERS)
+        return min(round(_FOUNDERS * sqrt(sweeps) / interacting), affordable)
 
     def _anneal_together(self, chain: SparseChain, share: float) -> None:
         """Put every thread on one run."""
         crew = self.crew
         sweeps = int(share * crew.sweeps)
-        if sweeps < _FINISH:
+        if sweeps < _FINISH_SWEEPS:
             return
         crew.spend(sweeps)
-        seconds = None if crew.seconds is None else share * crew.seconds * max(1 - _FINISH / sweeps, 0.8)
+        seconds = None if crew.seconds is None else share * crew.seconds * max(1 - _FINISH_SWEEPS / sweeps, 0.8)
         cooling = Cooling(self.scales, sweeps, seconds=seconds, expired=crew.expired)
         self.search.offer(chain.run(self.search.order, cooling, crew.rng, crew.share))
 
-    def _founders(self, size: int) -> Iterator[Callable[[], tuple[np.ndarray, int]]]:
-        crew, start = self.crew, self.search.order
-        share = (_FOUNDING_SHARE + (0.9 - _FOUNDING_SHARE) / size) / size
-        seconds = None if crew.seconds is None else share * crew.seconds * crew.width
-        sweeps = max(int(share * crew.sweeps), 2)
+    def _founders(self, rounds: int) -> Iterator[Task]:
+        crew, start, (many, one) = self.crew, self.search.order, _FOUNDING_SHARES
+        share = (many + (one - many) / rounds) / rounds
+        sweeps = max(int(share * crew.sweeps / crew.width), 2)
+        seconds = None if crew.seconds is None else share * crew.seconds
         if (preview := int(_PREVIEW_SHARE * sweeps)) >= self.shortest:
             yield self._task(start, Cooling(self.scales, preview, expired=crew.expired))
-        for _ in range(size):
+        for _ in range(rounds * crew.width):
+            # A matrix forms its outline within a few sweeps, but a long, sparse graph would not find its own again.
+            if not isinstance(self.chain, SparseChain):
+                start = crew.rng.permutation(self.component.n)
             yield self._task(start, Cooling(self.scales, sweeps, seconds=seconds, expired=crew.expired))
             if crew.expired():
                 return
 
-    def _children(self) -> Iterator[Callable[[], tuple[np.ndarray, int]]]:
+    def _children(self) -> Iterator[Task]:
         crew = self.crew
-        sweeps = max(min(crew.sweeps // 40, _THIN_CHILD_SWEEPS if self.thin else _CHILD_SWEEPS), self.shortest)
+        per_heat = min(crew.sweeps / 12, _THIN_CHILD_SWEEPS if self.thin else _CHILD_SWEEPS)
         while crew.progress < 1:
             heat = float(np.exp(crew.rng.uniform(*np.log(_CHILD_HEATS))))
-            yield self._task(self.population.breed(crew.rng), Cooling(self.scales, sweeps, heat, expired=crew.expired))
+            cooling = Cooling(self.scales, max(int(per_heat * heat), self.shortest), heat, expired=crew.expired)
+            yield self._task(self.population.breed(crew.rng), cooling)
 
-    def _task(self, start: np.ndarray, cooling: Cooling) -> Callable[[], tuple[np.ndarray, int]]:
+    def _task(self, start: np.ndarray, cooling: Cooling) -> Task:
         self.crew.spend(cooling.sweeps + (_RECUT_SWEEPS if self.thin else 0))
         return partial(self._anneal, start, cooling, self.crew.rng.spawn(1)[0])
 
     def _anneal(self, start: np.ndarray, cooling: Cooling, rng: np.random.Generator) -> tuple[np.ndarray, int]:
         order = self.chain.run(start, cooling, rng)
-        if self.thin:
-            order = recut(self.component.to_sparse(), order, _RECUTS, rng, cooling.expired)
+        if self.thin and not cooling.stopped():
+            order = recut(self.component.to_sparse(), order, rng, cooling.expired)
         order = descend(self.component, order, cooling.expired)
         return order, self.component.cost(order)
 
     def _admit(self, order: np.ndarray, cost: int, size: int, apart: float) -> None:
         """Even a poor order may hold a part that improves the best one."""
+        search = self.search
+        if self.crew.expired():
+            if cost < search.cost:
+                search.offer(order)
+            return
         self.population.add(order, cost, size, apart)
-        if self.search.offer(merge(self.component, self.search.order, order)) and self.search.cost < cost:
-            self.search.offer(descend(self.component, self.search.order, self.crew.expired))
-            self.population.add(self.search.order, self.search.cost, size, apart)
+        if search.offer(merge(self.component, search.order, order)) and search.cost < cost:
+            search.offer(descend(self.component, search.order, self.crew.expired))
+            self.population.add(search.order, search.cost, size, apart)

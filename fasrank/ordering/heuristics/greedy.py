@@ -13,7 +13,7 @@ from fasrank.ordering.component import Component, Dense, Sparse
 from fasrank.ordering.heuristics.lanes import prefetch
 
 _SLICE = 50_000  # nodes placed in one kernel call
-_GONE = -1.0  # the priority of a node that has its place
+_GONE = np.float32(-1)  # the priority of a node that has its place
 
 
 def greedy_order(component: Component) -> np.ndarray:
@@ -27,9 +27,9 @@ def greedy_order(component: Component) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _priority(outgoing: int, incoming: int) -> float:
+def _priority(outgoing: int, incoming: int) -> np.float32:
     paid = min(outgoing, incoming)
-    return abs(outgoing - incoming) + 1 / (1 + paid) if paid else np.inf
+    return np.float32(abs(outgoing - incoming) + 1 / (1 + paid) if paid else np.inf)
 
 
 @njit(cache=True, nogil=True)
@@ -57,7 +57,7 @@ def _peel_matrix(
 def _greedy_sparse(graph: Sparse) -> np.ndarray:
     arcs = graph.out_start, graph.head, graph.weight, *graph.incoming
     left = np.empty((graph.n, 2), np.int64)  # each node's out-weight and in-weight, in one cache line
-    tree = np.full(2 << max(graph.n - 1, 1).bit_length(), _GONE)
+    tree = np.full(2 << max(graph.n - 1, 1).bit_length(), _GONE)  # 32 bits, to fit the cache
     order = np.empty(graph.n, np.int64)
     front, back = 0, graph.n - 1
     while front <= back:
@@ -95,6 +95,7 @@ def _peel_graph(
     for _ in range(min(_SLICE, back - front + 1)):
         slot = 1
         while slot < leaves:
+            prefetch(tree, 16 * slot)
             slot = 2 * slot + (tree[2 * slot] < tree[slot])
         node = slot - leaves
         # Asking for everything at once lets the cache misses overlap.
@@ -121,7 +122,7 @@ def _peel_graph(
 
 
 @njit(cache=True, nogil=True)
-def _set_priority(tree: np.ndarray, slot: int, priority: float) -> None:
+def _set_priority(tree: np.ndarray, slot: int, priority: np.float32) -> None:
     """Stop at the first ancestor that does not change: on average, after a few steps."""
     while slot > 0 and tree[slot] != priority:
         tree[slot] = priority

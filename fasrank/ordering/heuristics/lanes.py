@@ -1,8 +1,8 @@
-"""The two inner loops of annealing in explicit SIMD, and a cache hint.
+"""The two inner loops of annealing in explicit SIMD, a cache hint, and random numbers for kernels.
 
-Numba's own vectoriser leaves them up to ten times slower, as it cannot keep an argmin in narrow lanes. The vectors here
-are LLVM's portable ones, so any processor runs them. Each function's Python body is its specification, and what runs
-without the compiler; kernels get the generated code.
+Numba's own vectoriser leaves such a loop up to ten times slower. The vectors here are LLVM's portable ones, so any
+processor runs them. Each function's Python body is its specification, and what runs without the compiler; kernels get
+the generated code. Numba's cache does not notice edits here: clear it after one.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
@@ -38,6 +38,13 @@ def choose_gap(keys: np.ndarray, margins: np.ndarray, size: int, candidates: int
     The arrays are int32, and only the first ``size`` keys and margins count.
     """
     return int(((keys[:size] <= keys[:candidates, None]) @ margins[:size] + noise[:candidates]).argmin())
+
+
+@njit(cache=True, nogil=True)
+def draw(state: int, size: int) -> tuple[int, int]:
+    """Advance a linear congruential generator; return its new state, and a number below ``size`` (at most 2**31)."""
+    state = (state * 6364136223846793005 + 1442695040888963407) & 0x7FFFFFFFFFFFFFFF
+    return state, (state >> 32) * size >> 31
 
 
 def prefetch(array: np.ndarray, index: int) -> None:

@@ -20,7 +20,7 @@ def merge(component: Component, old: np.ndarray, new: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _restore_blocks(margins: np.ndarray, old: np.ndarray, old_position: np.ndarray, new: np.ndarray) -> None:
-    """Cut wherever both orders start with the same set of items, and copy to ``new`` each block that ``old`` does better."""
+    """Cut wherever both orders start with the same set of items; copy to ``new`` the blocks that ``old`` wins."""
     first = reach = gain = 0
     for last in range(len(new)):
         item = new[last]

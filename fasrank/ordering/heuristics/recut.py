@@ -1,6 +1,6 @@
 """Moves on the set of backward arcs, for thin graphs such as circuits.
 
-There the cycles are long, and shifting a cut along one takes many single moves in concert, which annealing seldom makes.
+Their cycles are long, and shifting a cut along one takes many single moves in concert, which annealing seldom makes.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from fasrank.ordering.heuristics.merge import merge
 
 _THIN_DEGREE = 4  # arcs for each node
 _MOST_NODES = 30_000  # putting arcs back takes more than linear time
+_ROUNDS = 3
 _NOISE = 0.4  # in the logarithm of the weights
 
 
@@ -23,7 +24,7 @@ def is_thin(component: Component) -> bool:
     return isinstance(component, Sparse) and component.n_arcs / _THIN_DEGREE <= component.n <= _MOST_NODES
 
 
-def recut(graph: Sparse, order: np.ndarray, rounds: int, rng: np.random.Generator, expired: Expired) -> np.ndarray:
+def recut(graph: Sparse, order: np.ndarray, rng: np.random.Generator, expired: Expired) -> np.ndarray:
     """Return an order no worse than ``order``.
 
     Backward arcs that close no cycle are put back. Then each round runs the local-ratio method on noisy weights, with
@@ -31,7 +32,7 @@ def recut(graph: Sparse, order: np.ndarray, rounds: int, rng: np.random.Generato
     """
     arcs = np.lexsort((-graph.weight, _backward(graph, order)))
     order = merge(graph, order, keep_acyclic(graph, arcs, order, lambda _: expired is not None and expired()))
-    for _ in range(rounds):
+    for _ in range(_ROUNDS):
         weight = graph.weight * rng.lognormal(0, _NOISE, graph.n_arcs)
         weight[_backward(graph, order)] *= rng.uniform(0.1, 1)
         whole = np.ceil(weight * (2**56 / weight.sum())).astype(np.int64)

@@ -15,7 +15,7 @@ from numba import njit
 
 from fasrank.ordering.component import Sparse
 from fasrank.ordering.heuristics.cooling import Cooling, Scales
-from fasrank.ordering.heuristics.lanes import LANES, choose_gap, prefetch
+from fasrank.ordering.heuristics.lanes import LANES, choose_gap, draw, prefetch
 from fasrank.ordering.heuristics.neighbours import neighbours
 
 _SPAN = 2**30  # of the keys
@@ -90,7 +90,10 @@ def _turns(
     keys: np.ndarray,
     margins: np.ndarray,
 ) -> None:
-    """Redraw ``key`` for ``turns`` nodes, going to and fro through ``order``."""
+    """Redraw ``key`` for ``turns`` nodes, going to and fro through ``order``.
+
+    Indices in the inner loops are unsigned, which spares them Numba's test for negative ones.
+    """
     n = len(order)
     place = first_turn % (2 * n)
     for _ in range(turns):
@@ -125,13 +128,13 @@ def _turns(
             for slot in range(1, _CANDIDATES):
                 keys[slot], keys[pick] = keys[pick], keys[slot]
                 margins[slot], margins[pick] = margins[pick], margins[slot]
-                state = state * 6364136223846793005 + 1442695040888963407
-                pick = slot + 1 + (((state >> 32) & 0xFFFFFFFF) * (size - slot - 1) >> 32)
-        state = state * 6364136223846793005 + 1442695040888963407
-        low = keys[choose_gap(keys, margins, size, min(size, _CANDIDATES), noise[(state >> 52) & (_NOISE - 1) :])]
+                state, pick = draw(state, size - slot - 1)
+                pick += slot + 1
+        state, offset = draw(state, _NOISE)
+        low = keys[choose_gap(keys, margins, size, min(size, _CANDIDATES), noise[offset:])]
         high = min(most + spacing, _SPAN)
         for slot in range(np.uint64(size)):
             high = min(high, keys[slot] if keys[slot] > low else _SPAN)
         # The node lands in the eighth of its gap that the sweep has come from, which leaves room for those that follow.
-        step = ((state >> 32) & 0xFFFF) * (high - low - 1) >> 19
+        state, step = draw(state, max(int(high) - int(low), 0) // 8)
         key[node] = low + 1 + step if forward else high - 1 - step
