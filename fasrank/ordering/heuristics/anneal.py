@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from fasrank.ordering.component import Component, Dense
+from fasrank.ordering.component import Component, Dense, Sparse
 from fasrank.ordering.heuristics import dense_chain, sparse_chain
 from fasrank.ordering.heuristics.cooling import MELTING, Cooling, Scales
 from fasrank.ordering.heuristics.descent import Expired, descend
 from fasrank.ordering.heuristics.merge import merge
 
 _MATRIX_COST = 4  # a sweep of the matrix achieves more than one of the arcs, so it may take this many times as long
+_MATRIX_ITEMS = 2000  # a larger graph is never made dense
 _NARROWEST = 256  # a shorter window makes a step no quicker
 _WINDOW_LENGTHS = 8  # a window spans this many typical backward arcs
 
@@ -56,9 +57,8 @@ def anneal_window(
 
 def sweep_seconds(component: Component) -> float:
     """Return roughly how long a sweep of the component's chain takes."""
-    on_matrix = dense_chain.sweep_seconds(component.n)
     if isinstance(component, Dense) or _suits_matrix(component):
-        return on_matrix
+        return dense_chain.sweep_seconds(component.n)
     return sparse_chain.sweep_seconds(component)
 
 
@@ -68,5 +68,7 @@ def chain_for(component: Component, scales: Scales) -> dense_chain.DenseChain | 
     return sparse_chain.SparseChain(component, scales)
 
 
-def _suits_matrix(graph: Component) -> bool:
-    return graph.n <= 2000 and dense_chain.sweep_seconds(graph.n) <= _MATRIX_COST * sparse_chain.sweep_seconds(graph)
+def _suits_matrix(graph: Sparse) -> bool:
+    return graph.n <= _MATRIX_ITEMS and dense_chain.sweep_seconds(graph.n) <= _MATRIX_COST * sparse_chain.sweep_seconds(
+        graph
+    )

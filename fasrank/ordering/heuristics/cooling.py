@@ -17,7 +17,7 @@ MELTING = 0.9  # the heat, in units of ``Scales.heavy``, at which an order forge
 
 _SET = 0.1  # the heat at which the heavy arcs have settled
 _QUENCH_SHARE = 0.1  # of the sweeps: those that then settle the light arcs
-_COLD = 1 / 30  # of the mean weight
+_COLD = 1 / 30  # of the mean weight, for each unit of heat
 _CORRECTIONS = 16  # the least number of times that a timed run adjusts its pace
 
 
@@ -69,7 +69,7 @@ class Cooling:
     def slices(self, size: int) -> Iterator[np.ndarray]:
         """Yield the temperatures, at most ``size`` at a time, until the schedule ends or is stopped."""
         settled = min(_SET, self.heat / 2.5) * self.scales.heavy
-        levels = np.log([self.heat * self.scales.heavy, settled, min(_COLD * self.scales.mean, settled)])
+        levels = np.log([self.heat * self.scales.heavy, settled, _COLD * self.heat * self.scales.mean])
         if self.seconds is not None:
             size = min(size, ceil(self.sweeps / _CORRECTIONS))
         began, progress, done, left = now(), 0.0, 0, self.sweeps

@@ -117,7 +117,7 @@ def _sweeps(
             item = log[place] = order[place]
             stamp[item] = place
             change[item] -= rest
-            score += np.int64(change[item])
+            score += int(change[item])
         sign = -sign
         if score > best_score:
             best_score = score

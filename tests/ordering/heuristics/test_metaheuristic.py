@@ -66,7 +66,7 @@ def test_it_matches_the_subset_table(random_weights, density):
 
 
 @pytest.mark.parametrize(
-    "file", ["lolib/IO/N-usa79", "lolib/SGB/N-sgb75.01", "lolib/MB/N-r100a2", "iscas/s1423.d", "iscas/s5378.d"]
+    "file", ["lolib/IO/N-usa79", "lolib/RandA2/N-t2d100.01", "lolib/MB/N-r100a2", "iscas/s1423.d", "iscas/s5378.d"]
 )
 def test_it_reaches_published_optima(shared, file):
     with (shared / "instances/known.csv").open() as table:
