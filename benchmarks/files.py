@@ -1,7 +1,6 @@
 """Time reading, start-up and batches, each beside its peer in the same run.
 
 python benchmarks/files.py edges matrices startup small speedup
-python benchmarks/files.py kemeny --ballots DATA/instances/preflib/*.soc
 """
 
 import argparse
@@ -42,7 +41,7 @@ def compare_reading(name: str, path: Path, **options: object) -> None:
     print(f"{name:44} read_instance {ours:5.2f} s   read_csv {peer:5.2f} s   ratio {ours / peer:.2f}", flush=True)
 
 
-def edges(folder: Path, _: argparse.Namespace, n: int = 1_000_000, m: int = 10_000_000) -> None:
+def edges(folder: Path, n: int = 1_000_000, m: int = 10_000_000) -> None:
     """Ten million arcs in random order between a million items."""
     import pyarrow
     from pyarrow import csv
@@ -63,7 +62,7 @@ def edges(folder: Path, _: argparse.Namespace, n: int = 1_000_000, m: int = 10_0
         compare_reading(f"edge list: {name}", path, sep=separator, header=None)
 
 
-def matrices(folder: Path, _: argparse.Namespace, n: int = 2000) -> None:
+def matrices(folder: Path, n: int = 2000) -> None:
     """A 2,000 x 2,000 matrix."""
     whole = instances.random(n)
     for name, tournament in (("whole", whole), ("real", fasrank.Tournament(np.random.default_rng(0).random((n, n))))):
@@ -73,7 +72,7 @@ def matrices(folder: Path, _: argparse.Namespace, n: int = 2000) -> None:
         compare_reading(f"labelled CSV matrix: {name} weights", path, index_col=0)
 
 
-def startup(folder: Path, _: argparse.Namespace) -> None:
+def startup(folder: Path) -> None:
     """The command's start, with a warm Numba cache, against importing NumPy."""
     write_instance(instances.planted(40).tournament, matrix := folder / "small.lolib")
     write_instance(instances.random(30, 90), graph := folder / "small.edges")
@@ -83,12 +82,12 @@ def startup(folder: Path, _: argparse.Namespace) -> None:
         "fasrank solve (matrix of 40)": command(FASRANK, "solve", matrix),
         "fasrank solve (graph of 90 arcs)": command(FASRANK, "solve", graph),
     }
-    times = best_times(*jobs.values(), repeats=5)
+    times = best_times(*jobs.values(), repeats=9)
     for name, seconds in zip(jobs, times, strict=True):
         print(f"{name:44} {seconds:5.3f} s   ratio {seconds / times[0]:.1f}")
 
 
-def small(folder: Path, _: argparse.Namespace, count: int = 1000) -> None:
+def small(folder: Path, count: int = 1000) -> None:
     """A batch of small files on one worker, against one command for one file and a loop in one process."""
     (batch := folder / "small").mkdir()
     files = [batch / f"{seed}.lolib" for seed in range(count)]
@@ -108,7 +107,7 @@ def small(folder: Path, _: argparse.Namespace, count: int = 1000) -> None:
     print(f"one file {one:.2f} s   {count} files {whole:.2f} s   again {resumed:.2f} s   in a warm loop {loop:.2f} s")
 
 
-def speedup(folder: Path, _: argparse.Namespace, count: int = 8) -> None:
+def speedup(folder: Path, count: int = 16) -> None:
     """Jobs of a fixed amount of work on one worker and on two. It needs two idle cores."""
     (batch := folder / "long").mkdir()
     for seed in range(count):
@@ -119,35 +118,14 @@ def speedup(folder: Path, _: argparse.Namespace, count: int = 8) -> None:
     print(f"{count} long jobs: one worker {one:.1f} s   two {two:.1f} s   speed-up {one / two:.2f}")
 
 
-def kemeny(_: Path, arguments: argparse.Namespace) -> None:
-    """Kemeny scores of complete strict ballots (.soc), beside corankco's BioConsert and ParCons."""
-    import corankco
-
-    # A tie in the consensus costs as much as a reversal, so that it can never pay.
-    scheme = corankco.ScoringScheme([[0.0, 1.0, 1.0, 0.0, 0.0, 0.0], [1.0, 1.0, 0.0, 0.0, 0.0, 0.0]])
-    corankco.BioConsert().compute_consensus_rankings(corankco.Dataset.from_raw_list([[{1}, {2}]]), scheme, True)
-    for path in arguments.ballots:
-        lines = [line.split(":") for line in path.read_text().splitlines() if not line.startswith("#")]
-        ballots = [[{int(item)} for item in order.split(",")] for count, order in lines for _ in range(int(count))]
-        dataset, tournament = corankco.Dataset.from_raw_list(ballots), fasrank.read_instance(path)
-        solution = fasrank.solve(tournament, "ilp", n_jobs=1)
-        (seconds,) = best_times(lambda path=path: fasrank.solve(fasrank.read_instance(path), "ilp", n_jobs=1))
-        print(f"{path.name}  n={tournament.n}\n  fasrank ilp {solution.cost} ({solution.status}) {seconds:.3f} s")
-        for algorithm in (corankco.BioConsert(), corankco.ParCons()):
-            began = time.perf_counter()
-            score = algorithm.compute_consensus_rankings(dataset, scheme, True).kemeny_score
-            print(f"  {type(algorithm).__name__:11} {score:.0f} {time.perf_counter() - began:.3f} s", flush=True)
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (edges, matrices, startup, small, speedup, kemeny)}
+    parts = {part.__name__: part for part in (edges, matrices, startup, small, speedup)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=parts)
-    parser.add_argument("--ballots", nargs="+", type=Path, default=[], help="PrefLib .soc files, for kemeny")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.parts:
-            parts[name](Path(folder), arguments)
+            parts[name](Path(folder))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ _COLUMNS = ("file", "items", "cost", "lower bound", "gap", "status", "seconds")
 
 
 def solve(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Instance files, or folders of them.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE", help="Instance files, or folders of them.")],
     backend: Annotated[
         str,
         typer.Option(

@@ -37,6 +37,8 @@ def _find_cells(block: np.ndarray, separator: int, stops: np.ndarray, bounds: np
             for column in range(width):
                 while block[at] == _SPACE or (block[at] == _TAB and separator == _SPACE):
                     at += one
+                if block[at] == _HASH and separator == _SPACE:  # perhaps a comment
+                    return -1
                 begin = at
                 while not stops[block[at]]:
                     at += one

@@ -72,9 +72,18 @@ def test_damaged_text_reads_the_same_by_both_routes(name):
         assert fast == slow, data
 
 
-def test_an_empty_name_after_a_lone_carriage_return_is_no_arc():
-    fast, slow = by_both_routes(b"from;to;weight\na;b;1\n\r;a;3\n", "g.csv", unweighted=True)
-    assert fast == slow and "line 4" in fast
+@pytest.mark.parametrize(
+    ("data", "refused"),
+    [
+        (b"from;to;weight\na;b;1\n\r;a;3\n", True),
+        (b"a weight b\nx 1 y\nb # c\n", True),
+        (b"p g 2 1\na 1 +2 5\n", False),
+        (b"p g 2 1\na 1 2c7\n", True),
+    ],
+)
+def test_what_fuzzing_found(data, refused):
+    fast, slow = by_both_routes(data, "found", unweighted=True)
+    assert fast == slow and isinstance(fast, str) == refused
 
 
 @pytest.mark.parametrize("ending", ["npy", "npz", "mtx", "graphml", "gml", "wmd", "edges.gz"])

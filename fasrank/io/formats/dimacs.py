@@ -13,6 +13,7 @@ from fasrank.io.weights import are_weights, parse_weights
 from fasrank.ordering.tournament import Tournament
 
 _START = re.compile(rb"\s*(?:[c#%][^\r\n]*+\s+)*+(?:.*+\s+)??p(?:[ \t]+\S+)?[ \t]+\d+[ \t]+\d+[ \t]*(?:[\r\n]|$)")
+_COMMENT = re.compile(rb"^c[^\r\n]*", re.MULTILINE)
 _SAMPLE_BYTES = 1 << 16
 
 Arcs = tuple[np.ndarray, np.ndarray, np.ndarray | None]
@@ -52,12 +53,12 @@ def _plain_arcs(text: Text, start: int, n: int, m: int) -> Arcs | None:
     first = next((line.split() for _, line in text.lines(start) if line.split()[0] == "a"), [])
     if not 3 <= len(first) <= 5:
         return None
-    stream = io.BytesIO(text.data)
-    stream.seek(text.offset(start))
+    body = text.data[text.offset(start) :]
+    stream = io.BytesIO(_COMMENT.sub(b"", body) if b"c" in body else body)
     try:
         with warnings.catch_warnings(action="error"):  # older NumPy only warns as it cuts 1.5 to 1
             fields = [("kind", "S2"), ("numbers", np.int64, len(first) - 1)]
-            rows = np.loadtxt(stream, dtype=fields, comments="c", ndmin=1)
+            rows = np.loadtxt(stream, dtype=fields, comments=None, ndmin=1)
     except (ValueError, Warning):
         return None
     numbers = rows["numbers"]
@@ -82,7 +83,7 @@ def _by_line(text: Text, header: int, n: int, m: int, unweighted: bool) -> Arcs:
             like = ", with as many cells as the arcs above" if lines else ""
             raise ValueError(f"line {number}: expected 'a from to weight'{like}, found {shown(line.strip())}.")
         for name in cells[:2]:
-            if not (is_count(name) and 1 <= int(name) <= n):
+            if not (is_count(name.removeprefix("+")) and 1 <= int(name) <= n):
                 raise ValueError(f"line {number}: {shown(name)} is not an item. Line {header} numbers them 1 to {n}.")
             ends.append(int(name))
         weights.append(cells[2] if width > 2 and not unweighted else "1")
