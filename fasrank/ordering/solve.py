@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fasrank.ordering import backends
+from fasrank.ordering import backends, clock
 from fasrank.ordering.backends import Backend
 from fasrank.ordering.checks import checked_order
-from fasrank.ordering.clock import now, warn_of_compiling
+from fasrank.ordering.clock import now
 from fasrank.ordering.job import Job
 from fasrank.ordering.limits import check_settings, cores
 from fasrank.ordering.solution import Interrupted, Solution
@@ -61,11 +61,10 @@ def solve(
     >>> solution.ranking, solution.cost, solution.status
     (['a', 'b', 'c'], 1, 'optimal')
     """
-    began = now()
+    began = clock.start(timed=time_limit is not None)
     options = dict(options or {})
     name = backends.checked_name(backend, options)
     check_settings(time_limit, seed)
-    warn_of_compiling(time_limit is not None)
     deadline = None if time_limit is None or time_limit == np.inf else began + time_limit
     tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
     if initial_order is not None:
