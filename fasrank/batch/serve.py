@@ -11,6 +11,7 @@ import pickle
 import signal
 import sys
 import threading
+import time
 import warnings
 from _thread import interrupt_main
 from contextlib import suppress
@@ -61,15 +62,24 @@ class Server(logging.Handler):
             while True:
                 call = pickle.load(self._source)
                 self._stopped = call is None
-                if call is not None:
+                if call is None:
+                    self._signal(main_thread)
+                else:
                     self._calls.put(call)
-                elif sys.platform == "win32":
-                    interrupt_main()
-                else:  # a real signal also ends a wait
-                    signal.pthread_kill(main_thread, signal.SIGINT)
         if sys.platform != "win32":
             os.killpg(os.getpid(), signal.SIGKILL)  # with any solver program that a backend started
         os._exit(1)
+
+    def _signal(self, main_thread: int) -> None:
+        """Interrupt the running call. A signal that comes just before a wait begins does not end it, so repeat."""
+        for _ in range(10):
+            if not self._running:
+                return
+            if sys.platform == "win32":
+                interrupt_main()
+            else:
+                signal.pthread_kill(main_thread, signal.SIGINT)
+            time.sleep(0.05)
 
     def _send(self, message: Any) -> None:
         with suppress(BrokenPipeError):

@@ -3,6 +3,7 @@
 import pickle
 import signal
 import threading
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -16,7 +17,8 @@ from fasrank.ordering.limits import cores
 
 __all__ = ["Failure", "map_tasks"]
 
-_GRACE_SECONDS = 5.0
+_GRACE_SECONDS = 5.0  # for running calls to answer Ctrl-C
+_POLL_SECONDS = 0.2
 
 
 class Runner(Protocol):
@@ -90,7 +92,7 @@ def map_tasks(
         runner = Cluster(scheduler)
     waiting, running = enumerate(tasks), 0
     finished: SimpleQueue[tuple[int, Any] | None] = SimpleQueue()
-    interrupted = False
+    interrupted, deadline = False, float("inf")
     with closing(runner), _on_interrupt(lambda: finished.put(None)):
         while True:
             while not interrupted and running < 2 * runner.slots() and (entry := next(waiting, None)):
@@ -100,13 +102,13 @@ def map_tasks(
             if not running and finished.empty():
                 break
             try:
-                event = finished.get(timeout=_GRACE_SECONDS)
+                event = finished.get(timeout=_POLL_SECONDS)
             except Empty:
-                if interrupted:
+                if time.monotonic() > deadline:
                     break
                 continue
             if event is None:
-                interrupted = True
+                interrupted, deadline = True, time.monotonic() + _GRACE_SECONDS
                 runner.interrupt()
                 continue
             running -= 1
