@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fasrank.ordering.exact.prover import Prover
 
 # Of a time limit. The metaheuristic always gets more than half, so `auto` is as good as it is in half the time.
-_FIRST_SHARE, _PROOF_SHARE = 0.1, 0.35
+_FIRST_SHARE, _PROOF_SHARE = 0.1, 0.45
 # With no limit, in the prover's units: at most this much for each arc, and in all, before and after the metaheuristic.
 _ARC_WORK, _MOST_WORK = 300_000, 600_000_000
 _NEARLY_TRANSITIVE = 0.1  # the share of the weight that points backward, below which the relaxation is nearly exact
@@ -21,31 +21,44 @@ _SETUP_SECONDS = 2e-7  # for each arc, before the first bound
 
 
 def run(search: Search) -> None:
-    ilp.run_on_parts(search, _run_part)
+    ilp.run_on_parts(search, _run_fixed if search.deadline is None else _run_timed)
 
 
-def _run_part(search: Search) -> None:
-    from fasrank.ordering.backends import metaheuristic
-
-    component, seconds = search.component, search.seconds_left
-    if seconds is None:
-        prover = ilp.start_proof(search)
-        work = min(_ARC_WORK * component.n_arcs, _MOST_WORK)
+def _run_fixed(search: Search) -> None:
+    work = min(_ARC_WORK * search.component.n_arcs, _MOST_WORK)
+    with ilp.proving(search) as prover:
         prover.advance(work, until_stalled=True)
         if prover.stalled and _is_promising(prover):
             prover.advance(work / 2)
-        if not search.closed:
-            metaheuristic.improve(search)
+        _improve(search)
         if _is_promising(prover):
             prover.advance(work)
-        return
-    if seconds * _FIRST_SHARE > _SETUP_SECONDS * component.n_arcs:
-        prover = ilp.start_proof(search, seconds * _FIRST_SHARE)
-        prover.advance(seconds=seconds * _FIRST_SHARE, until_stalled=True)
+
+
+def _run_timed(search: Search) -> None:
+    seconds = search.seconds_left or 0.0
+
+    def until(share: float) -> float:
+        return (search.seconds_left or 0.0) - seconds * (1 - share)
+
+    if seconds * _FIRST_SHARE <= _SETUP_SECONDS * search.component.n_arcs:
+        ilp.offer_greedy(search)
+        return _improve(search)
+    with ilp.proving(search, until(_FIRST_SHARE / 2)) as prover:
+        prover.advance(seconds=until(_FIRST_SHARE), until_stalled=True)
         if _is_promising(prover):
-            prover.advance(seconds=(search.seconds_left or 0) - seconds * (1 - _FIRST_SHARE - _PROOF_SHARE))
-        del prover
+            prover.advance(seconds=until(_PROOF_SHARE))
+        if not prover.lp.is_large:
+            _improve(search)
+            return prover.advance()  # on a small component the metaheuristic ends early
+    del prover  # its memory is needed more
+    _improve(search)
+
+
+def _improve(search: Search) -> None:
     if not search.closed:
+        from fasrank.ordering.backends import metaheuristic
+
         metaheuristic.improve(search)
 
 

@@ -1,6 +1,7 @@
 """Our exact method: reductions, then dual ascent with cuts and branching."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from fasrank.ordering.backends import dp
 from fasrank.ordering.clock import now
 from fasrank.ordering.component import Sparse
+from fasrank.ordering.heuristics.descent import descend
+from fasrank.ordering.heuristics.greedy import greedy_order
 from fasrank.ordering.search import Search
 
 if TYPE_CHECKING:
@@ -18,7 +21,7 @@ _WORK_BEFORE_DP = 30_000_000
 
 
 def run(search: Search) -> None:
-    run_on_parts(search, lambda part: start_proof(part).advance())
+    run_on_parts(search, _prove)
 
 
 def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
@@ -32,7 +35,7 @@ def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
         if part.component.n > dp.MAX_ITEMS:
             return run(part)
         if part.component.n > _TINY or certify:
-            start_proof(part).advance(np.inf if certify and part.component.n <= _TINY else _WORK_BEFORE_DP)
+            _prove(part, np.inf if certify and part.component.n <= _TINY else _WORK_BEFORE_DP)
         if not part.closed:
             dp.run(part)
 
@@ -43,11 +46,24 @@ def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
     run_part(search)
 
 
-def start_proof(search: Search, seconds: float = np.inf) -> "Prover":
-    """Take up to ``seconds`` to reach a local optimum, and set up a proof around it."""
+@contextmanager
+def proving(search: Search, seconds: float = np.inf) -> Iterator["Prover"]:
+    """Take up to ``seconds`` to reach a local optimum, and give a proof that starts from it."""
     from fasrank.ordering.exact.prover import Prover
-    from fasrank.ordering.heuristics.descent import descend
 
     until = now() + seconds
+    offer_greedy(search)
     search.offer(descend(search.component, search.order, lambda: search.expired or now() >= until))
-    return Prover(search)
+    with closing(Prover(search)) as prover:
+        yield prover
+
+
+def offer_greedy(search: Search) -> None:
+    """On a sparse graph, a sort by score is a poor start."""
+    if isinstance(search.component, Sparse):
+        search.offer(greedy_order(search.component))
+
+
+def _prove(search: Search, work: float = np.inf) -> None:
+    with proving(search) as prover:
+        prover.advance(work)

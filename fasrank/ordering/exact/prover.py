@@ -86,6 +86,10 @@ class Prover:
             if self.lp.work >= self._next_anneal and not self.search.closed:
                 self._anneal()
 
+    def close(self) -> None:
+        """Give up the paused proof. It refers to this object, whose arrays would otherwise outlive it."""
+        self._rounds.close()
+
     def _expired(self) -> bool:
         return now() >= self._until or self.search.expired
 
@@ -97,7 +101,7 @@ class Prover:
             search.offer(anneal(search.component, search.order, sweeps, seed, self._expired))
         self._next_anneal = 2 * work
 
-    def _prove(self) -> Iterator[None]:
+    def _prove(self) -> Generator[None, None, None]:
         if self.search.options.get("certificate"):
             yield from self._certify()
         bound, cost = 0, None

@@ -113,7 +113,7 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
         if last or began >= due:
             order = reduction.lift(job.order())
             # Ties are taken too, so that the last order does not depend on when the others were passed on.
-            search.offer(order, force=job.history[-1].cost + reduction.paid <= search.cost)
+            search.offer(order, force=search.component.cost(order) == search.cost)
             due = now() + max(_REPORT_SECONDS, 20 * (now() - began))
         search.raise_bound(int(job.history[-1].lower_bound) + reduction.paid)
 
