@@ -25,7 +25,7 @@ from fasrank.survival.censoring import CensoringCurve
 from fasrank.survival.columns import as_names, as_table
 from fasrank.survival.covariates import Covariates
 from fasrank.survival.outcome import split_outcome
-from fasrank.survival.screening import screen
+from fasrank.survival.screening import mid_ranks, screen
 
 
 class PairwiseRanker(BaseEstimator):
@@ -112,14 +112,15 @@ class PairwiseRanker(BaseEstimator):
         if matrix.shape[1] == 0:
             raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")
 
-        # Breaking ties by a mix of the covariates makes the fit independent of the order of the rows, to rounding.
-        order = np.lexsort((np.einsum("ij,j->i", matrix, np.cos(np.arange(matrix.shape[1]))), ~event, time))
+        # Ties are broken by a mix of the covariates that depends on the order of neither the rows nor the columns.
+        mix = np.einsum("i,ij->j", event + mid_ranks(time), matrix)
+        order = np.lexsort((np.einsum("ij,j->i", matrix, mix), ~event, time))
         matrix, time, event = matrix[order], time[order], event[order]
         with threadpool_limits(1, user_api="blas"):  # threads change the rounding, and are slow on small matrices
             followed = follow_up(matrix, time, event, tau, self.censoring, seed)
-            self.model_ = model.fit(Training(matrix, covariates.sources_, time, event, tau, followed, seed, n_jobs))
+            model.fit(Training(matrix, covariates.sources_, time, event, tau, followed, seed, n_jobs))
             self._reference = Reference(model, matrix, seed)
-        self.covariates_, self.tau_, self._seed = covariates, tau, seed
+        self.model_, self.covariates_, self.tau_, self._seed = model, covariates, tau, seed
         self.censoring_ = "marginal" if followed.own is None else "conditional"
         self.weights_ = model.weights_ if isinstance(model, Blend) else {name_of(self.model): 1.0}
         return self

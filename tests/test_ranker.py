@@ -90,6 +90,12 @@ def test_a_clone_learns_the_same_from_shuffled_rows(ranker):
     np.testing.assert_allclose(again.margins(COHORT), ranker.margins(COHORT), atol=1e-5)
 
 
+def test_the_default_ignores_the_order_of_columns_and_the_names_of_levels():
+    X, y = TRAIN[0].assign(code=lambda table: table["code"] == 1), outcome(TRAIN[1]["time"].round(1), TRAIN[1]["event"])
+    renamed = X.replace({"stage": {"I": "z"}}).assign(code=~X["code"]).iloc[:, ::-1]
+    np.testing.assert_array_equal(*(PairwiseRanker().fit(table, y).rank(table).rank for table in (X, renamed)))
+
+
 @pytest.mark.parametrize("model", ["interactions", "blend"])
 def test_the_wheel_has_cycles_and_mwfas_beats_a_sort(model):
     wheel = Wheel()

@@ -36,13 +36,17 @@ class SurvivalForest(CurveMargins):
         if not (self.n_trees >= 1 and self.leaf_scale > 0 and self.effort > 0):
             raise ValueError(f"n_trees, leaf_scale and effort must be positive, got {self!r}.")
         (n, p), size = training.X.shape, len(training.grid)
-        columns, steps, failed = training.X.T.copy(), training.steps, training.failed.astype(np.float64)
+        # Arranging the covariates by their values keeps the random draws from depending on the table's layout.
+        association = training.residuals @ training.X
+        self.columns_ = np.argsort(np.abs(association), kind="stable")
+        self.signs_ = np.where(association < 0, -1.0, 1.0)[self.columns_]
+        columns, steps, failed = self._arranged(training.X).T.copy(), training.steps, training.failed.astype(np.float64)
         sample = min((n + 1) // 2, _MAX_SAMPLE)
         min_failures = max(3.0, float(self.leaf_scale * np.sqrt(failed.mean() * sample)))
         # A category with many levels would otherwise crowd out the other covariates.
         tickets = np.ceil(16 / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
         lottery, n_tried = (
-            np.repeat(np.arange(p), tickets),
+            np.repeat(np.arange(p), tickets[self.columns_]),
             int(np.clip(round(self.effort * np.sqrt(p)), 1, _MAX_TRIED)),
         )
         most_nodes = 2 * (sample // MIN_LEAF) + 1
@@ -63,8 +67,12 @@ class SurvivalForest(CurveMargins):
         # A small tree takes less time than handing it to a thread.
         self.trees_ = list(map_in_threads(one_tree, range(self.n_trees), training.n_jobs if sample > 500 else 1))
 
+    def _arranged(self, X: np.ndarray) -> np.ndarray:
+        return np.multiply(X[:, self.columns_], self.signs_, order="C")
+
     def profiles(self, X: np.ndarray) -> np.ndarray:
-        X, total = np.array(X, order="C"), np.zeros((len(X), len(self.grid_)))
-        for tree in self.trees_:
-            add_leaves(X, *tree, total)
+        X, total = self._arranged(X), np.zeros((len(X), len(self.grid_)))
+        scratch = np.empty((2, len(X)), np.uint32)
+        for feature, child, cut, curves in self.trees_:
+            add_leaves(X, feature, child, cut, curves, total, scratch)
         return np.cumprod(1 - total / len(self.trees_), axis=1)

@@ -121,7 +121,9 @@ def categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     texts = [_label(value) for value in values]
     occurring = [index for index in np.flatnonzero(np.bincount(codes + np.intp(1))[1:]) if texts[index].strip()]
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        occurring.sort(key=lambda index: values[index] if column.dtype.kind in "iuf" else texts[index])
+        occurring.sort(
+            key=lambda index: values[index] if column.dtype.kind in "iuf" else (texts[index].casefold(), texts[index])
+        )
     labels = list(dict.fromkeys(texts[index] for index in occurring))
     place = {label: index for index, label in enumerate(labels)}
     return np.array([*(place.get(text, -1) for text in texts), -1])[codes], labels
