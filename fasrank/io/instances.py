@@ -13,13 +13,7 @@ from fasrank.ordering.tournament import Tournament
 
 logger = logging.getLogger("fasrank")
 
-_TEXT_READERS = {
-    "lolib": lolib.read,
-    "matrix": table.read,
-    "edges": edges.read,
-    "dimacs": dimacs.read,
-    "preflib": preflib.read,
-}
+_TEXT_READERS = {"lolib": lolib.read, "matrix": table.read, "dimacs": dimacs.read, "preflib": preflib.read}
 _ARRAY_READERS = {"npy": arrays.read_npy, "npz": arrays.read_npz, "mtx": arrays.read_market}
 
 
@@ -61,7 +55,11 @@ def _parse(data: bytes, name: PathLike, format: str | None, unweighted: bool) ->
 
         return (graphs.read_gml if format == "gml" else graphs.read_graphml)(data, unweighted)
     text = Text(data)
-    tournament = _TEXT_READERS[format or detect.by_layout(text)](text, unweighted)
+    found = format or detect.by_layout(text)
+    if found == "edges":
+        tournament = edges.read(text, unweighted, cautious=format is None)
+    else:
+        tournament = _TEXT_READERS[found](text, unweighted)
     for note in dict.fromkeys(text.notes):
         logger.info("%s: %s", name, note)
     return tournament

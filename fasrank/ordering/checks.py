@@ -5,12 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from fasrank.ordering.foreign import is_from
+
 MAX_INTEGER_TOTAL = 2**62
 _PROBE = 256
+_FOR_ARCS = "For a list of arcs use Tournament.from_edges."
 
 
 def numeric_array(values: Any, what: str) -> np.ndarray:
     """Return ``values`` as an array of real numbers, which may share memory with them."""
+    if is_from(values, "numpy.ma", "MaskedArray") and np.ma.is_masked(values):
+        values = values.astype(np.float64).filled(np.nan)
     try:
         array = np.asarray(values)
         if array.dtype.kind == "O":
@@ -26,7 +31,10 @@ def numeric_array(values: Any, what: str) -> np.ndarray:
 
 def square_array(values: Any, what: str) -> np.ndarray:
     """Return ``values`` as a square numeric matrix, which may share memory with them."""
-    matrix = numeric_array(values, what)
+    try:
+        matrix = numeric_array(values, what)
+    except ValueError as error:
+        raise ValueError(f"{str(error).rstrip('.')}. {_FOR_ARCS}") from None
     if matrix.shape == (0,):
         return matrix.reshape(0, 0)
     require_square(matrix.shape, what)
@@ -37,7 +45,7 @@ def require_square(shape: tuple[int, ...], what: str) -> None:
     if len(shape) != 2 or shape[0] != shape[1]:
         raise ValueError(
             f"{what} must be a square matrix, with one row and one column for each item, got shape {shape}. "
-            "For a list of arcs use Tournament.from_edges."
+            + _FOR_ARCS
         )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,8 @@ class Tournament:
     _arcs: Arcs | None = None
 
     def __init__(self, weights: Any, labels: Iterable[Hashable] | None = None) -> None:
+        if isinstance(weights, str | PathLike):
+            raise TypeError(f"Expected a matrix or a graph, got {weights!r}. For a file use fasrank.read_instance.")
         if is_from(weights, "networkx", "Graph"):
             nodes, arcs = graph_arcs(weights)
             self._set_arcs(len(nodes), *arcs, nodes if labels is None else labels)
@@ -65,7 +68,13 @@ class Tournament:
 
     @classmethod
     def from_edges(cls, arcs: Iterable[Sequence[Any]]) -> Tournament:
-        """Build a sparse tournament from ``(from, to)`` or ``(from, to, weight)`` rows, which name the items."""
+        """Build a sparse tournament from ``(from, to)`` or ``(from, to, weight)`` rows, which name the items.
+
+        It also takes a dict from pairs to weights, and a DataFrame. Columns with names such as "from" and "to", or
+        "winner" and "loser", are found wherever they stand; others are taken in their order.
+        """
+        if is_from(arcs, "networkx", "Graph"):
+            return cls(arcs)
         labels, indexed = indexed_arcs(arcs)
         return cls.from_arcs(len(labels), *indexed, labels=labels)
 

@@ -1,6 +1,7 @@
 """Files as people save them give the weights that they hold, or a message that names the fault."""
 
 import gzip
+import io
 import logging
 
 import networkx as nx
@@ -10,7 +11,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from fasrank import read_instance, solve
+from fasrank import Tournament, read_instance, solve
 from fasrank.io.instances import parse_instance
 
 W = np.array([[0, 5, 1, 0], [2, 0, 7, 3], [4, 0, 0, 6], [9, 8, 0, 0]])
@@ -51,7 +52,9 @@ def test_unlabelled_matrices(text):
     assert list(tournament.labels) == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize("names", [NAMES, ["0", "1", "2", "3"], ["3", "1", "2", "10"], ["u", "v", "i", "j"]])
+@pytest.mark.parametrize(
+    "names", [NAMES, ["0", "1", "2", "3"], ["3", "1", "2", "10"], ["u", "v", "i", "j"], ["home", "away", "x", "id"]]
+)
 @pytest.mark.parametrize(
     "save",
     [
@@ -140,15 +143,49 @@ def test_labels_are_as_typed_and_no_arc_is_taken_for_a_header(text, labels, arcs
     assert len(tournament.arcs()[0]) == arcs
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize("header", ["Sieger,Verlierer", "package,depends_on", "team1,team2", "x,y"])
+def test_a_first_line_that_could_be_a_header_or_an_arc_is_refused(header, separator):
+    text = f"{header}\nAyr,Bute\nBute,Coll\n".replace(",", separator)
+    with pytest.raises(ValueError, match=r"line 1, .* a header or an arc.*put # before it.*--format edges"):
+        parse(text)
+    assert parse("#" + text).labels == ["Ayr", "Bute", "Coll"]
+    assert parse(text, format="edges").n == parse(text, "graph.edges").n == 5
+
+
+@pytest.mark.parametrize("text", ["a,b\nc,d", "v1 v2\nv3 v10", "Team A,Team B\nTeam C,Team D", "x,7\nAyr,Bute"])
+def test_a_lone_first_arc_that_is_named_like_the_rest_is_an_arc(text):
+    assert parse(text).n == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Losing Team,Winning Team\nBute,Ayr\nColl,Bute",
+        "beaten,victor\nBute,Ayr\nColl,Bute",
+        "winner,loser,year\nAyr,Bute,2019\nBute,Coll,2020",
+        "match_id,winner,loser\n7,Ayr,Bute\n8,Bute,Coll",
+        "date,loser,winner,venue\n2020-01-01,Bute,Ayr,Oban\n2020-01-02,Coll,Bute,Oban",
+        "champion,runner-up,season\nAyr,Bute,2019\nBute,Coll,2020",
+        "date,home,away,winner,loser\n2020-01-01,Bute,Ayr,Ayr,Bute\n2020-01-02,Bute,Coll,Bute,Coll",
+    ],
+)
+def test_match_results_read_alike_from_a_file_and_a_frame_and_keys_are_no_weights(text):
+    for tournament in (parse(text), Tournament.from_edges(pd.read_csv(io.StringIO(text)))):
+        assert named_arcs(tournament) == [("Ayr", "Bute", 1), ("Bute", "Coll", 1)]
+
+
 def test_what_is_passed_over_or_guessed_is_reported(caplog):
     with caplog.at_level(logging.INFO, "fasrank"):
         parse("caller callee\n1 2\n2 3\n3 1", "calls.txt")
         parse("a b\nB c")
+        parse("winner,loser,goals\na,b,2")
         parse("winner,loser,year\na,b,1999")
-        parse("package,needs\na,b\nb,c\nc,a\nc,d")
+        parse("package,needs\na,b\nb,c\nc,a\nc,d", format="edges")
     assert "calls.txt: line 1, 'caller callee', is taken for a title or a header" in caplog.text
     assert "'b' and 'B' are different items" in caplog.text
-    assert "from the column 'year'" in caplog.text
+    assert "from the column 'goals'" in caplog.text
+    assert "each row counts 1" in caplog.text
     assert "line 1 is taken for an arc" in caplog.text
 
 
@@ -262,7 +299,11 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         ("a;b;1,5\nb;c;1.234", "line 2: the mark in '1.234'"),
         ('a,b,1\n"b,c,2\nc,a,3', "line 2: the quotes"),
         ("a #b\n#b c\nc a", "line 2: this could be a comment or an arc"),
-        ("from,to,year,goals\na,b,1999,3", "line 1: which column holds the weights"),
+        ("from,to,year,goals\na,b,1999,3", "line 1: Which column holds the weights"),
+        ("from,to,share\na,b,50%", "line 2: the weight is '50%'"),
+        ("Spiel,winner,loser\n1,a,b\n2,b,c", "line 1: Which column holds the weights"),
+        ("home,away,result\nAyr,Bute,1\nBute,Coll,0", "line 1: .* do not say who won"),
+        ("date,Home team,Away team,hg,ag\n2020-01-01,Ayr,Bute,2,1", "line 1: .* do not say who won"),
         ("to,weight\na,1\nb,2", "line 1: an arc needs two columns"),
         ("a b {}\nb c {'weight': \n", "line 2: expected a b"),
         (b"a b\nb caf\xe9\n", "line 2: this is not UTF-8"),

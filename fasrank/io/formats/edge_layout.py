@@ -3,16 +3,17 @@
 import re
 from typing import NamedTuple
 
-from fasrank.io.text import Row, Text, is_number, shown
-
-_USUAL_ENDS = "from/to source/target source/destination source/dest src/dst src/dest src/tgt winner/loser"
-_OTHER_ENDS = (
-    "tail/head start/end origin/destination parent/child before/after first/second higher/lower better/worse "
-    "node1/node2 nodea/nodeb vertex1/vertex2 id1/id2 item1/item2 u/v i/j"
+from fasrank.io.text import SPACE, Row, Text, is_number, shown
+from fasrank.ordering.foreign import (
+    USUAL_ENDS,
+    column_words,
+    named_ends,
+    require_direction,
+    unnamed_ends,
+    weight_column,
 )
-_ENDS = [tuple(pair.split("/")) for pair in f"{_USUAL_ENDS} {_OTHER_ENDS}".split()]
-_WEIGHTS = ("weight", "weights", "w", "wt", "cost", "value", "count", "n", "capacity", "margin", "score")
-_FILLER = re.compile(r"[\W_]|(?<=.)(node|vertex|id|name)+$")
+
+_SERIAL = re.compile(r"\d+|\b\w\b")
 _MAX_TITLE_ROWS = 8
 
 
@@ -28,8 +29,8 @@ def find_header(text: Text) -> tuple[Row, int, int] | None:
     """Return the row that names the columns, and the columns of the tail and the head, if the names tell."""
     for k, row in enumerate(text.head[:_MAX_TITLE_ROWS]):
         if not any(map(is_number, row.cells)):
-            words, below = _words(row), [later.cells for later in text.head[k + 1 :]]
-            if ends := _named_ends(row.cells, words, below, [other.cells for other in text.head[:k]]):
+            above, below = ([other.cells for other in rows] for rows in (text.head[:k], text.head[k + 1 :]))
+            if ends := _end_columns(row.cells, below, above, text.separator):
                 return row, *ends
     return None
 
@@ -39,16 +40,23 @@ def named_layout(text: Text, unweighted: bool) -> Layout | None:
     if (header := find_header(text)) is None:
         return None
     row, tail, head = header
-    others = {word: k for k, word in enumerate(_words(row)) if row.cells[k] and k not in (tail, head)}
-    weight = next((others[word] for word in _WEIGHTS if word in others), None)
-    if weight is None and others and not unweighted:
-        if len(others) > 1:
-            raise ValueError(
-                f"line {row.line}: which column holds the weights? Name it 'weight', or give --unweighted."
-            )
-        (weight,) = others.values()
+    words, weight = column_words(row.cells), None
+    below = [later.cells for later in text.head if later.line > row.line]
+
+    def column(k: int) -> list[str]:
+        return [cells[k] for cells in below if k < len(cells)]
+
+    try:
+        require_direction(words, (tail, head))
+        if not unweighted:
+            weight = weight_column(words, (tail, head), column, "or give --unweighted.")
+    except ValueError as error:
+        raise ValueError(f"line {row.line}: {error}") from None
+    if weight is not None and words[weight] != "weight":
         text.notes.append(f"the weights are taken from the column {shown(row.cells[weight])}.")
-    return Layout(row.line + 1, len(row.cells), (tail, head, None if unweighted else weight))
+    elif weight is None and not unweighted and sum(map(bool, words)) > 2:
+        text.notes.append("each row counts 1. To use a column as the weights, name it 'weight'.")
+    return Layout(row.line + 1, len(row.cells), (tail, head, weight))
 
 
 def plain_layout(text: Text, unweighted: bool) -> Layout:
@@ -57,7 +65,7 @@ def plain_layout(text: Text, unweighted: bool) -> Layout:
     rows = text.head
     for k, (_, cells) in enumerate(rows[:_MAX_TITLE_ROWS]):
         below = [row.cells for row in rows[k + 1 :] if len(row.cells) == width]
-        if width == 2 and "weight" in _words(rows[k])[1:2] and below and all(is_number(row[1]) for row in below):
+        if width == 2 and "weight" in column_words(cells[1:2]) and below and all(is_number(row[1]) for row in below):
             raise ValueError(f"line {rows[k].line}: an arc needs two columns besides its weight. Add the missing one.")
         if len(cells) != width:
             titled = not is_number(cells[0]) and bool(below)
@@ -71,25 +79,32 @@ def plain_layout(text: Text, unweighted: bool) -> Layout:
     return Layout(rows[k].line, width, (0, 1, 2 if width > 2 and not unweighted else None))
 
 
-def _words(row: Row) -> list[str]:
-    return [_FILLER.sub("", name.lower()) for name in row.cells]
+def could_be_header(cells: list[str], items: list[str]) -> bool:
+    """Say whether a first row, whose names are not among the other rows' `items`, could name the columns.
+
+    It could not if it holds a number, or if its names belong to a series among the items, such as v1, v2 or a, b.
+    """
+    series = {_SERIAL.sub("0", item) for item in items}
+    return not any(map(is_number, cells)) and not all(_SERIAL.sub("0", name) in series for name in cells[:2])
 
 
-def _named_ends(
-    cells: list[str], words: list[str], below: list[list[str]], above: list[list[str]]
+def _end_columns(
+    cells: list[str], below: list[list[str]], above: list[list[str]], separator: str
 ) -> tuple[int, int] | None:
     """Return the columns of an arc's ends, unless the names are unknown or are the items of a graph or a matrix."""
-    pair = next((pair for pair in _ENDS if set(pair) <= set(words)), None)
-    usual = pair is not None and "/".join(pair) in _USUAL_ENDS
+    words = column_words(cells)
+    pair = named_ends(words)
+    usual = pair in USUAL_ENDS
     indexed = not cells[0] and len(below) != len(cells) - 1 and _counts_rows(below)
     if pair is None:
-        if len(cells) == 3 and words.count("weight") == 1 and all(cells) and cells[-1] not in (row[0] for row in below):
-            tail, head = (k for k, word in enumerate(words) if word != "weight")
-            return tail, head
+        titled = separator == SPACE and "weight" not in words  # such as: Results this year
+        if not titled and (ends := unnamed_ends(words)) and cells[-1] not in (row[0] for row in below):
+            return ends
         return (1, 2) if indexed and len(cells) in (3, 4) else None
     tail, head = map(words.index, pair)
     if len(cells) > 2:
-        items = not usual and not indexed and (len(cells) > 3 or not cells[0])
+        numbers = all(is_number(cell) for row in below[:1] for cell in row[1:3] if cell not in ("", "-", "NA"))
+        items = not usual and not indexed and numbers and (len(cells) > 3 or not cells[0])
     else:
         recurring = sum(any(name in row for row in above + below) for name in cells)
         items = recurring > usual or (len(pair[0]) == 1 and not all(is_number(name) for row in below for name in row))

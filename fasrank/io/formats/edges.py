@@ -8,11 +8,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from fasrank.io.formats.edge_layout import Layout, named_layout, plain_layout
-from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, SPACE, Row, Text, is_number, quoted, shown
+from fasrank.io.formats.edge_layout import Layout, could_be_header, named_layout, plain_layout
+from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, SPACE, Row, Text, quoted, shown
 from fasrank.io.weights import parse_weights
 from fasrank.ordering.tournament import Tournament
 
+_SAMPLED_ITEMS = 1000
 _ATTRIBUTES = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
 
 Arcs = tuple[list[str], np.ndarray, np.ndarray | None]
@@ -23,8 +24,11 @@ def has_attributes(text: Text) -> bool:
     return _ATTRIBUTES.fullmatch(next(text.lines(), (0, ""))[1].strip()) is not None
 
 
-def read(text: Text, unweighted: bool) -> Tournament:
-    """Read an edge list. Labels are text, exactly as typed, and items are numbered as they first appear."""
+def read(text: Text, unweighted: bool, cautious: bool = False) -> Tournament:
+    """Read an edge list. Labels are text, exactly as typed, and items are numbered as they first appear.
+
+    If `cautious`, a first row that could be either a header or an arc is refused, and otherwise it is an arc.
+    """
     if has_attributes(text):
         return _with_attributes(text, unweighted)
     layout = named_layout(text, unweighted)
@@ -33,7 +37,7 @@ def read(text: Text, unweighted: bool) -> Tournament:
         labels, ends, weights = _arcs(text, layout)
         if (start := _first_arc(text, layout.start, labels)) < layout.start:
             labels, ends, weights = _arcs(text, layout := layout._replace(start=start))
-        _report_guesses(text, layout, labels, ends)
+        _report_guesses(text, layout, labels, ends, cautious)
     else:
         labels, ends, weights = _arcs(text, layout)
     if unweighted and layout.width > 2 and (loops := ends[:, 0] == ends[:, 1]).any():
@@ -64,13 +68,19 @@ def _first_arc(text: Text, start: int, labels: Collection[str]) -> int:
     return start
 
 
-def _report_guesses(text: Text, layout: Layout, labels: list[str], ends: np.ndarray) -> None:
+def _report_guesses(text: Text, layout: Layout, labels: list[str], ends: np.ndarray, cautious: bool) -> None:
     for line, cells in text.head:
         if line < layout.start:
             text.notes.append(f"line {line}, {shown(text.separator.join(cells))}, is taken for a title or a header.")
-    worded = layout.width == 2 and len(ends) > 4 and not any(map(is_number, labels[:2]))
-    if worded and text.separator != SPACE and ends[1:].min() == 2:
-        text.notes.append(f"line {layout.start} is taken for an arc. If it is a header, put # before it.")
+    line, cells = next(text.rows(layout.start))
+    if len(ends) > 1 and ends[1:].min() == 2 and could_be_header(cells, labels[2:_SAMPLED_ITEMS]):
+        if cautious:
+            raise ValueError(
+                f"line {line}, {shown(text.separator.join(cells))}, is ambiguous: no other line has those names, so "
+                "it could be a header or an arc. If it is a header, name the columns 'from' and 'to' (or 'winner' "
+                "and 'loser'), or put # before it. If it is an arc, give --format edges (in Python, format=)."
+            )
+        text.notes.append(f"line {line} is taken for an arc. If it is a header, put # before it.")
 
 
 def _arcs(text: Text, layout: Layout) -> Arcs:

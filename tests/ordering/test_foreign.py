@@ -1,0 +1,65 @@
+"""Arcs mean the same in whatever object holds them, or the message says what to pass."""
+
+from collections import Counter
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from fasrank import Tournament
+
+WINS = [("a", "b"), ("a", "b"), ("b", "c")]
+FRAME = pd.DataFrame(WINS, columns=["winner", "loser"])
+
+
+@pytest.mark.parametrize(
+    "arcs",
+    [
+        Counter(WINS),
+        FRAME,
+        FRAME[["loser", "winner"]],
+        FRAME.value_counts(),
+        FRAME.value_counts().reset_index().iloc[:, ::-1],
+        FRAME.set_axis(["x", "y"], axis=1),
+        FRAME.assign(played=pd.Timestamp(2020, 1, 1)),
+        nx.MultiDiGraph(WINS),
+        nx.MultiDiGraph(WINS).edges,
+        nx.DiGraph([("a", "b", {"weight": 2}), ("b", "c")]).edges(data=True),
+    ],
+)
+def test_arcs_in_any_container(arcs):
+    tournament = Tournament.from_edges(arcs)
+    assert tournament.labels == ["a", "b", "c"]
+    assert tournament.to_dense().tolist() == [[0, 2, 0], [0, 0, 1], [0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("arcs", "message"),
+    [
+        ([("a", "b", 1), ("b", "c", "2")], "arc 'b' -> 'c' is '2'"),
+        ([{"a", "b"}], "Arc 0 is"),
+        ([{"from": "a", "to": "b"}], "Arc 0 is"),
+        ({"a": ["b", "c"]}, "Arc 0 is"),
+        (FRAME.astype("string").where(FRAME != "c"), "Arc 2, .* lacks an end"),
+        (FRAME.assign(goals=["1", "2", "3"]), "arc 'a' -> 'b' is '1'"),
+        (FRAME.assign(goals=1, crowd=500), "Which column holds the weights"),
+        (FRAME.set_axis(["home", "away"], axis=1), "do not say who won"),
+    ],
+)
+def test_unclear_arcs_are_refused(arcs, message):
+    with pytest.raises(ValueError, match=message):
+        Tournament.from_edges(arcs)
+
+
+def test_what_is_no_matrix_is_pointed_to_its_reader():
+    for arcs in (WINS, FRAME, {"a": ["b"]}):
+        with pytest.raises(ValueError, match="from_edges"):
+            Tournament(arcs)
+    with pytest.raises(TypeError, match="read_instance"):
+        Tournament("games.csv")
+
+
+def test_a_masked_weight_is_missing():
+    with pytest.raises(ValueError, match="row 0, column 1 is missing"):
+        Tournament(np.ma.masked_equal([[0, 9], [1, 0]], 9))
