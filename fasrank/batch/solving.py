@@ -143,6 +143,10 @@ def _check_outputs(inputs: list[str], output: PathLike | None, certificate: Path
             check_output(path, inputs)
     if output and certificate and os.path.realpath(output) == os.path.realpath(certificate):
         raise ValueError(f"The results and the certificate cannot both go to {output}. Choose another name for one.")
+    if certificate:
+        from fasrank.io.certificates import check_replaceable
+
+        check_replaceable(certificate)
 
 
 def _resume(tasks: list[Task], results: ResultsFile, rows: _InOrder) -> None:

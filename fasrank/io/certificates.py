@@ -7,6 +7,13 @@ from typing import Any
 from fasrank.io.atomic import PathLike, atomic_write
 from fasrank.ordering.certificate import make_certificate
 from fasrank.ordering.solution import Solution
+from fasrank.ordering.verify import FORMAT
+
+
+def check_replaceable(path: PathLike) -> None:
+    """Raise ValueError if ``path`` holds anything but a certificate, as after ``--certificate *.lolib``."""
+    if Path(path).is_file() and (content := Path(path).read_bytes()) and FORMAT.encode() not in content:
+        raise ValueError(f"{path} exists and is not a certificate, so it is left as it is. Choose another name.")
 
 
 def write_certificate(solution: Solution, path: PathLike) -> None:

@@ -10,6 +10,11 @@ def describe(error: BaseException) -> str:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, MemoryError):
         return f"Out of memory. {error}".strip()
+    if isinstance(error, RuntimeError) and "no locator available" in str(error):
+        return (
+            "Compiled code cannot be stored, since neither the package's folder nor your home folder is writable. "
+            "Set NUMBA_CACHE_DIR to a folder of your own."
+        )
     if isinstance(error, ValueError | TypeError | OSError | ImportError):
         return str(error)
     return f"{type(error).__name__}: {error}"

@@ -48,7 +48,8 @@ def test_a_batch_ends_with_a_table_and_fails_if_a_file_does(run):
 
 
 def test_a_certificate_verifies(run):
-    assert run("solve g.txt --certificate proof.json")[0] == 0
+    for _ in range(2):  # an earlier certificate is replaced
+        assert run("solve g.txt --certificate proof.json")[0] == 0
     assert run("verify g.txt proof.json")[0] == 0
 
 
@@ -61,6 +62,7 @@ def test_a_certificate_verifies(run):
         ("solve g.txt --option fast=1", "no option 'fast'"),
         ("solve g.txt -o g.txt", "would overwrite the input"),
         ("solve g.txt --certificate g.txt", "would overwrite the input"),
+        ("solve --certificate g.txt other.txt", "g.txt exists and is not a certificate"),
         ("solve g.txt -o same --certificate same", "cannot both go"),
         ("solve g.txt --format dimacs", "g.txt: line 1: a DIMACS file starts"),
         ("convert g.txt ./g.txt", "would overwrite the input"),
@@ -114,6 +116,14 @@ def test_start_up_loads_only_what_it_needs(run):
     heavy = {"pandas", "rich", "joblib", "sklearn", "matplotlib", "networkx", "scipy.sparse", "scipy.linalg"}
     assert "typer" in (modules := loaded_by("--help")) and not modules & {"numpy", "numba", *heavy}
     assert "numba" in (modules := loaded_by("solve", "g.txt")) and not modules & heavy
+
+
+def test_having_nowhere_to_store_kernels_says_what_to_do(tmp_path):
+    (tmp_path / "g.txt").write_text("a b\nb a\n")
+    no_folders = "from numba.core.caching import CacheImpl; CacheImpl._locator_classes = []"
+    command = [sys.executable, "-c", f"{no_folders}; from fasrank.cli.main import main; main()", "solve", "g.txt"]
+    end = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert end.returncode == 1 and "Set NUMBA_CACHE_DIR" in end.stderr and "Traceback" not in end.stderr
 
 
 def test_a_closed_pipe_is_quiet():
