@@ -8,6 +8,7 @@ import logging
 import threading
 import time
 import uuid
+import warnings
 from concurrent.futures import CancelledError
 from typing import Any
 
@@ -76,7 +77,10 @@ class Cluster:
 
     def submit(self, call: bytes) -> Any:
         self._require_scheduler()
-        return self._client.submit(_run, call, key=f"{self._batch}-{uuid.uuid4().hex}")
+        with warnings.catch_warnings():
+            # Dask advises scattering a large input, but scattered data is lost with its worker.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(_run, call, key=f"{self._batch}-{uuid.uuid4().hex}")
 
     def result(self, future: Any) -> bytes | None:
         try:

@@ -48,6 +48,11 @@ def test_a_crash_spares_the_workers_and_the_other_tasks(cluster):
     assert all(worker.poll() is None for worker in workers)
 
 
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_a_large_file_travels_quietly(cluster):
+    assert list(map_tasks(len, [bytes(11_000_000)], scheduler=cluster[0])) == [(0, 11_000_000)]
+
+
 def test_tasks_stop_when_their_batch_has_gone(cluster, batch, tmp_path):
     def start_and_wait(k):
         if k:
