@@ -18,7 +18,7 @@ def draw(runs: pd.DataFrame, folder: Path) -> None:
         for panel, ax in zip(panels, figure.subplots(1, 2), strict=True):
             panel(runs, ax)
             ax.grid(alpha=0.3)
-            ax.legend()
+        figure.legend(*ax.get_legend_handles_labels(), loc="outside right upper")
         figure.savefig(folder / f"{name}.png", dpi=130)
 
 
@@ -34,6 +34,7 @@ def cost_profile(runs: pd.DataFrame, ax: Axes) -> None:
     """Draw the share of cases on which each solver ends within a distance of the best order found."""
     _profile(100 * runs["excess"], runs["solver"], 0, max(200 * runs["excess"].fillna(0).max(), 0.01), ax)
     ax.set_xscale("symlog", linthresh=0.001)
+    ax.set_xlim(left=-0.0001)
     ax.set(xlabel="cost above the best found, %", ylabel="share of cases")
 
 
