@@ -1,12 +1,14 @@
 """Survival outcomes: how times and event codes are read, and the one check that every estimator shares."""
 
 import re
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 _CODES = {"1": True, "0": False, "yes": True, "no": False, "true": True, "false": False}
+_UNKNOWN = frozenset({"", ".", "?", "-", "na", "n/a", "nan", "null", "missing", "unknown", "not known"})
 # Under these names a 1 usually marks the absence of an event. "cens" is left out: the classic data sets use it for one.
 _REVERSED_NAME = re.compile(r"censor|(?<![a-z])(cnsr|alive|survived|event.?free)(?![a-z])")
 
@@ -22,7 +24,7 @@ def outcome(time: ArrayLike, event: ArrayLike, event_value: Any = None) -> NDArr
         1/0, true/false or yes/no. Any other coding needs `event_value`, and so does a column
         whose name, such as ``censored``, suggests that 1 means no event.
     event_value : scalar, optional
-        The code of an event. Every other code counts as censored.
+        The code of an event. Every other code counts as censored, but ``unknown`` and the like are refused.
 
     Returns
     -------
@@ -37,6 +39,9 @@ def outcome(time: ArrayLike, event: ArrayLike, event_value: Any = None) -> NDArr
     times, events = read_times(time), read_events(event, event_value)
     if len(times) != len(events):
         raise ValueError(f"Got {len(times)} times but {len(events)} event indicators. Give one of each per subject.")
+    first, second = (getattr(values, "axes", [None])[0] for values in (time, event))
+    if first is not None and second is not None and not first.equals(second) and first.isin(second).all():
+        raise ValueError("The time and the event list their subjects in different orders. Sort both by their index.")
     y = np.empty(len(times), dtype=[("event", bool), ("time", np.float64)])
     y["event"], y["time"] = events, times
     return y
@@ -111,11 +116,8 @@ def read_numbers(values: Any, role: str) -> NDArray[np.float64]:
 def read_events(event: Any, event_value: Any = None) -> NDArray[np.bool_]:
     """Return True for each observed event, refusing any coding that could be read both ways."""
     array, subject = _vector(event, "event"), _subject(event, "event")
-    if array.dtype.kind not in "biu" and (missing := _missing(array)).any():
-        raise ValueError(
-            f"{subject} is missing {_place(event, int(np.argmax(missing)))}. "
-            "Record whether that subject had the event, or remove the subject."
-        )
+    if array.dtype.kind not in "biu":
+        _refuse_missing(event, _missing(array))
     if event_value is None and _REVERSED_NAME.search(str(getattr(event, "name", "")).lower()):
         raise ValueError(
             f"{subject} is ambiguous: by its name, 1 or yes may mean that there was no event. "
@@ -126,6 +128,8 @@ def read_events(event: Any, event_value: Any = None) -> NDArray[np.bool_]:
 
     distinct, inverse = np.unique(array if array.dtype.kind in "biuf" else array.astype(str), return_inverse=True)
     codes = [event_code(value) for value in distinct]
+    if unknown := [index for index, code in enumerate(codes) if code in _UNKNOWN]:
+        _refuse_missing(event, np.isin(inverse, unknown))
     listing = ", ".join(sorted(set(codes))[:8]) + (", ..." if len(set(codes)) > 8 else "")
     if event_value is None:
         if odd := [index for index, code in enumerate(codes) if code not in _CODES]:
@@ -139,6 +143,13 @@ def read_events(event: Any, event_value: Any = None) -> NDArray[np.bool_]:
     matches = np.array([_CODES.get(code, code) == _CODES.get(wanted, wanted) for code in codes], dtype=bool)
     if len(set(codes)) > 1 and not matches.any():
         raise ValueError(f"{subject} has no events: event_value={wanted} is none of its codes ({listing}). Choose one.")
+    if len(set(codes)) > 2 and wanted.isalpha():
+        lone = [codes[index] for index in np.flatnonzero((np.bincount(inverse) == 1) & ~matches)]
+        if slips := get_close_matches(wanted, [code for code in lone if code.isalpha()], n=1, cutoff=0.75):
+            raise ValueError(
+                f"{subject} has {slips[0]!r} only {_place(event, int(np.argmax(inverse == codes.index(slips[0]))))}, "
+                f"which looks like a slip for {wanted!r}. Correct it, or give it the code of a censored subject."
+            )
     return matches[inverse]
 
 
@@ -149,6 +160,14 @@ def event_code(value: Any) -> str:
         return f"{float(text):.15g}"
     except ValueError:
         return text
+
+
+def _refuse_missing(event: Any, missing: NDArray[np.bool_]) -> None:
+    if missing.any():
+        raise ValueError(
+            f"{_subject(event, 'event')} is missing {_place(event, int(np.argmax(missing)))}. "
+            "Record whether that subject had the event, or remove the subject."
+        )
 
 
 def _vector(values: Any, role: str) -> np.ndarray:

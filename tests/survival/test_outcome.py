@@ -74,3 +74,22 @@ def test_split_refuses_other_objects_and_no_events():
         split_outcome(np.ones((3, 2)))
     with pytest.raises(ValueError, match="no events"):
         split_outcome(outcome([1, 2], [0, 0]))
+
+
+@pytest.mark.parametrize("word", ["Unknown", "?", " ", "missing"])
+def test_an_unknown_status_is_not_censoring(word):
+    with pytest.raises(ValueError, match="missing in row 2"):
+        outcome([1, 2, 3], ["dead", "alive", word], event_value="dead")
+
+
+def test_a_misspelt_event_is_not_censoring():
+    with pytest.raises(ValueError, match="'daed' only in row 2"):
+        outcome([1, 2, 3], ["dead", "alive", "daed"], event_value="dead")
+    assert outcome([1, 2, 3], ["dead", "not dead", "moved"], event_value="dead")["event"].tolist() == [1, 0, 0]
+
+
+def test_series_in_different_orders_are_not_paired_by_position():
+    time, event = pd.Series([5, 8], ["a", "b"]), pd.Series([1, 0], ["b", "a"])
+    with pytest.raises(ValueError, match="different orders"):
+        outcome(time, event)
+    assert outcome(time, event.sort_index()).tolist() == [(False, 5), (True, 8)]
