@@ -26,7 +26,7 @@ Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Co
 
 _PARAMETERS = (
     "backend categorical cohort_sheet convention covariates decimal event event_value exclude folds id model "
-    "repeats risk sheet tau time time_limit"
+    "outcomes repeats risk sheet tau time time_limit"
 )
 _PARAMETER = re.compile(rf"(?<![\w'/\\-])({_PARAMETERS.replace(' ', '|')})=(?=([^\s.,)])?)")
 

@@ -13,7 +13,7 @@ def compare(
     table: Annotated[Path, Argument(help="Subjects with outcomes: CSV, TSV, Excel or Parquet.")],
     time: shared.Time,
     event: shared.Event,
-    id: Annotated[str | None, Option("--id", metavar="COL", help="The ids, which are not a covariate.")] = None,
+    id: Annotated[str | None, Option("--id", metavar="COL", help="The ids. Rows with one id share a fold.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Also write .csv, .tsv, .xlsx or .parquet.")
     ] = None,
@@ -61,6 +61,7 @@ def compare(
             study.X,
             study.y,
             [name.strip() for item in methods or () for name in item.split(",")],
+            ids=study.ids,
             folds=folds,
             repeats=repeats,
             tau=tau,

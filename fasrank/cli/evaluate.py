@@ -1,5 +1,6 @@
 """``fasrank evaluate``: the C-index of a risk column."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +10,16 @@ from fasrank.cli.cohort_options import Decimal, Event, EventValue, Sheet, Time, 
 
 
 def evaluate(
-    table: Annotated[Path, Argument(help="A table with outcomes and risks: CSV, TSV, Excel or Parquet.")],
+    table: Annotated[Path, Argument(help="A table with risks: CSV, TSV, Excel or Parquet.")],
     time: Time,
     event: Event,
     risk: Annotated[
         list[str], Option("--risk", metavar="COL,...", help="Risks, higher for an earlier event. Several are compared.")
     ],
+    outcomes: Annotated[
+        Path | None, Option(metavar="FILE", help="The table with the time and the event, if that is another one.")
+    ] = None,
+    id: Annotated[str, Option("--id", metavar="COL", help="The ids in --outcomes, which join the two tables.")] = "id",
     event_value: EventValue = None,
     tau: Annotated[float | None, Option(metavar="TIME", help="Count only events before this time.")] = None,
     train: Annotated[
@@ -25,6 +30,7 @@ def evaluate(
     ] = "default",
     json: Annotated[bool, Option("--json", help="Print JSON with every digit, and not a table.")] = False,
     sheet: Sheet = None,
+    outcomes_sheet: Annotated[str | None, Option(metavar="NAME", help="The Excel sheet of --outcomes.")] = None,
     decimal: Decimal = None,
 ) -> None:
     """Give the C-index of a risk column, with its interval.
@@ -36,10 +42,11 @@ def evaluate(
     from fasrank.io.tables.summary import describe_outcome
 
     with naming_options():
-        y, coding, risks = read_scores(
-            table, time=time, event=event, risks=risk, event_value=event_value, sheet=sheet, decimal=decimal
+        read = partial(read_scores, time=time, event=event, event_value=event_value, decimal=decimal)
+        y, coding, risks, notes = read(
+            table, risks=risk, outcomes=outcomes, id=id, sheet=sheet, outcomes_sheet=outcomes_sheet
         )
-        training = train and read_scores(train, time=time, event=event, event_value=event_value, decimal=decimal)[0]
+        training = train and read(train).y
         scores = metrics.evaluate(y, risks, tau, training, convention)
 
     if json:
@@ -55,5 +62,5 @@ def evaluate(
             print(line)
     horizon = "none; --tau sets one, which steadies Uno's C" if tau is None else f"{tau:g}"
     backwards = scores.loc[scores["high"] < 0.5, "risk"].unique()
-    notes = [f"{name!r} ranks worse than chance. A higher risk must mean an earlier event." for name in backwards]
+    notes += [f"{name!r} ranks worse than chance. A higher risk must mean an earlier event." for name in backwards]
     print_summary({"Subjects": describe_outcome(y, coding), "Horizon": horizon}, notes)

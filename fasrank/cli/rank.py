@@ -1,6 +1,7 @@
 """``fasrank rank``: put a cohort in order of risk."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -130,18 +131,18 @@ def _write_report(
     if compared_as:
         try:
             comparison = compare_with_baselines(
-                ranker, study.X, study.y, compared_as, lambda done, total: show("Cross-validating", done, total)
+                ranker, study.X, study.y, compared_as, study.ids, partial(show, "Cross-validating")
             )
         except ValueError as error:
             notes.append(f"The model could not be cross-validated. {str(error).split('. ')[0]}.")
     show("Drawing the report", 0, 1)
-    cohort = study.cohort
+    cohort, (scored, y) = study.cohort, study.cohort.new_outcomes()
     write_report(
         path,
         ranker,
         cohort.X,
-        cohort.y,
-        followed=cohort.followed,
+        y,
+        followed=scored,
         ids=cohort.ids,
         ranking=ranking,
         comparison=comparison,

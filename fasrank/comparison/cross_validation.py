@@ -1,6 +1,5 @@
 """Compare methods on one table by cross-validation, all on the same folds."""
 
-import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,9 +10,9 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from sklearn.base import clone
-from sklearn.model_selection import RepeatedStratifiedKFold
 from threadpoolctl import threadpool_limits
 
+from fasrank.comparison.folds import draw_folds, number_subjects
 from fasrank.comparison.methods import build_method, method_names
 from fasrank.metrics import Difference, concordance, risk_of
 from fasrank.metrics.cindex import logit_interval
@@ -100,6 +99,7 @@ def compare(
     y: Any,
     methods: Sequence[str] | Mapping[str, Any] | None = None,
     *,
+    ids: Any = None,
     folds: int = 5,
     repeats: int = 1,
     tau: float | None = None,
@@ -120,11 +120,14 @@ def compare(
     X : DataFrame or array of shape (n, p)
     y : structured array of shape (n,)
     methods : list of str or dict, optional
-        Names from `method_names` (by default all), or a dict from labels to such names or to unfitted estimators.
+        Names from `method_names` (by default all), or a dict from labels to such names, to unfitted estimators,
+        or to anything that `PairwiseRanker` takes as its ``model``.
+    ids : sequence, optional
+        Rows with one id stay in one fold. By default, the index of `X`.
     folds, repeats : int
         The number of folds, each with its share of the events, and how often they are drawn anew.
     tau : float, optional
-        Score events before this time; by default the automatic horizon. Models choose their own.
+        Score events before this time; by default the automatic horizon. Named pairwise models are fitted for it.
     covariates, categorical : list, optional
         As in `PairwiseRanker`.
     seed : int
@@ -143,31 +146,33 @@ def compare(
     if listed:
         require_columns(listed, names_of(X), "which is listed in covariates=")
         X = pd.DataFrame(X)[listed]
-    screen(X, time, event, [*listed, *coded])
-    tau = CensoringCurve(time, event).horizon() if tau is None else tau
-    held_out = _draw_folds(event & (time < tau), folds, repeats, seed)
+    screen(X, time, event, listed)
+    horizon = CensoringCurve(time, event).horizon() if tau is None else tau
+    index = getattr(X, "index", None)
+    subject = number_subjects(index if ids is None else ids, len(y))
+    held_out = draw_folds(event & (time < horizon), subject, folds, repeats, seed)
 
     chosen = methods if isinstance(methods, Mapping) else {name: name for name in as_names(methods) or method_names()}
-    estimators = {
-        str(label): build_method(method, names_of(X), coded, seed) if isinstance(method, str) else method
-        for label, method in chosen.items()
-    }
+    estimators = {str(label): build_method(method, names_of(X), coded, tau, seed) for label, method in chosen.items()}
     tasks = [_Task(estimator, X, y, rows) for rows in held_out for estimator in estimators.values()]
     results: list[Any] = [None] * len(tasks)
     run = mapper or partial(_run_locally, n_methods=len(estimators), workers=cores(n_jobs))
-    for done, (index, result) in enumerate(run(_fit_fold, tasks), 1):
-        results[index] = result
+    for done, (position, result) in enumerate(run(_fit_fold, tasks), 1):
+        results[position] = result
         if on_progress:
             on_progress(done, len(tasks))
-    fits = {label: results[index :: len(estimators)] for index, label in enumerate(estimators)}
-    table, risks, reference = _tabulate(fits, y, held_out, tau)
-    return Comparison(
-        table, pd.DataFrame(risks, getattr(X, "index", None)) / repeats, y, reference, tau, folds, repeats
-    )
+    fits = {label: results[first :: len(estimators)] for first, label in enumerate(estimators)}
+    table, risks, reference = _tabulate(fits, y, subject, held_out, horizon)
+    return Comparison(table, pd.DataFrame(risks, index) / repeats, y, reference, horizon, folds, repeats)
 
 
 def compare_with_baselines(
-    ranker: PairwiseRanker, X: Any, y: Any, label: str, on_progress: Callable[[int, int], None] | None = None
+    ranker: PairwiseRanker,
+    X: Any,
+    y: Any,
+    label: str,
+    ids: Any = None,
+    on_progress: Callable[[int, int], None] | None = None,
 ) -> Comparison:
     """Cross-validate a fitted ranker's settings, under `label`, beside Cox, the logistic model and the forest."""
     own = clone(ranker).set_params(backend="auto", time_limit=None, n_jobs=1)
@@ -175,22 +180,10 @@ def compare_with_baselines(
     settings: dict[str, Any] = {
         "covariates": ranker.covariates,
         "categorical": ranker.categorical,
+        "seed": ranker.random_state,
         "n_jobs": ranker.n_jobs,
     }
-    return compare(X, y, methods, tau=ranker.tau_, on_progress=on_progress, **settings)
-
-
-def _draw_folds(scored: np.ndarray, folds: int, repeats: int, seed: int) -> list[np.ndarray]:
-    if folds < 2 or repeats < 1:
-        raise ValueError(f"Cross-validation needs at least folds=2 and repeats=1, got {folds} and {repeats}.")
-    if scored.sum() < 2 * folds:
-        raise ValueError(
-            f"{folds} folds need at least {2 * folds} events before the horizon, and there are {scored.sum()}. "
-            "Ask for fewer with folds=N, or for a later horizon with tau=TIME."
-        )
-    splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
-    with warnings.catch_warnings(action="ignore"):  # having fewer censored subjects than folds does no harm
-        return [rows for _, rows in splitter.split(scored, scored)]
+    return compare(X, y, methods, ids=ids, tau=ranker.tau, on_progress=on_progress, **settings)
 
 
 def _fit_fold(task: _Task) -> _Fit | _Failure:
@@ -224,27 +217,31 @@ def _run_locally(function: Callable, tasks: list[_Task], n_methods: int, workers
 
 
 def _tabulate(
-    fits: dict[str, list[Any]], y: np.ndarray, held_out: list[np.ndarray], tau: float
+    fits: dict[str, list[Any]], y: np.ndarray, subject: np.ndarray, held_out: list[np.ndarray], tau: float
 ) -> tuple[pd.DataFrame, dict[str, np.ndarray], str]:
     """Return the table, each subject's summed percentiles, and the reference method."""
     rows: dict[str, dict[str, Any]] = {}
     risks, influences = {}, {}
+    disjoint = min(y["event"].sum(), (subject.max() + 1) // 2)
     for label, results in fits.items():
         if failures := [result.message for result in results if not isinstance(result, _Fit)]:
             rows[label] = {"error": failures[0]}
             continue
         risks[label], influence, uno, harrell = np.zeros(len(y)), np.zeros(len(y)), 0.0, 0.0
-        for subjects, fit in zip(held_out, results, strict=True):
-            score = concordance(y[subjects], fit.risk, tau=tau, train=y)
+        for fold, fit in zip(held_out, results, strict=True):
+            score = concordance(y[fold], fit.risk, tau=tau, train=y)
             uno += score.estimate / len(held_out)
-            harrell += concordance(y[subjects], fit.risk, "harrell").estimate / len(held_out)
-            influence[subjects] += score.influence / len(held_out)
-            risks[label][subjects] += mid_ranks(fit.risk)
-        influences[label], error = influence, float(np.linalg.norm(influence))
+            harrell += concordance(y[fold], fit.risk, "harrell").estimate / len(held_out)
+            influence[fold] += score.influence / len(held_out)
+            risks[label][fold] += mid_ranks(fit.risk)
+        influences[label] = np.bincount(subject, weights=influence)  # one subject's rows err together
+        error = float(np.linalg.norm(influences[label]))
         rows[label] = {"uno": uno}
         reference = next(iter(influences))
-        gain = Difference(uno - rows[reference]["uno"], float(np.linalg.norm(influence - influences[reference])))
-        figures = [uno, error, *logit_interval(uno, error, 0.95), harrell, gain.estimate, *gain.interval()]
+        gain = Difference(
+            uno - rows[reference]["uno"], float(np.linalg.norm(influences[label] - influences[reference]))
+        )
+        figures = [uno, error, *logit_interval(uno, error, 0.95, disjoint), harrell, gain.estimate, *gain.interval()]
         rows[label] = dict(zip(_COLUMNS, figures, strict=True))
         rows[label] |= {"p_value": gain.p_value, "seconds": np.median([fit.seconds for fit in results]), "error": ""}
     if not risks:

@@ -91,6 +91,15 @@ class Diagnosis:
         return "\n".join([self.verdict, *map(str, self.cycles)])
 
 
+def require_pairwise(ranker: Any) -> None:
+    """Refuse an estimator that has no pairwise margins to examine."""
+    if not isinstance(ranker, PairwiseRanker):
+        raise TypeError(
+            f"Expected a fitted PairwiseRanker, got {type(ranker).__name__}. Pass a model of survival curves as "
+            "PairwiseRanker(model); of a search or a pipeline, pass the ranker inside it."
+        )
+
+
 def diagnose(
     ranker: PairwiseRanker, X: Any, ids: Sequence[Any] | None = None, ranking: Ranking | None = None, cycles: int = 5
 ) -> Diagnosis:
@@ -109,6 +118,7 @@ def diagnose(
     cycles : int
         How many to list.
     """
+    require_pairwise(ranker)
     table = as_table(X)
     ranking = ranker.rank(table) if ranking is None else ranking
     names = ranking.index if ids is None else pd.Index(ids, dtype=object)

@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from difflib import get_close_matches
 from typing import Any
 
+from sklearn.base import is_classifier
+
 from fasrank.losses import METHODS
 from fasrank.pairs import MODELS
 from fasrank.ranker import PairwiseRanker
@@ -15,13 +17,21 @@ def method_names() -> list[str]:
     return list(dict.fromkeys([*MODELS, *METHODS]))
 
 
-def build_method(name: str, columns: list[Hashable], categorical: list[Hashable], seed: int) -> Any:
-    """Return an unfitted estimator for `columns`, which the caller has screened. It works on one core."""
-    if name in METHODS:
-        return METHODS[name]().set_params(categorical=categorical)
-    if name in MODELS:
-        return PairwiseRanker(name, random_state=seed, n_jobs=1, covariates=columns, categorical=categorical)
-    raise _unknown("method", name, method_names())
+def build_method(
+    method: Any, columns: list[Hashable], categorical: list[Hashable], tau: float | None, seed: int
+) -> Any:
+    """Return an unfitted estimator for `columns`, which the caller has screened.
+
+    `method` is a name, an estimator of risks, or anything else that `PairwiseRanker` takes as its ``model``.
+    """
+    if isinstance(method, str):
+        if method in METHODS:
+            return METHODS[method]().set_params(categorical=categorical)
+        if method not in MODELS:
+            raise _unknown("method", method, method_names())
+    elif _gives_risks(method):
+        return method
+    return PairwiseRanker(method, tau=tau, random_state=seed, n_jobs=1, covariates=columns, categorical=categorical)
 
 
 def pairwise_model(name: str) -> Any:
@@ -32,6 +42,12 @@ def pairwise_model(name: str) -> Any:
     if name in curves:
         return curves[name]
     raise _unknown("model", name, list(dict.fromkeys([*MODELS, *curves])))
+
+
+def _gives_risks(method: Any) -> bool:
+    if not hasattr(method, "get_params") or (hasattr(method, "__sklearn_tags__") and is_classifier(method)):
+        return False
+    return hasattr(method, "rank") or hasattr(method, "predict")
 
 
 def _unknown(kind: str, name: str, known: list[str]) -> ValueError:

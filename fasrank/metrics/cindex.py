@@ -16,6 +16,7 @@ from fasrank.survival.outcome import read_numbers, split_outcome
 
 METHODS = ("uno", "harrell")
 CONVENTIONS = ("default", "sksurv", "r")
+_ROUNDING = 1e-14
 _SKSURV_RISK_TOLERANCE = 1e-8
 _R_TIME_TOLERANCE = math.sqrt(np.finfo(np.float64).eps)
 
@@ -32,12 +33,15 @@ class Concordance:
         As given to `concordance`.
     n_pairs : int
         The number of comparable pairs.
+    n_disjoint : int
+        About how many of them can be chosen so that no two share a subject.
     """
 
     estimate: float
     method: str
     tau: float | None
     n_pairs: int
+    n_disjoint: int = field(repr=False)
     _influence: Callable[[], NDArray[np.float64]] = field(repr=False, compare=False)
 
     @cached_property
@@ -52,7 +56,7 @@ class Concordance:
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """Return a confidence interval, built on the logit scale so that it stays within 0 and 1."""
-        return logit_interval(self.estimate, self.standard_error, level)
+        return logit_interval(self.estimate, self.standard_error, level, self.n_disjoint)
 
     def __float__(self) -> float:
         return self.estimate
@@ -136,7 +140,8 @@ def concordance(
     concordant = mass_below(edges, ranks, np.ones(len(time)), counted, later=True)
     estimate = float((weight * concordant).sum() / (weight * partners).sum())
     influence = partial(_influence, estimate, order, edges, ranks, weight, concordant, partners)
-    return Concordance(estimate, method, tau, int(partners.sum(where=counted)), influence)
+    disjoint = min(np.count_nonzero(counted), (len(time) - np.argmax(counted)) // 2)
+    return Concordance(estimate, method, tau, int(partners.sum(where=counted)), int(disjoint), influence)
 
 
 def normal_quantile(level: float) -> float:
@@ -146,11 +151,15 @@ def normal_quantile(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
 
 
-def logit_interval(estimate: float, standard_error: float, level: float) -> tuple[float, float]:
-    """Return a normal interval for the logit of a proportion, mapped back."""
+def logit_interval(estimate: float, standard_error: float, level: float, n_disjoint: float) -> tuple[float, float]:
+    """Return a normal interval for the logit of a proportion, mapped back.
+
+    An estimate of 0 or 1 has no spread to measure. It gets the exact binomial interval of `n_disjoint` pairs.
+    """
     reach = normal_quantile(level) * standard_error
-    if not 0 < estimate < 1:
-        return estimate, estimate
+    if not _ROUNDING < estimate < 1 - _ROUNDING:
+        least = ((1 - level) / 2) ** (1 / n_disjoint)
+        return (least, 1.0) if estimate > 0.5 else (0.0, 1 - least)
     odds, factor = estimate / (1 - estimate), math.exp(reach / (estimate * (1 - estimate)))
     return odds / (odds + factor), odds / (odds + 1 / factor)
 

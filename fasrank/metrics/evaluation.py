@@ -13,15 +13,19 @@ if TYPE_CHECKING:
 
 
 def evaluate(
-    y: Any, risks: Mapping[str, ArrayLike], tau: float | None = None, train: Any = None, convention: str = "default"
+    y: Any,
+    risks: Mapping[str, ArrayLike] | ArrayLike,
+    tau: float | None = None,
+    train: Any = None,
+    convention: str = "default",
 ) -> "pd.DataFrame":
     """Return Harrell's and Uno's C of each risk, and a paired test of each later risk against the first.
 
     Parameters
     ----------
     y : structured array of shape (n,)
-    risks : dict or DataFrame
-        Risk scores by name.
+    risks : dict, DataFrame or array of shape (n,)
+        Risk scores by name, or a single one.
     tau, train, convention
         As in `concordance`.
 
@@ -33,10 +37,11 @@ def evaluate(
     """
     import pandas as pd  # concordance alone does without it
 
+    named = risks if isinstance(risks, Mapping | pd.DataFrame) else {getattr(risks, "name", None) or "risk": risks}
     rows = []
     for method in ("harrell", "uno"):
         first = None
-        for name, risk in risks.items():
+        for name, risk in named.items():
             score = concordance(y, risk, method, tau, train, convention)
             row = {"risk": name, "method": method, "estimate": score.estimate, "standard_error": score.standard_error}
             row["low"], row["high"] = score.interval()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fasrank import __version__
 from fasrank.comparison import Comparison, Diagnosis, diagnose
+from fasrank.comparison.cycles import require_pairwise
 from fasrank.io.atomic import PathLike, atomic_write
 from fasrank.metrics import concordance
 from fasrank.plot.page import Html, figure, page, table, tag
@@ -17,6 +18,7 @@ from fasrank.ranker import PairwiseRanker
 from fasrank.ranking import Ranking
 
 _TOP, _LISTED, _COEFFICIENTS = 15, 2000, 25
+_UNCHECKED = "This cohort has no outcomes, new to the model, to check the order against"
 _CURVES = (
     "Kaplan-Meier curves with 95% bands for the thirds of {}. The further apart the curves, the better the ranking."
 )
@@ -57,10 +59,13 @@ def write_report(
     time_label : str
         The label of the time axis.
     """
+    require_pairwise(ranker)
     ranking = ranker.rank(X) if ranking is None else ranking
     diagnosis = diagnose(ranker, X, ids, ranking)
     risk = ranking.risk if followed is None else ranking.risk[followed]
     known = y is not None and len(y) > 0
+    if known and len(y) != len(risk):
+        raise ValueError(f"Got {len(y):,} outcomes for {len(risk):,} subjects. Mark those who have one with followed=.")
     parts = [
         tag(
             "aside",
@@ -70,7 +75,7 @@ def write_report(
                 f"up to time {ranker.tau_:g}. Rank 1 is the highest risk. A rank compares a subject with the others in "
                 "this cohort: it is not a probability, and it does not say what a treatment would change.",
             ),
-            tag("p", _accuracy(y if known else None, risk, comparison)),
+            tag("p", _accuracy(y if known else None, risk, len(risk) == len(ranking.risk), comparison)),
         ),
         *_ranks(ranking, ranking.index if ids is None else ids, diagnosis),
     ]
@@ -107,18 +112,19 @@ def _write(
         scratch.write_text(page(title, parts), encoding="utf-8")
 
 
-def _accuracy(y: Any, risk: np.ndarray, comparison: Comparison | None) -> str:
+def _accuracy(y: Any, risk: np.ndarray, whole: bool, comparison: Comparison | None) -> str:
     score = None
     if y is not None:
         with suppress(ValueError):  # no pair is comparable
             score = concordance(y, risk, "harrell")
     if score:
-        (low, high), estimate, where = score.interval(), score.estimate, "In this cohort"
+        where = "In this cohort" if whole else f"Among the {len(y):,} new subjects with an outcome"
+        (low, high), estimate = score.interval(), score.estimate
     elif comparison:
         low, high, estimate = comparison.table.loc[comparison.reference, ["low", "high", "uno"]]
-        where = "This cohort has no outcomes to check the order against. Among training subjects held out from the fit"
+        where = f"{_UNCHECKED}. Among training subjects held out from the fit"
     else:
-        return "This cohort has no outcomes to check the order against, so its accuracy has not been measured."
+        return f"{_UNCHECKED}, so its accuracy has not been measured."
     return (
         f"{where}, the subject who had the event first was ranked higher in {estimate:.0%} of the pairs that can be "
         f"compared (95% interval {low:.0%} to {high:.0%}). This is the C-index; guessing would give 50%."

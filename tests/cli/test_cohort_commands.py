@@ -172,3 +172,44 @@ def test_compare_on_a_cluster_gives_the_same_figures(run):
     with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **settings) as cluster:
         assert run(*COMPARE, "--scheduler", cluster.scheduler_address)[0] == 0
     pd.testing.assert_frame_equal(pd.read_csv("c.csv").drop(columns="seconds"), local)
+
+
+def test_training_subjects_do_not_count_in_the_observed_c(rank):
+    _, ranks, summary = rank("--report", "report.html", "--no-compare", cohort=pd.concat([TRAIN[:90], COHORT]))
+    risk = pd.read_csv(io.StringIO(ranks), index_col="id")["risk"][COHORT["id"]]
+    assert str(concordance(outcome(COHORT["time"], COHORT["event"]), risk, "harrell")) in summary
+    assert "the 60 with an outcome who are not in the training table" in summary
+    assert "Among the 60 new subjects" in Path("report.html").read_text(encoding="utf-8")
+    assert "overstates" in rank("--report", "report.html", "--no-compare", cohort=TRAIN)[2]
+    assert "has not been measured" in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_marking_a_leak_as_codes_does_not_admit_it(rank):
+    train = TRAIN.assign(cause=TRAIN["event"] * (1 + TRAIN.index % 2))
+    status, _, message = rank("--categorical", "cause", train=train, cohort=COHORT.assign(cause=0))
+    assert status == 1
+    assert "'cause' is all but a copy of the event" in message
+
+
+def test_evaluate_joins_ranks_to_outcomes_by_id(run, rank):
+    cohort = COHORT.assign(id=["=A1", "007", "7", *COHORT["id"][3:]])
+    summary = rank("-o", "ranks.csv", cohort=cohort)[2]
+    command = ("evaluate", "ranks.csv", *OUTCOME, "--risk", "risk,rank", "--json")
+    assert "--outcomes FILE" in run(*command)[2]
+
+    command += ("--outcomes", "cohort.csv", "--id", "Patient")
+    followed = pd.concat([cohort, TRAIN[:5]]).rename(columns={"id": "Patient"})
+    by_risk, by_rank = json.loads(run(*command, cohort=followed)[1])[:2]
+    assert f"Harrell's C: {by_risk['estimate']:.3f}" in summary
+    assert by_rank["estimate"] == by_risk["estimate"]
+    assert "lacks 1 of the subjects in ranks.csv, first '=A1'" in run(*command, cohort=followed[1:])[2]
+    assert "repeats an earlier one" in run(*command, cohort=pd.concat([followed, followed[:1]]))[2]
+
+
+def test_compare_keeps_a_repeated_subject_in_one_fold(run):
+    rows = []
+    for train in (TRAIN, pd.concat([TRAIN, TRAIN])):
+        run("compare", "train.csv", *OUTCOME, "--id", "id", "--methods", "forest", "-o", "out.csv", train=train)
+        rows.append(pd.read_csv("out.csv").iloc[0])
+    assert rows[1]["uno"] < rows[0]["uno"] + 0.03
+    assert rows[1]["standard_error"] == pytest.approx(rows[0]["standard_error"], rel=0.15)

@@ -1,12 +1,15 @@
+import warnings
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
 
-from fasrank import concordance, outcome
+from fasrank import PairwiseRanker, concordance, outcome
 from fasrank.comparison import compare, cross_validation, method_names
+from fasrank.simulate import ProportionalHazards
 
 
 def sample(n=150, seed=0):
@@ -80,3 +83,19 @@ def test_a_leaked_outcome_is_refused_for_every_method():
     X, y = sample()
     with pytest.raises(ValueError, match=r"'years'.*copy of the time"):
         compare(X.assign(years=y["time"] / 365), y, ["cox"])
+
+
+def test_classifiers_and_lifelines_models_are_compared_through_their_margins():
+    lifelines = pytest.importorskip("lifelines")
+    X, y = ProportionalHazards(n_features=2).sample(120, seed=0)
+    methods = {"cox": "cox", "classifier": LogisticRegression(), "lifelines": lifelines.CoxPHFitter()}
+    with warnings.catch_warnings(action="ignore"):  # lifelines' own use of pandas
+        table = compare(X, y, methods, folds=2, n_jobs=1).table
+    assert (table["difference"].abs() < 0.03).all()
+
+
+def test_a_given_horizon_reaches_the_pairwise_models():
+    X, y = ProportionalHazards(n_features=2).sample(200, seed=0)
+    methods = {"named": "logistic", "built": PairwiseRanker("logistic", tau=0.5)}
+    risks = compare(X, y, methods, tau=0.5, folds=2, n_jobs=1).risks
+    assert risks["named"].equals(risks["built"])

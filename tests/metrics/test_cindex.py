@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fasrank import concordance, outcome
-from fasrank.metrics import paired_test
+from fasrank.metrics import evaluate, paired_test
 from fasrank.metrics.sorting import sort_floats
 
 # time, event, risk, tau; then Harrell, Uno, Uno as in R, Uno as in scikit-survival
@@ -150,3 +150,14 @@ def test_sorting_is_exact_for_values_that_differ_in_their_last_bits():
     assert np.array_equal(order, np.lexsort((late, values)))
     pairs = list(zip(values[order], late[order], strict=True))
     assert [pair for pair, start in zip(pairs, starts, strict=True) if start] == sorted(set(pairs))
+
+
+def test_a_perfect_order_of_a_few_subjects_is_not_certain():
+    y = outcome([1, 2, 3, 4], [1, 1, 1, 1])
+    assert concordance(y, [4, 3, 2, 1]).interval() == pytest.approx((0.025**0.5, 1))
+    assert concordance(y, [1, 2, 3, 4]).interval() == pytest.approx((0, 1 - 0.025**0.5))
+
+
+def test_evaluate_takes_a_single_risk():
+    scores = evaluate(outcome([1, 2, 3], [1, 1, 0]), [5, 1, 2])
+    assert scores["estimate"].tolist() == pytest.approx([2 / 3, 2 / 3])

@@ -7,7 +7,9 @@ from matplotlib.figure import Figure
 
 from fasrank import PairwiseRanker, outcome
 from fasrank.comparison import compare
+from fasrank.losses import CoxRanker
 from fasrank.plot import plot_margins, plot_survival, write_report
+from fasrank.simulate import Wheel
 
 ODD = ["<script>alert(1)</script>", "$\\nosuch{$", '"><img src=x>', "&lt; 患者"]
 
@@ -55,3 +57,11 @@ def test_the_matrix_is_drawn_in_rank_order():
     ax = plot_margins(risk[:, None] - risk, risk, list("abc"), Figure().subplots())
     assert (ax.images[0].get_array()[np.triu_indices(3, 1)] > 0).all()
     assert [label.get_text() for label in ax.get_yticklabels()] == ["b", "c", "a"]
+
+
+def test_a_wrong_estimator_or_outcome_is_named(tmp_path):
+    X, y = Wheel().sample(60, seed=0)
+    with pytest.raises(TypeError, match="Expected a fitted PairwiseRanker, got CoxRanker"):
+        write_report(tmp_path / "report.html", CoxRanker().fit(X, y), X)
+    with pytest.raises(ValueError, match="5 outcomes for 60 subjects"):
+        write_report(tmp_path / "report.html", PairwiseRanker("cox").fit(X, y), X, y[:5])

@@ -50,11 +50,10 @@ def read_cells(
         raise ValueError(f"{path} holds no subjects. It needs a header, and one row for each subject below it.")
     unnamed = [name for name in frame.columns if re.fullmatch(r"Unnamed: \d+", name)]
     frame = frame.drop(columns=[name for name in unnamed if blank_rows(frame[[name]]).all()])
-    first = frame.iloc[:, 0]
-    if _TOTALS.fullmatch(str(first.iloc[-1]).strip(" :")) and (first == first.iloc[-1]).sum() == 1:
+    if footer := _footer(frame):
         raise ValueError(
-            f"{path}: {frame.index.name} {frame.index[-1]} starts with {first.iloc[-1]!r}, so it looks like a row "
-            "of totals and not a subject. Remove it."
+            f"{path}: {frame.index.name} {frame.index[-1]} starts with {frame.iloc[-1, 0]!r}, so it looks like "
+            f"{footer} and not a subject. Remove it."
         )
     return Cells(path, frame, decimal)
 
@@ -83,6 +82,20 @@ def require_extra(module: str, extra: str) -> None:
     """Say which extra to install if the library for a format is absent."""
     if find_spec(module) is None:
         raise ImportError(f"{extra.title()} files need {module}. Install it with: pip install 'fasrank[{extra}]'")
+
+
+def _footer(frame: pd.DataFrame) -> str | None:
+    """Say what the last row is, if it is not a subject."""
+    first, last = frame.iloc[:, 0], frame.iloc[-1, 0]
+    if not isinstance(last, str):
+        return None
+    if _TOTALS.fullmatch(last.strip(" :")) and (first == last).sum() == 1:
+        return "a row of totals"
+    if frame.shape[1] > 1 and blank_rows(frame.iloc[-1:, 1:])[0]:
+        filled = first[~blank_rows(frame.iloc[:, 1:])]
+        if len(last.split()) > max((len(str(cell).split()) for cell in filled), default=len(last)):
+            return "a footnote"
+    return None
 
 
 def _read_parquet(path: PathLike) -> pd.DataFrame:

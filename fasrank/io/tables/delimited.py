@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice, repeat
@@ -16,6 +17,8 @@ from fasrank.io.tables.header import SEARCHED_ROWS, column_names, find_header, i
 from fasrank.ordering.limits import require_memory
 
 MISSING = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"})
+LOST_AS_NUMBER = re.compile(r"0\d+|\d{16,}")  # leading zeros, or more digits than a float holds
+_SAMPLED_LINES = 2000
 
 
 def read_delimited(path: PathLike, wanted: Sequence[str], text: Sequence[str], decimal: str | None) -> pd.DataFrame:
@@ -41,7 +44,8 @@ def read_delimited(path: PathLike, wanted: Sequence[str], text: Sequence[str], d
     names = column_names(header, width)
     # Where a comma can be the decimal mark, 1.234 can be a thousand: such files are read as text and judged later.
     plain = decimal != "," and (separator == "," or (separator != ";" and "," not in content))
-    typed = set(match_names(text, names).values()) if plain else set(names)
+    sample = lines[numbers[0] - 1 :: len(lines) // _SAMPLED_LINES + 1]
+    typed = {*match_names(text, names).values(), *_digit_columns(sample, separator, names)} if plain else set(names)
     frame = pd.read_csv(
         io.BytesIO(content.split("\n", numbers[0] - 1)[-1].encode()),
         sep=separator,
@@ -68,6 +72,12 @@ def read_delimited(path: PathLike, wanted: Sequence[str], text: Sequence[str], d
     if blank.any():
         blank[blank] = [not lines[number - 1].strip(f'{separator} \t"') for number in frame.index[blank]]
     return frame[~blank].set_axis(names, axis=1)
+
+
+def _digit_columns(lines: list[str], separator: str, names: list[str]) -> set[str]:
+    """Return the columns in which these lines show digits that parsing would change."""
+    rows = (zip(names, line.split(separator), strict=False) for line in lines)
+    return {name for row in rows for name, cell in row if LOST_AS_NUMBER.fullmatch(cell.strip('" '))}
 
 
 def _find_layout(lines: list[str], wanted: Sequence[str]) -> tuple[str, int]:

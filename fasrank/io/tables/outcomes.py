@@ -1,6 +1,6 @@
 """Read the time and event columns of a file, and say how the events were read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,27 +8,9 @@ import numpy as np
 import pandas as pd
 
 from fasrank.io.atomic import PathLike
-from fasrank.io.tables.cells import Cells, find_columns, read_cells
+from fasrank.io.tables.cells import Cells, find_columns
 from fasrank.io.tables.values import Column
-from fasrank.survival.outcome import outcome, read_numbers
-
-
-def read_scores(
-    path: PathLike,
-    *,
-    time: str,
-    event: str,
-    risks: Sequence[str] = (),
-    event_value: Any = None,
-    sheet: str | None = None,
-    decimal: str | None = None,
-) -> tuple[np.ndarray, str, dict[str, np.ndarray]]:
-    """Return a table's outcome, how its events were read, and its risk columns by name. See `read_study`."""
-    cells = read_cells(path, [time, event, *risks], [], sheet, decimal)
-    y, coding = read_outcome(cells, time, event, event_value)
-    columns = [Column(cells, name).numbers() for name in find_columns(cells, risks, "risk=")]
-    with _naming(path):
-        return y, coding, {column.name: read_numbers(column, "risk") for column in columns}
+from fasrank.survival.outcome import outcome
 
 
 def read_outcome(cells: Cells, time: str, event: str, event_value: Any) -> tuple[np.ndarray, str]:
@@ -37,7 +19,7 @@ def read_outcome(cells: Cells, time: str, event: str, event_value: Any) -> tuple
     if time == event:
         raise ValueError(f"The time and the event are both column {time!r}. Name two columns in time= and event=.")
     times, events = _outcome_columns(cells, time, event)
-    with _naming(cells.path):
+    with naming_file(cells.path):
         y = outcome(times, events, event_value)
     if not y["event"].any():
         raise ValueError(
@@ -67,7 +49,7 @@ def read_known_outcomes(
         try:
             times, events = _outcome_columns(cells, *names)
             followed = (times.notna() & events.notna()).to_numpy()
-            with _naming(cells.path):
+            with naming_file(cells.path):
                 return followed, outcome(times[followed], events[followed], event_value)
         except ValueError as error:
             notes.append(f"The cohort's outcomes are not scored. {error}")
@@ -75,7 +57,8 @@ def read_known_outcomes(
 
 
 @contextmanager
-def _naming(path: PathLike) -> Iterator[None]:
+def naming_file(path: PathLike) -> Iterator[None]:
+    """Put the file's name in front of an error about its contents."""
     try:
         yield
     except ValueError as error:

@@ -1,6 +1,6 @@
 """Read a training table and a cohort into what the estimators take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -10,8 +10,8 @@ import pandas as pd
 
 from fasrank.io.atomic import PathLike
 from fasrank.io.tables.cells import Cells, find_columns, read_cells, suggest_column
-from fasrank.io.tables.delimited import blank_rows
 from fasrank.io.tables.header import match_names
+from fasrank.io.tables.ids import among_training, holds_ids, id_notes, read_ids
 from fasrank.io.tables.outcomes import read_known_outcomes, read_outcome
 from fasrank.io.tables.values import Column, interpret
 from fasrank.survival.outcome import split_outcome
@@ -32,12 +32,19 @@ class Cohort:
         Who has an outcome.
     y : structured array
         The outcomes of those subjects. It is empty if the file has none.
+    trained : ndarray of bool
+        Who is also in the training table.
     """
 
     X: pd.DataFrame
     ids: np.ndarray
     followed: np.ndarray
     y: np.ndarray
+    trained: np.ndarray
+
+    def new_outcomes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return who can test a model, having an outcome that it was not trained on, and those outcomes."""
+        return self.followed & ~self.trained, self.y[~self.trained[self.followed]]
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,8 @@ class Study:
     notes : list of str
         What the reader merged or noticed.
     cohort : Cohort or None
+    ids : ndarray or None
+        The training subjects' ids, if the table has them.
     """
 
     X: pd.DataFrame
@@ -60,6 +69,7 @@ class Study:
     coding: str
     notes: list[str]
     cohort: Cohort | None
+    ids: np.ndarray | None
 
 
 def read_table(
@@ -75,7 +85,7 @@ def read_table(
     ----------
     path : path-like
     text : list of str
-        Columns to leave exactly as they were typed, such as ids.
+        Columns to leave exactly as they were typed, such as ids. So is one that shows digits such as 007.
     categorical : list of str
         Columns whose numbers are codes.
     sheet : str, optional
@@ -91,6 +101,7 @@ def read_table(
     cells = read_cells(path, [*text, *categorical], [*text, *categorical], sheet, decimal)
     typed, coded = find_columns(cells, text, "text="), find_columns(cells, categorical, "categorical=")
     columns = {name: Column(cells, name) for name in cells.frame.columns}
+    typed += [name for name, column in columns.items() if name not in coded and holds_ids(column)]
     return pd.DataFrame(
         {name: c.raw if name in typed else interpret([c], name in coded, [])[0] for name, c in columns.items()}
     )
@@ -143,7 +154,8 @@ def read_study(
     if not names:
         raise ValueError(f"{train} has no covariates left: it needs a column besides the id, the time and the event.")
 
-    notes = _repeated_ids(cells, roles[2:])
+    train_ids = read_ids(cells, roles[2]) if roles[2:] else None
+    notes = [] if train_ids is None else id_notes(cells, train_ids)
     other = None if cohort is None else read_cells(cohort, [*names, *named], typed, cohort_sheet, decimal)
     twins = {} if other is None else match_names([*names, *roles[:2], *named], other.frame.columns)
     read = {}
@@ -151,24 +163,21 @@ def read_study(
         twin = [Column(other, twins[name])] if other and name in twins else []
         read[name] = interpret([Column(cells, name), *twin], name in coded, notes)
     X = pd.DataFrame({name: columns[0] for name, columns in read.items()})
-    _refuse_suspects(cells, X, y, [*listed, *coded])
+    _refuse_suspects(cells, X, y, listed)
     if other is None:
-        return Study(X, y, coding, notes, None)
+        return Study(X, y, coding, notes, None, train_ids)
 
     _refuse_absent(other, X, twins)
     new = pd.DataFrame({name: read[name][1] if name in twins else np.nan for name in names}, index=other.frame.index)
-    id_column = find_columns(other, named, "id=")
-    ids = _ids(other, id_column[0]) if id_column else np.arange(1, len(new) + 1)
-    notes += _repeated_ids(other, id_column)
+    ids = read_ids(other, find_columns(other, named, "id=")[0]) if named else np.arange(1, len(new) + 1)
+    notes += [*id_notes(other, ids), *_shifted_columns(X, new)]
     if (empty := new.isna().all(axis=1)).any():
         where = f"{new.index.name} {new.index[empty][0]}"
         notes.append(f"{cohort}: {empty.sum()} of its rows (first {where}) have no covariates, and rank as average.")
     followed, seen = read_known_outcomes(other, [twins.get(name) for name in roles[:2]], event_value, notes)
-    if id_column and roles[2:] and len(seen):
-        trained = set(zip(map(str, _ids(cells, roles[2])), y["time"].tolist(), strict=True))
-        if both := sum(pair in trained for pair in zip(map(str, ids[followed]), seen["time"].tolist(), strict=True)):
-            notes.append(f"{both:,} of the cohort are also in the training table, which flatters the observed C-index.")
-    return Study(X, y, coding, notes, Cohort(new, ids, followed, seen))
+    shared = [name for name in names if name in twins]
+    trained = among_training(X[shared], train_ids, new[shared], ids) if len(seen) else np.zeros(len(new), dtype=bool)
+    return Study(X, y, coding, notes, Cohort(new, ids, followed, seen, trained), train_ids)
 
 
 def _refuse_suspects(cells: Cells, X: pd.DataFrame, y: np.ndarray, trusted: list[str]) -> None:
@@ -194,20 +203,13 @@ def _refuse_absent(cohort: Cells, X: pd.DataFrame, twins: dict[str, str]) -> Non
             )
 
 
-def _ids(cells: Cells, name: str) -> np.ndarray:
-    column = Column(cells, name).raw
-    return (
-        column.to_numpy() if column.dtype.kind in "iu" else column.astype(object).where(column.notna(), "").to_numpy()
-    )
-
-
-def _repeated_ids(cells: Cells, names: list[str]) -> list[str]:
-    notes = []
-    for name in names:
-        ids, index = pd.Series(_ids(cells, name)), cells.frame.index
-        blank = blank_rows(ids.to_frame())
-        for rows, fault in ((blank, "have no id"), (ids.duplicated().to_numpy() & ~blank, "repeat an earlier id")):
-            if rows.any():
-                where = f"first {index.name} {index[rows][0]}"
-                notes.append(f"{cells.path}: {rows.sum():,} of its rows {fault} ({where}). Each counts as a subject.")
-    return notes
+def _shifted_columns(X: pd.DataFrame, new: pd.DataFrame) -> Iterator[str]:
+    """Name each numeric column whose cohort values are mostly so far from the training ones as to suggest a slip."""
+    for name, column in X.items():
+        if column.dtype.kind in "iuf" and new[name].notna().any():
+            low, high, middle = column.min(), column.max(), new[name].median()
+            if low < high and not 2 * low - high <= middle <= 2 * high - low:
+                yield (
+                    f"Column {name!r} runs from {low:g} to {high:g} in training, but its median in the cohort is "
+                    f"{middle:g}. Check its unit."
+                )

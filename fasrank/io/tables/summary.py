@@ -67,9 +67,9 @@ def summarise(study: Study, ranker: "PairwiseRanker", ranking: "Ranking", model:
 
 
 def _model(ranker: "PairwiseRanker", model: str) -> str:
-    shares = ", ".join(f"{name} {share:.0%}" for name, share in ranker.weights_.items())
+    shares = ", ".join(f"{name} {share:.0%}" for name, share in ranker.weights_.items() if share >= 0.005)
     text = f"{model} of {shares}" if len(ranker.weights_) > 1 else model
-    return text + ("; censoring depends on the covariates, and is weighted so" * (ranker.censoring_ == "conditional"))
+    return text + ("; allows for censoring that depends on the covariates" * (ranker.censoring_ == "conditional"))
 
 
 def _slack(ranking: "Ranking") -> str:
@@ -82,8 +82,18 @@ def _slack(ranking: "Ranking") -> str:
 def _observed(cohort: Cohort, risk: np.ndarray, tau: float) -> str:
     if not len(cohort.y):
         return ""
-    y, risk = cohort.y, risk[cohort.followed]
-    basis = f"{y['event'].sum():,} events" + ("" if cohort.followed.all() else f" in the {len(y):,} with an outcome")
+    scored, y = cohort.new_outcomes()
+    if not len(y):
+        scored, y, who = (
+            cohort.followed,
+            cohort.y,
+            " in the training subjects themselves, so it overstates the accuracy",
+        )
+    elif len(y) < len(cohort.y):
+        who = f" in the {len(y):,} with an outcome who are not in the training table"
+    else:
+        who = "" if scored.all() else f" in the {len(y):,} with an outcome"
+    risk, basis = risk[scored], f"{y['event'].sum():,} events{who}"
     scores = []
     with suppress(ValueError):  # no pair is comparable at all, or none before the horizon
         scores.append(concordance(y, risk, "harrell"))

@@ -1,7 +1,6 @@
 """Write a table whole or not at all, so that its text stays text."""
 
 import csv
-import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,10 +10,10 @@ import pandas as pd
 
 from fasrank.io.atomic import PathLike, atomic_write, check_output
 from fasrank.io.tables.cells import EXCEL, PARQUET, UNSUPPORTED, require_extra
+from fasrank.io.text import is_formula
 
 EXCEL_ROWS = 1_048_575  # below the header
 _EXCEL_CELL = 32_767
-_FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 
 def check_table_output(path: PathLike, inputs: Iterable[PathLike] = (), rows: int = 0) -> None:
@@ -73,7 +72,7 @@ def _write_delimited(table: pd.DataFrame, file: Any, separator: str) -> int:
         if not isinstance(cell, str):
             return cell
         splits = splits or ";" in cell or "\t" in cell or "," in cell or "\r" in cell
-        escaped += (formula := bool(_FORMULA.match(cell)))
+        escaped += (formula := is_formula(cell))
         return f"'{cell}" if formula else cell
 
     safe = table.rename(columns=as_text)

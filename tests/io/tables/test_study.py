@@ -224,7 +224,7 @@ def test_odd_subjects_are_kept_and_noted(tmp_path):
     read = study(tmp_path, cohort=CLEAN + "4,50,1,I,male,,\n,NA,NA,NA,NA,NA,NA\n")
     assert read.cohort.followed.tolist() == [True] * 4 + [False] * 2
     notes = " ".join(read.notes)
-    assert all(part in notes for part in ("repeat an earlier id", "have no id", "no covariates", "4 of the cohort"))
+    assert all(part in notes for part in ("repeat an earlier id", "have no id", "no covariates"))
 
 
 def test_a_table_too_large_for_memory_is_refused_at_once(tmp_path):
@@ -232,3 +232,29 @@ def test_a_table_too_large_for_memory_is_refused_at_once(tmp_path):
         file.truncate(10**12)
     with pytest.raises(ValueError, match="would need about"):
         read_table(path)
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_read_table_keeps_digits_that_a_number_would_change(tmp_path, separator):
+    assert column(tmp_path, ["120", "007"], separator) == ["120", "007"]
+    assert column(tmp_path, ["9007199254740993", "1"], separator) == ["9007199254740993", "1"]
+    assert column(tmp_path, ["0", "10"], separator) == [0, 10]
+
+
+def test_a_footnote_is_not_a_subject_but_a_bare_id_is(tmp_path):
+    with pytest.raises(ValueError, match="line 7 starts with 'Source: registry', so it looks like a footnote"):
+        study(tmp_path, cohort=CLEAN + "\nSource: registry,,,,,,\n")
+    assert study(tmp_path, cohort=CLEAN + "P5,,,,,,\n").cohort.ids[-1] == "P5"
+
+
+def test_a_training_subject_has_the_same_id_and_covariates(tmp_path):
+    cohort = CLEAN.replace("007,61", "007,62").replace("NA,47", "5,47").replace(",95,", ",400,")
+    assert study(tmp_path, cohort=cohort).cohort.trained.tolist() == [False, False, True, True]
+    assert study(tmp_path, id=None, exclude=["id"]).cohort.trained.all()
+    assert not study(tmp_path, cohort=cohort, id=None, exclude=["id"]).cohort.trained.any()
+
+
+def test_a_column_in_another_unit_is_noted(tmp_path):
+    months = CLEAN.replace(",61,", ",732,").replace(",47,", ",564,").replace(",58,", ",696,")
+    assert "'age' runs from 47 to 70 in training" in study(tmp_path, cohort=months).notes[0]
+    assert not study(tmp_path).notes

@@ -1,0 +1,51 @@
+"""Read a table's ids, and recognise the subjects that it shares with another."""
+
+import numpy as np
+import pandas as pd
+
+from fasrank.io.tables.cells import Cells
+from fasrank.io.tables.delimited import LOST_AS_NUMBER, blank_rows
+from fasrank.io.tables.values import Column
+
+
+def read_ids(cells: Cells, name: str) -> np.ndarray:
+    """Return a column as it was typed, with "" for an empty cell."""
+    column = Column(cells, name).raw
+    return (
+        column.to_numpy() if column.dtype.kind in "iu" else column.astype(object).where(column.notna(), "").to_numpy()
+    )
+
+
+def holds_ids(column: Column) -> bool:
+    """Tell whether a column is digits that would not survive as numbers: 007, or more than a float holds."""
+    if column.raw.dtype.kind != "O":
+        return False
+    return all(map(str.isdigit, column.texts)) and any(map(LOST_AS_NUMBER.fullmatch, column.texts))
+
+
+def id_notes(cells: Cells, ids: np.ndarray) -> list[str]:
+    """Return a note on the rows that have no id, and one on those that repeat an id."""
+    column, index = pd.Series(ids), cells.frame.index
+    blank = blank_rows(column.to_frame())
+    return [
+        f"{cells.path}: {rows.sum():,} of its rows {fault} (first {index.name} {index[rows][0]}). "
+        "Each counts as a subject."
+        for rows, fault in ((blank, "have no id"), (column.duplicated().to_numpy() & ~blank, "repeat an earlier id"))
+        if rows.any()
+    ]
+
+
+def among_training(X: pd.DataFrame, ids: np.ndarray | None, new: pd.DataFrame, new_ids: np.ndarray) -> np.ndarray:
+    """Return True for each row of `new` that is a training subject: one with the same id and the same covariates.
+
+    Either alone can agree by chance, so without ids only a cohort that is the whole training table is recognised.
+    """
+    if ids is None:
+        return np.full(len(new), len(X) == len(new) and np.array_equal(np.sort(_hashes(X)), np.sort(_hashes(new))))
+    trained = _hashes(X.set_axis(pd.Index(ids).astype(str)), index=True)
+    return pd.Index(_hashes(new.set_axis(pd.Index(new_ids).astype(str)), index=True)).isin(trained)
+
+
+def _hashes(table: pd.DataFrame, index: bool = False) -> np.ndarray:
+    whole = [name for name, column in table.items() if column.dtype.kind in "iu"]
+    return pd.util.hash_pandas_object(table.astype(dict.fromkeys(whole, float)), index=index).to_numpy()
