@@ -22,7 +22,7 @@ from fasrank.pairs.training import Training
 from fasrank.pairs.weights import follow_up
 from fasrank.ranking import Ranking, rank_cohort
 from fasrank.survival.censoring import CensoringCurve
-from fasrank.survival.columns import as_names, as_table
+from fasrank.survival.columns import as_table
 from fasrank.survival.covariates import Covariates
 from fasrank.survival.outcome import split_outcome
 from fasrank.survival.screening import mid_ranks, screen
@@ -34,7 +34,8 @@ class PairwiseRanker(BaseEstimator):
     Parameters
     ----------
     model : str, estimator or list, optional
-        A name from `fasrank.pairs.MODELS`; a scikit-learn classifier, to train on pairs; a model of survival curves
+        A name from `fasrank.pairs.MODELS`, or that of a curve model in `fasrank.losses.METHODS`;
+        a scikit-learn classifier, to train on pairs; a model of survival curves
         (ours, scikit-survival's or lifelines'); or a list or `fasrank.pairs.Blend` of these. The default is "blend".
     backend : str or object
         The solver that `rank` uses, as in `fasrank.solve`.
@@ -107,7 +108,7 @@ class PairwiseRanker(BaseEstimator):
         covariates = Covariates(self.categorical, wants_every_level(model), self.covariates)
         matrix = covariates.fit_transform(table)
         if self.covariates is None:
-            screen(table, time, event, trusted=as_names(self.categorical))
+            screen(table, time, event)
         tau = _horizon(time, event, self.tau)
         if matrix.shape[1] == 0:
             raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")

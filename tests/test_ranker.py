@@ -22,6 +22,7 @@ MODELS_TRIED = {
     "unseeded classifier": PairClassifier(ExtraTreeClassifier(min_samples_leaf=50), max_pairs=3000),
     "no sample weights": make_pipeline(StandardScaler(), GaussianNB()),
     "no probabilities": RidgeClassifier(),
+    "weibull": "weibull",
     "list": ["cox", LogisticRegression()],
 }
 
@@ -170,6 +171,12 @@ def test_an_id_is_refused_unless_the_covariates_are_listed():
     with pytest.raises(ValueError, match="'patient' looks like an id"):
         PairwiseRanker("cox").fit(X, y)
     assert PairwiseRanker("cox", covariates=["age"]).fit(X, y).covariates_.report_.used == ["age"]
+
+
+def test_marking_a_leak_as_categorical_does_not_excuse_it():
+    X, y = TRAIN
+    with pytest.raises(ValueError, match="'cause' is all but a copy of the event"):
+        PairwiseRanker(categorical=["cause"]).fit(X.assign(cause=y["event"] * X["code"]), y)
 
 
 @pytest.mark.parametrize(

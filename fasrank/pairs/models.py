@@ -34,10 +34,7 @@ def margin_model(model: Any) -> MarginModel:
     if model is None:
         return MODELS["blend"]()
     if isinstance(model, str):
-        if model not in MODELS:
-            hint = "".join(f" Did you mean {name!r}?" for name in get_close_matches(model.casefold(), MODELS, n=1))
-            raise ValueError(f"There is no model {model!r}. Choose from {', '.join(MODELS)}.{hint}")
-        return MODELS[model]()
+        return MODELS[model]() if model in MODELS else _named_curves(model)
     if isinstance(model, type):
         raise TypeError(f"model= needs an instance, not a class. Write {model.__name__}().")
     if isinstance(model, MarginModel):
@@ -52,6 +49,16 @@ def margin_model(model: Any) -> MarginModel:
         f"{type(model).__name__} gives no pairwise margins. Use a name ({', '.join(MODELS)}), a scikit-learn "
         "classifier, a model that predicts survival curves, or a list of these."
     )
+
+
+def _named_curves(name: str) -> MarginModel:
+    """Return the margins of the estimator in `fasrank.losses.METHODS` that has this name and predicts curves."""
+    curves = {other: model for other, build in METHODS.items() if is_curve_model(model := build())}
+    if name in curves:
+        return FromCurves(curves[name])
+    known = list(dict.fromkeys([*MODELS, *curves]))
+    hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name.casefold(), known, n=1))
+    raise ValueError(f"There is no model {name!r}.{hint} Choose from {', '.join(known)}.")
 
 
 def name_of(model: Any) -> str:

@@ -116,7 +116,7 @@ def categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.array.categories.tolist()
     else:
-        codes, distinct = pd.factorize(column.array)
+        codes, distinct = column.factorize()
         values = distinct.tolist()
     texts = [_label(value) for value in values]
     occurring = [index for index in np.flatnonzero(np.bincount(codes + np.intp(1))[1:]) if texts[index].strip()]
