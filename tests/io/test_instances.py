@@ -53,7 +53,15 @@ def test_unlabelled_matrices(text):
 
 
 @pytest.mark.parametrize(
-    "names", [NAMES, ["0", "1", "2", "3"], ["3", "1", "2", "10"], ["u", "v", "i", "j"], ["home", "away", "x", "id"]]
+    "names",
+    [
+        NAMES,
+        ["0", "1", "2", "3"],
+        ["3", "1", "2", "10"],
+        ["u", "v", "i", "j"],
+        ["home", "away", "x", "id"],
+        ["source", "a", "b", "target"],
+    ],
 )
 @pytest.mark.parametrize(
     "save",

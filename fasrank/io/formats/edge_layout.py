@@ -92,6 +92,9 @@ def _end_columns(
     cells: list[str], below: list[list[str]], above: list[list[str]], separator: str
 ) -> tuple[int, int] | None:
     """Return the columns of an arc's ends, unless the names are unknown or are the items of a graph or a matrix."""
+    firsts = {row[0].casefold() for row in below}
+    if len(cells) > 2 and len(firsts) == len(below) > 1 and firsts <= set(map(str.casefold, cells)):
+        return None  # a matrix, whose rows have its columns' names
     words = column_words(cells)
     pair = named_ends(words)
     usual = pair in USUAL_ENDS
