@@ -54,13 +54,11 @@ def rank(
     """
     with shared.naming_options(), shared.progress_bar() as show:
         show("Reading", 0, 4)
-        from fasrank.comparison.methods import pairwise_model
         from fasrank.io.tables import check_table_output, read_study, write_table
         from fasrank.io.tables.summary import ranks_table, summarise
         from fasrank.ranker import PairwiseRanker
         from fasrank.ranking import RankingInterrupted
 
-        source = pairwise_model(model)
         shared.check_outputs(output, report, [train, cohort])
         study = read_study(
             train,
@@ -81,7 +79,7 @@ def rank(
             check_table_output(output, rows=len(study.cohort.ids))
 
         show(f"Learning from {len(study.y):,} subjects", 1, 4)
-        ranker = PairwiseRanker(source, backend, tau, time_limit, seed, jobs, covariates=list(study.X.columns))
+        ranker = PairwiseRanker(model, backend, tau, time_limit, seed, jobs, covariates=list(study.X.columns))
         ranker.fit(study.X, study.y)
         show(f"Ordering {len(study.cohort.ids):,} subjects", 3, 4)
         notes, interrupted = list(study.notes), False

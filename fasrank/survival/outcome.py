@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_CODES = {"1": True, "0": False, "yes": True, "no": False, "true": True, "false": False}
+YES_OR_NO = {"1": True, "0": False, "yes": True, "no": False, "true": True, "false": False}
 _UNKNOWN = frozenset({"", ".", "?", "-", "na", "n/a", "nan", "null", "missing", "unknown", "not known"})
 # Under these names a 1 usually marks the absence of an event. "cens" is left out: the classic data sets use it for one.
 _REVERSED_NAME = re.compile(r"censor|(?<![a-z])(cnsr|alive|survived|event.?free)(?![a-z])")
@@ -132,15 +132,15 @@ def read_events(event: Any, event_value: Any = None) -> NDArray[np.bool_]:
         _refuse_missing(event, np.isin(inverse, unknown))
     listing = ", ".join(sorted(set(codes))[:8]) + (", ..." if len(set(codes)) > 8 else "")
     if event_value is None:
-        if odd := [index for index, code in enumerate(codes) if code not in _CODES]:
+        if odd := [index for index, code in enumerate(codes) if code not in YES_OR_NO]:
             first = int(np.argmax(np.isin(inverse, odd)))
             raise ValueError(
                 f"{subject} holds the codes {listing} ({codes[inverse[first]]} is first {_place(event, first)}), "
                 "so it is not clear which is the event. Name it with event_value=CODE, or recode as 1/0 or yes/no."
             )
-        return np.array([_CODES[code] for code in codes], dtype=bool)[inverse]
+        return np.array([YES_OR_NO[code] for code in codes], dtype=bool)[inverse]
     wanted = event_code(event_value)
-    matches = np.array([_CODES.get(code, code) == _CODES.get(wanted, wanted) for code in codes], dtype=bool)
+    matches = np.array([YES_OR_NO.get(code, code) == YES_OR_NO.get(wanted, wanted) for code in codes], dtype=bool)
     if len(set(codes)) > 1 and not matches.any():
         raise ValueError(f"{subject} has no events: event_value={wanted} is none of its codes ({listing}). Choose one.")
     if len(set(codes)) > 2 and wanted.isalpha():

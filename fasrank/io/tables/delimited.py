@@ -16,7 +16,8 @@ from fasrank.io.atomic import PathLike
 from fasrank.io.tables.header import SEARCHED_ROWS, column_names, find_header, is_blank, match_names
 from fasrank.ordering.limits import require_memory
 
-MISSING = frozenset({"", ".", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"})
+_NO_VALUE = {"#N/A", "#NULL!", "#DIV/0!", "#NUM!", "#VALUE!"}  # what a spreadsheet shows for a formula of empty cells
+MISSING = frozenset({*_NO_VALUE, "", ".", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NULL", "null"})
 LOST_AS_NUMBER = re.compile(r"0\d+|\d{16,}")  # leading zeros, or more digits than a float holds
 _SAMPLED_LINES = 2000
 

@@ -18,7 +18,8 @@ _TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = re.compile(
     rf"\d{{4}}([-/.])\d\d?\1\d\d?([ T]\d.*)?|\d\d?([-/.])\d\d?\3(\d\d){{1,2}}( \d.*)?"
-    rf"|\d\d?[ -]?{_MONTH}[ ,-]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}",
+    rf"|\d\d?[ -]?{_MONTH}[ ,-]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
+    rf"|(19|20)\d\d-(0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/(19|20)\d\d|{_MONTH}[ -](\d\d){{1,2}}",
     re.IGNORECASE,
 )
 
@@ -74,6 +75,7 @@ def read_dates(texts: list[str]) -> pd.DatetimeIndex | None:
     days = pd.Index([re.sub(r"[ T]\d\d?:.*", "", text) for text in texts], dtype=object)
     days = days.str.replace(r"[ ,/.-]+", " ", regex=True)
     layouts = ["%Y %m %d", "%d %m %Y", "%d %b %Y", "%d %B %Y", "%d%b%Y", "%b %d %Y", "%B %d %Y"]
+    layouts += ["%m %Y", "%b %Y", "%B %Y"]
     if not any("." in text for text in texts):  # nobody writes the month first between points
         layouts.append("%m %d %Y")
     readings = [pd.to_datetime(days, format=layout, errors="coerce") for layout in layouts]

@@ -15,8 +15,10 @@ from fasrank.io.tables.header import tidy
 from fasrank.io.tables.numerals import DATE, decimal_mark, first_two_way, plain_numbers, read_dates, read_number
 from fasrank.io.tables.spelling import UnclearCase, merge_spellings
 from fasrank.survival.columns import MAX_CODES
+from fasrank.survival.outcome import YES_OR_NO
 
 _MISSING_WORDS = frozenset({"missing", "Missing", "MISSING"})  # among categories, it is one more level
+_ANSWERS = YES_OR_NO | {"y": True, "n": False}
 _MEASURE = re.compile(r"[<>≤≥~$€£]?=? ?-?\d[\d.,]* ?(%|[$€£]|[^\W\d][\w/]*)?")
 
 
@@ -98,7 +100,10 @@ class Column:
         if dates is None:
             raise self.fault(0, f"and no date in it shows whether the day or the month comes first. {advice}")
         if dates.hasnans:
-            raise self.fault(int(np.argmax(dates.isna())), f"which cannot be read as a date. {advice}")
+            first = int(np.argmax(dates.isna()))
+            short = DATE.fullmatch(self.texts[first]) and not re.search(r"\d{4}", self.texts[first])
+            problem = "whose year lacks its century" if short else "which cannot be read as a date"
+            raise self.fault(first, f"{problem}. {advice}")
         return self._spread(np.append(dates.to_numpy(), np.datetime64("NaT", "s")))
 
     def categories(self, merged: dict[str, str]) -> pd.Series:
@@ -177,7 +182,7 @@ def _spellings(columns: Sequence[Column], coded: bool, notes: list[str]) -> dict
     if merged:
         changes = ", ".join(f"{stray!r} as {usual!r}" for stray, usual in list(merged.items())[:6])
         notes.append(f"Column {columns[0].name!r}: read {changes}{', ...' if len(merged) > 6 else ''}.")
-    return merged | _same_codes(columns)
+    return merged | _same_codes(columns) | _same_answers(columns, merged)
 
 
 def _same_codes(columns: Sequence[Column]) -> dict[str, str]:
@@ -192,6 +197,15 @@ def _same_codes(columns: Sequence[Column]) -> dict[str, str]:
         for text, number in zip(column.texts, column.parsed.tolist(), strict=True)
         if len(spellings.get(number, ())) == 1
     }
+
+
+def _same_answers(columns: Sequence[Column], merged: dict[str, str]) -> dict[str, str]:
+    """Spell yes and no as the first table does, where another has true/false or 1/0."""
+    answers = [{text: _ANSWERS.get(text.casefold()) for text in column.texts} for column in columns]
+    usual = {answer: merged.get(text, text) for text, answer in answers[0].items()}
+    if any(None in table.values() for table in answers) or len({merged.get(t, t) for t in answers[0]}) > len(usual):
+        return {}
+    return {text: usual[answer] for table in answers[1:] for text, answer in table.items() if answer in usual}
 
 
 def _text(cell: Any) -> str:

@@ -258,3 +258,25 @@ def test_a_column_in_another_unit_is_noted(tmp_path):
     months = CLEAN.replace(",61,", ",732,").replace(",47,", ",564,").replace(",58,", ",696,")
     assert "'age' runs from 47 to 70 in training" in study(tmp_path, cohort=months).notes[0]
     assert not study(tmp_path).notes
+
+
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("TRUE", "FALSE"), ("Y", "N")])
+def test_the_cohort_may_spell_yes_and_no_in_another_way(tmp_path, yes, no):
+    train, cohort = (CLEAN.replace("female", b).replace("male", a) for a, b in (("Yes", "No"), (yes, no)))
+    assert study(tmp_path, train, cohort).cohort.X["sex"].tolist() == ["Yes", "No", "Yes", "No"]
+
+
+@pytest.mark.parametrize("cells", [["2020-03", "2021-11"], ["3/2020", "11/2021"], ["Mar 2020", "Nov 2021"]])
+def test_months_are_dates(tmp_path, cells):
+    assert column(tmp_path, cells) == [pd.Timestamp("2020-03-01"), pd.Timestamp("2021-11-01")]
+
+
+@pytest.mark.parametrize("cell", ["3/25/20", "25-Mar-20", "Mar-20"])
+def test_a_year_without_its_century_is_named(tmp_path, cell):
+    with pytest.raises(ValueError, match="lacks its century"):
+        column(tmp_path, [cell])
+
+
+def test_a_formula_without_a_value_is_missing(tmp_path):
+    assert pd.isna(column(tmp_path, ["a", "#VALUE!", "b"])).tolist() == [False, True, False]
+    np.testing.assert_array_equal(column(tmp_path, ["1", "#DIV/0!", "#NULL!"]), [1, np.nan, np.nan])
