@@ -22,7 +22,7 @@ _REPORT_SECONDS = 0.25
 
 
 class Reduction:
-    """``graph`` has the optimum of ``original`` less ``paid``; ``lift`` turns its orders into orders of the original."""
+    """``graph`` has the optimum of ``original`` less ``paid``, and ``lift`` takes its orders back to the original."""
 
     def __init__(self, original: Sparse, expired: Callable[[], bool]) -> None:
         self.graph, self.paid = original, 0
