@@ -12,8 +12,8 @@ from fasrank.ordering.heuristics.anneal import anneal_window
 from fasrank.ordering.heuristics.crew import Crew
 from fasrank.ordering.heuristics.descent import descend
 
-_HEATS = (0.2, 0.8)
-_PASSES = 12  # at least, if each can have enough sweeps
+_HEATS = 0.4, 1.5
+_PASSES = 36  # at least, if each can have enough sweeps
 _SWEEPS = (30, 1000)
 
 
