@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from fasrank.losses.penalised import Estimate
 from fasrank.survival.covariates import Covariates
 from fasrank.survival.outcome import read_numbers, split_outcome
+from fasrank.survival.screening import refuse_text_ids
 
 
 class Sample(NamedTuple):
@@ -88,6 +89,8 @@ class RiskEstimator(BaseEstimator, ABC):
             raise ValueError("fit requires y to be passed, but the target y is None. Use fasrank.outcome(time, event).")
         covariates = Covariates(self.categorical)
         Z = covariates.fit_transform(X)
+        if Z.shape[1] > len(covariates.report_.used):  # some column became several
+            refuse_text_ids(X, self.categorical)
         time, event = split_outcome(y)
         if len(Z) != len(time):
             raise ValueError(f"X has {len(Z)} rows but y has {len(time)}. Give one outcome for each row.")

@@ -12,6 +12,7 @@ from fasrank.survival.columns import as_names, as_table, categories, kind_of, nu
 
 _MIN_ROWS = 10  # in fewer, chance alone makes honest columns look like any of these
 _SAMPLE = 5000  # rows enough to recognise a copy
+_TEXT_ID = "looks like an id: it differs in nearly every row"
 _ID_NAME = re.compile(
     r"(.*[\W_])?(id|mrn)|(p|pat|patient|subj|subject|record|case|row)[\W_]?(id|no|nr|num|number)?|index|unnamed: 0"
 )
@@ -48,8 +49,7 @@ def screen(X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashab
         if kind == "category":
             codes, labels = categories(column)
             values = np.where(codes < 0, np.nan, codes)
-            distinct = len(labels) >= max(_MIN_ROWS, 0.95 * np.count_nonzero(codes >= 0), len(codes) / 2)
-            found = "looks like an id: it differs in nearly every row" if distinct else None
+            found = _TEXT_ID if _names_rows(codes, len(labels)) else None
         else:
             values = numbers(column, kind)
             numbered = kind == "number" and _numbers_rows(values, str(name))
@@ -63,6 +63,22 @@ def screen(X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashab
             error = SuspectColumn(f"{reason} Drop it or, if it is a real covariate, list it in covariates=.")
             error.column, error.reason = name, reason
             raise error
+
+
+def refuse_text_ids(X: Any, trusted: Iterable[Hashable] | None = None) -> None:
+    """Raise ValueError for a column of text ids, which a fitted model would keep as the names of its levels."""
+    listed = set(as_names(trusted))
+    for name, column in pd.DataFrame(as_table(X)).items():
+        if name not in listed and kind_of(column) == "category":
+            codes, labels = categories(column)
+            if _names_rows(codes, len(labels)):
+                raise ValueError(
+                    f"Column {name!r} {_TEXT_ID}. Drop it or, if it is a covariate, list it in categorical=."
+                )
+
+
+def _names_rows(codes: np.ndarray, n_levels: int) -> bool:
+    return n_levels >= max(_MIN_ROWS, 0.95 * np.count_nonzero(codes >= 0), len(codes) / 2)
 
 
 def _numbers_rows(values: np.ndarray, name: str) -> bool:

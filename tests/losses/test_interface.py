@@ -208,3 +208,11 @@ def test_equal_times_are_refused_where_they_leave_nothing_to_fit():
     X, y = pd.DataFrame({"x": np.arange(20.0)}), fasrank.outcome(np.ones(20), np.ones(20))
     with pytest.raises(ValueError, match="Every event is at time 1"):
         AFTRanker().fit(X, y)
+
+
+def test_a_forgotten_text_id_is_refused_and_not_kept_as_levels():
+    X = pd.DataFrame({"patient": [f"P{k}" for k in range(40)], "age": np.arange(40.0) % 7})
+    y = fasrank.outcome(np.arange(1, 41), np.arange(40) % 2)
+    with pytest.raises(ValueError, match="'patient' looks like an id"):
+        fasrank.losses.CoxRanker().fit(X, y)
+    assert len(fasrank.losses.CoxRanker(alpha=1.0, categorical=["patient"]).fit(X, y).coef_) == 40

@@ -23,7 +23,11 @@ _NO_LIMIT = 2**63 - 1
 
 def check(component: Dense | Sparse) -> None:
     """Refuse a component that is too large for a table of subsets."""
-    _check_size(component.n)
+    if component.n > MAX_ITEMS:
+        raise ValueError(
+            f"The 'dp' backend handles strong components of at most {MAX_ITEMS} items, got one of {component.n}. "
+            "Use 'ilp' for a proved optimum or 'local_search' for a quick order."
+        )
 
 
 def run(search: Search) -> None:
@@ -37,26 +41,6 @@ def run(search: Search) -> None:
         search.raise_bound(bound)
         if search.closed or search.expired:
             return
-
-
-def optimal_order(margins: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Return an order of least cost.
-
-    Parameters
-    ----------
-    margins : ndarray of int64, shape (n, n)
-        Antisymmetric and in C order; a positive ``margins[i, j]`` is paid when ``j`` precedes ``i``.
-    """
-    _check_size(len(margins))
-    return next(order for _, order in _deepen(margins) if order is not None)
-
-
-def _check_size(n: int) -> None:
-    if n > MAX_ITEMS:
-        raise ValueError(
-            f"The 'dp' backend handles strong components of at most {MAX_ITEMS} items, got one of {n}. "
-            "Use 'ilp' for a proved optimum or 'local_search' for a quick order."
-        )
 
 
 def _deepen(margins: NDArray[np.int64]) -> Iterator[tuple[int, NDArray[np.int64] | None]]:

@@ -50,7 +50,7 @@ def test_pruning_keeps_the_optimum_and_every_bound_is_valid(kind):
 def test_the_optimum_at_the_size_limit_does_not_depend_on_the_numbering(kind):
     margins = draw(kind, dp.MAX_ITEMS, 1)
     mirrored = margins[::-1, ::-1].copy()
-    assert Dense(margins).cost(dp.optimal_order(margins)) == Dense(mirrored).cost(dp.optimal_order(mirrored))
+    assert fasrank.solve(margins.clip(0), "dp").cost == fasrank.solve(mirrored.clip(0), "dp").cost
 
 
 def test_agrees_with_igraph():

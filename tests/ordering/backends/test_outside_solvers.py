@@ -86,14 +86,14 @@ def test_no_bound_passes_the_optimum_while_orders_and_rows_change(rounds, monkey
         weights = KINDS["weighted"](np.random.default_rng(seed), 14)
         search = Search(Dense(weights - weights.T))
         fasrank.ordering.backends.load("cpsat").run(search)
-        assert search.bound == search.cost == search.component.cost(lazy.dp.optimal_order(weights - weights.T))
+        assert search.bound == search.cost == fasrank.solve((weights - weights.T).clip(0), "dp").cost
 
 
 @pytest.mark.parametrize("backend", ["cpsat", "pulp"])
 def test_a_sparse_graph_stays_sparse(backend, unaided, monkeypatch):
     rng = np.random.default_rng(0)
     graph = Sparse.from_arcs(24, *rng.integers(0, 24, (2, 80)), rng.integers(1, 9, 80))
-    optimum = Dense(graph.to_dense().margins).cost(lazy.dp.optimal_order(graph.to_dense().margins))
+    optimum = fasrank.solve(graph.to_dense().margins.clip(0), "dp").cost
     monkeypatch.delattr(Sparse, "to_dense")
     search = Search(graph)
     fasrank.ordering.backends.load(backend).run(search)

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.backends.dp import optimal_order
 from fasrank.ordering.component import Dense
 from fasrank.ordering.exact import branching, prover
 from fasrank.ordering.exact.cuts import odd_cycle_cuts
@@ -37,7 +36,7 @@ def paley(n):
 
 def check_proof(dense, sparse):
     """Start from a poor order, and check every bound on the way."""
-    optimum = dense.cost(optimal_order(dense.margins))
+    optimum = fasrank.solve(dense.margins.clip(0), "dp").cost
     bounds = []
     search = Search(dense.to_sparse() if sparse else dense, np.arange(dense.n), report=lambda s: bounds.append(s.bound))
     Prover(search).advance(work=3e9)

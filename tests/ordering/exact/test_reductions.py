@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.backends.dp import optimal_order
 from fasrank.ordering.component import Sparse
 from fasrank.ordering.exact.reductions import Reduction
 
 
 def optimum(graph):
-    return graph.cost(optimal_order(graph.to_dense().margins)) if graph.n_arcs else 0
+    return fasrank.solve(graph.to_dense().margins.clip(0), "dp").cost
 
 
 @pytest.mark.parametrize("heaviest", [1, 3, 50])
