@@ -19,7 +19,7 @@ from fasrank.ordering.graph import (
 )
 from fasrank.ordering.limits import require_memory
 
-_SMALL = 15  # a matrix of this side is no bigger than the bookkeeping of a sparse graph
+SMALL = 15  # up to here a matrix is no bigger than a sparse graph, and trying every subset is quicker than a bound
 _DENSE_SHARE = 0.2  # of all pairs
 
 
@@ -99,7 +99,7 @@ Component = Dense | Sparse
 
 def prefers_dense(n: int, n_arcs: int) -> bool:
     """Say whether a matrix serves a graph of this size better than its arcs."""
-    return n <= _SMALL or n_arcs >= _DENSE_SHARE * n * (n - 1) / 2
+    return n <= SMALL or n_arcs >= _DENSE_SHARE * n * (n - 1) / 2
 
 
 def matrix_arcs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

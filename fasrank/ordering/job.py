@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fasrank.ordering.clock import now
+from fasrank.ordering.component import SMALL
 from fasrank.ordering.graph import positions
 from fasrank.ordering.scaling import FLOAT_TOLERANCE, Scale
 from fasrank.ordering.search import Search
@@ -27,7 +28,7 @@ class Job:
     def __init__(self, tournament: Tournament, initial_order: np.ndarray | None, began: float, **settings: Any) -> None:
         self.tournament, self.began = tournament, began
         self.split = Split(tournament)
-        self._settings = {"warm": initial_order is not None, **settings}
+        self._settings = {"warm": initial_order is not None, "options": {}, **settings}
         self._tolerance = self._settings.pop("tolerance", 0.0)
         self.report: Callable[[], None] | None = None
         self._first = self.split.first_order(initial_order)
@@ -39,7 +40,9 @@ class Job:
     def search(self, k: int) -> Search:
         """Return the search of component k."""
         if k not in self._searches:
-            component, scale = self.split.component(k)
+            # A certificate cannot round a bound on floats up to a step, and the smallest components need no bound.
+            seek_step = self.split.sizes[k] > SMALL and not self._settings["options"].get("certificate")
+            component, scale = self.split.component(k, seek_step)
             span = self.split.span(k)
             # Half of the tolerance is left for what scaling to whole numbers rounds away.
             tolerance = self._tolerance if scale.exact else FLOAT_TOLERANCE / 2

@@ -85,16 +85,21 @@ class Split:
             return self.sizes[self.cyclic].astype(np.float64) ** 2
         return np.diff(self._arc_start[self._start])[self.cyclic].astype(np.float64)
 
-    def component(self, k: int) -> tuple[Component, Scale]:
-        """Return component k in whole numbers, in the form that suits its density."""
+    def component(self, k: int, seek_step: bool) -> tuple[Component, Scale]:
+        """Return component k in whole numbers, in the form that suits its density.
+
+        With ``seek_step``, floats are examined for a step that they are all multiples of.
+        """
         n = int(self.sizes[k])
         if self._margins is None:
             arcs = self._inner_arcs(k)
-            return whole_matrix(margin_matrix(n, *arcs)) if prefers_dense(n, len(arcs[0])) else whole_arcs(n, *arcs)
+            if prefers_dense(n, len(arcs[0])):
+                return whole_matrix(margin_matrix(n, *arcs), seek_step)
+            return whole_arcs(n, *arcs, seek_step)
         margins = self._inner_margins(k)
         if prefers_dense(n, int(np.count_nonzero(margins)) // 2):
-            return whole_matrix(margins)
-        return whole_arcs(n, *matrix_arcs(margins))
+            return whole_matrix(margins, seek_step)
+        return whole_arcs(n, *matrix_arcs(margins), seek_step)
 
     def tournament(self, k: int, labels: list) -> Tournament:
         """Return component k with its real net weights."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from fasrank.ordering.backends import dp
 from fasrank.ordering.clock import now
-from fasrank.ordering.component import Sparse
+from fasrank.ordering.component import SMALL, Sparse
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.heuristics.greedy import greedy_order
 from fasrank.ordering.search import Search
@@ -16,7 +16,6 @@ from fasrank.ordering.search import Search
 if TYPE_CHECKING:
     from fasrank.ordering.exact.prover import Prover
 
-_TINY = 15  # up to here the subset table is quicker than setting up a relaxation
 _WORK_BEFORE_DP = 30_000_000
 
 
@@ -34,8 +33,8 @@ def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
     def run_part(part: Search) -> None:
         if part.component.n > dp.MAX_ITEMS:
             return run(part)
-        if part.component.n > _TINY or certify:
-            _prove(part, np.inf if certify and part.component.n <= _TINY else _WORK_BEFORE_DP)
+        if part.component.n > SMALL or certify:
+            _prove(part, np.inf if certify and part.component.n <= SMALL else _WORK_BEFORE_DP)
         if not part.closed:
             dp.run(part)
 

@@ -53,7 +53,7 @@ class Ascent:
         primal, dual = _fold(lp.columns, lp.rows, variables, active, self.eta, done, average)
         # A point that drifts while the duals rest wants a longer step, and the reverse a shorter one.
         if primal > dual:
-            self.eta = min(self.eta * (2.0 if primal > 100 * dual else 1.3), 1.0)
+            self.eta = min(self.eta * (2.0 if primal > 3 * dual else 1.3), 1.0)
         elif 100 * primal < dual:
             self.eta = max(self.eta / (2.0 if 10_000 * primal < dual else 1.3), 1 / _LARGEST_DUAL)
 

@@ -17,11 +17,12 @@ from fasrank.ordering.heuristics.anneal import anneal, sweep_seconds
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.search import Search
 
-_STEPS = 10  # moves of the centre in one round; half as many where finding rows is what limits progress
-_VIOLATION = 1e-3  # the least that makes a row worth adding
+# For one round: the moves of the centre, and the least violation that makes a row worth adding. At first, finding the
+# right rows is what limits progress; in the tree, converging is.
+_ROUGH, _FINE = (6, 0.01), (16, 0.001)
 _ROUND_WORK = 50_000  # what a round costs beside its sweeps and rows
 _PATIENCE = 60  # rounds without progress after which even a point that has not settled counts as stalled
-_DIVES = 20
+_DIVES, _AT_REST = 20, 0.1  # the most pushes, and the move of x below which they end
 _CUT_ROUNDS = 20
 _TRIAL_COLUMNS, _TRIAL_ROUNDS = 20, 5
 _FIRST_ANNEAL = 20_000_000
@@ -49,7 +50,7 @@ class Prover:
     def __init__(self, search: Search) -> None:
         self.search = search
         self.lp = Relaxation(search.cost)
-        self.stalled = False
+        self.stalled, self._care = False, _ROUGH
         component = search.component
         self._rounding_work = 30 * component.n**2 if isinstance(component, Dense) else 200 * component.n_arcs
         self._until, self._round_seconds, self._next_anneal = np.inf, 0.0, _FIRST_ANNEAL
@@ -111,6 +112,7 @@ class Prover:
             self.stalled, cost = True, self.search.cost
             yield from self._dive(bound)
         self._publish(bound)
+        self._care = _FINE
         for _ in range(_CUT_ROUNDS):
             if self._closes(bound) or not self.lp.add_rows(odd_cycle_cuts(self.lp), self.model.patience + 1):
                 break
@@ -122,10 +124,11 @@ class Prover:
 
     def _round(self, average: bool) -> None:
         """Add violated rows, sweep, and work out the bound."""
-        rows = self.model.violated(_VIOLATION, self._expired)
+        steps, violation = self._care
+        rows = self.model.violated(violation, self._expired)
         began = now()
         self.lp.add_rows(rows, self.model.patience)
-        self.ascent.round(_STEPS // 2 if self.lp.is_large else _STEPS, average, self._expired)
+        self.ascent.round(steps, average, self._expired)
         self.lp.evaluate()
         self.lp.work += _ROUND_WORK
         self._round_seconds = now() - began
@@ -197,11 +200,14 @@ class Prover:
         lp, saved, eta = self.lp, self.lp.save(), self.ascent.eta
         for _ in range(_DIVES):
             x = lp.columns["x"]
+            before = x.copy()
             x[:] = (3 * x - 1 + 0.6 * self._random.normal(size=len(x)) * np.minimum(x, 1 - x)).clip(0, 1)
             self._round(average=False)
             self.ascent.eta = eta
             if self._closes_after_rounding(bound):
                 return
+            if abs(lp.columns["x"][: len(before)] - before).max() < _AT_REST:
+                break
             yield
         lp.restore(saved)
 
