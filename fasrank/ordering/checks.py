@@ -8,7 +8,6 @@ import numpy as np
 from fasrank.ordering.foreign import is_from
 
 MAX_INTEGER_TOTAL = 2**62
-_PROBE = 256
 _FOR_ARCS = "For a list of arcs use Tournament.from_edges."
 
 
@@ -68,7 +67,7 @@ def checked_weights(weights: np.ndarray, place: Callable[[int], str]) -> np.ndar
         raise ValueError(
             f"The weight {place(int(faults[0]))} is {fault}: {value}. Weights must be finite and at least 0. {advice}"
         )
-    if weights.dtype.kind == "f" and not all((part == np.rint(part)).all() for part in (flat[:_PROBE], flat)):
+    if weights.dtype.kind == "f" and not (total.is_integer() and (flat == np.rint(flat)).all()):
         return weights.astype(np.float64, copy=False)
     # The float total settles all but the cases next to the limit, where the int64 total cannot overflow.
     if total > 1.5 * MAX_INTEGER_TOTAL or (total > 0.5 * MAX_INTEGER_TOTAL and _total(flat) > MAX_INTEGER_TOTAL):

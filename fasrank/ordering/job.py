@@ -80,11 +80,8 @@ class Job:
         cost, bound = self._counted[k]
         self._counted[k] = search.cost, search.bound
         last = self.history[-1]
-        step = Step(
-            now() - self.began,
-            last.cost + scale.real(search.cost - cost),
-            last.lower_bound + scale.real_bound(search.bound) - scale.real_bound(bound),
-        )
+        rise = scale.real_bound(search.bound) - scale.real_bound(bound) if search.bound > bound else 0
+        step = Step(now() - self.began, last.cost + scale.real(search.cost - cost), last.lower_bound + rise)
         if len(self.history) > 1 and step.seconds - self.history[-2].seconds < _STEP_SECONDS:
             self.history[-1] = step
         else:
@@ -111,7 +108,7 @@ class Job:
             if search.packing is not None:
                 witnesses.append(Witness(search.packing, self.split.items[self.split.span(k)], scale.unit))
             search.report = None  # breaks a reference cycle that would keep the matrices alive
-        cost = self.tournament.cost(order)
+        cost = self.tournament.cost_at(positions(order))
         if not self.tournament.is_integer and (bound > cost or (proved and bound >= cost * (1 - _ROUNDING))):
             bound = cost
         runtime = now() - self.began

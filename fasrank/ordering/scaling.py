@@ -51,7 +51,7 @@ class Scale:
         if self.step:
             return room >= 2 * _OFF_STEP * cost
         # Rounding down took less than 1 from each backward arc.
-        return room >= 0 and (room >= component.n_arcs or room >= _unweighted(component).cost(order))
+        return room >= 0 and (room >= component.n**2 or room >= _unweighted(component).cost(order))
 
 
 def _unweighted(component: Component) -> Component:
@@ -63,9 +63,11 @@ def _unweighted(component: Component) -> Component:
 def whole_matrix(margins: np.ndarray, seek_step: bool) -> tuple[Dense, Scale]:
     """Scale the antisymmetric matrix of a strong component."""
     top = margins.max().item()
-    if _may_need_cap(margins.dtype, top) and _is_acyclic(*adjacency(margins > top / _WIDE_RANGE)):
-        cap = _cap(len(margins), *matrix_arcs(margins))
-        margins = margins.clip(-cap, cap)
+    if _may_need_cap(margins.dtype, top):
+        heavy = margins > top / _WIDE_RANGE
+        if 2 * np.count_nonzero(heavy) < np.count_nonzero(margins) and _is_acyclic(*adjacency(heavy)):
+            cap = _cap(len(margins), *matrix_arcs(margins))
+            margins = margins.clip(-cap, cap)
     whole, scale = _whole(margins, 2, seek_step)
     return Dense(whole), scale
 

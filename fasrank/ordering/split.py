@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasrank.ordering.component import Component, arc_scores, margin_matrix, matrix_arcs, prefers_dense
+from fasrank.ordering.component import SMALL, Component, arc_scores, margin_matrix, matrix_arcs, prefers_dense
 from fasrank.ordering.graph import (
     adjacency,
     group,
@@ -46,11 +46,14 @@ class Split:
             self.unavoidable = net_matrix(matrix, self._margins)
             start, head = adjacency(self._margins > 0)
         self._label, count = strong_components(start, head)
-        self.items = self._label.argsort(kind="stable")
-        self._start = offsets(self._label, count)
-        self.sizes = self._start[1:] - self._start[:-1]
-        cyclic = (self.sizes > 1).nonzero()[0]
-        self.cyclic = cyclic[self.sizes[cyclic].argsort(kind="stable")]
+        if count == 1 and n > 1:  # the usual case, in which each of the calls below would count on a tiny problem
+            self.items, self._start = np.arange(n), np.array([0, n])
+            self.cyclic, self.sizes = self._start[:1], self._start[1:]
+        else:
+            self.items, self._start = self._label.argsort(kind="stable"), offsets(self._label, count)
+            self.sizes = self._start[1:] - self._start[:-1]
+            cyclic = (self.sizes > 1).nonzero()[0]
+            self.cyclic = cyclic[self.sizes[cyclic].argsort(kind="stable")]
         if self._margins is None:
             self._keep_inner_arcs(tail, head, weight, start)
 
@@ -65,7 +68,7 @@ class Split:
         self._arc_start, self._arcs = start, (tail, head, weight)
 
     def span(self, k: int) -> slice:
-        return slice(int(self._start[k]), int(self._start[k + 1]))
+        return slice(self._start.item(k), self._start.item(k + 1))
 
     def first_order(self, given: np.ndarray | None) -> np.ndarray:
         """Order every component by ``given`` or else by score. The result holds places in ``items``."""
@@ -97,7 +100,7 @@ class Split:
                 return whole_matrix(margin_matrix(n, *arcs), seek_step)
             return whole_arcs(n, *arcs, seek_step)
         margins = self._inner_margins(k)
-        if prefers_dense(n, int(np.count_nonzero(margins)) // 2):
+        if n <= SMALL or prefers_dense(n, int(np.count_nonzero(margins)) // 2):
             return whole_matrix(margins, seek_step)
         return whole_arcs(n, *matrix_arcs(margins), seek_step)
 
@@ -109,8 +112,10 @@ class Split:
 
     def _inner_margins(self, k: int) -> np.ndarray:
         assert self._margins is not None
+        if len(self.sizes) == 1:
+            return self._margins
         items = self.items[self.span(k)]
-        return self._margins if len(self.sizes) == 1 else self._margins.take(items, axis=0).take(items, axis=1)
+        return self._margins.take(items, axis=0).take(items, axis=1)
 
     def _inner_arcs(self, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         span = self.span(k)
