@@ -135,8 +135,8 @@ def test_a_time_limit_gives_the_best_so_far_and_its_history(backend, density):
 @pytest.mark.parametrize("backend", ANYTIME)
 def test_ctrl_c_carries_the_result(backend):
     weights = np.random.default_rng(4).integers(0, 99, (120, 120))
-    fasrank.solve(weights, backend, time_limit=0.3)  # so that the signal does not land in the compiler
-    timer = threading.Timer(0.4, _thread.interrupt_main)
+    fasrank.solve(weights, backend, time_limit=1)  # so that the signal does not land in the compiler
+    timer = threading.Timer(0.3, _thread.interrupt_main)
     timer.start()
     with pytest.raises(KeyboardInterrupt) as caught:
         fasrank.solve(weights, backend, time_limit=60)
