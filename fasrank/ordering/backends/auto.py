@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fasrank.ordering.backends import ilp
+from fasrank.ordering.backends import greedy, ilp
 from fasrank.ordering.component import Dense
 from fasrank.ordering.search import Search
 
@@ -42,7 +42,7 @@ def _run_timed(search: Search) -> None:
         return (search.seconds_left or 0.0) - seconds * (1 - share)
 
     if seconds * _FIRST_SHARE <= _SETUP_SECONDS * search.component.n_arcs:
-        ilp.offer_greedy(search)
+        greedy.start_sparse(search)
         return _improve(search)
     with ilp.proving(search, until(_FIRST_SHARE / 2)) as prover:
         prover.advance(seconds=until(_FIRST_SHARE), until_stalled=True)

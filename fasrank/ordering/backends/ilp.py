@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fasrank.ordering.backends import dp
+from fasrank.ordering.backends import dp, greedy
 from fasrank.ordering.clock import now
 from fasrank.ordering.component import SMALL, Sparse
 from fasrank.ordering.heuristics.descent import descend
-from fasrank.ordering.heuristics.greedy import greedy_order
 from fasrank.ordering.search import Search
 
 if TYPE_CHECKING:
@@ -51,16 +50,10 @@ def proving(search: Search, seconds: float = np.inf) -> Iterator["Prover"]:
     from fasrank.ordering.exact.prover import Prover
 
     until = now() + seconds
-    offer_greedy(search)
+    greedy.start_sparse(search)
     search.offer(descend(search.component, search.order, lambda: search.expired or now() >= until))
     with closing(Prover(search)) as prover:
         yield prover
-
-
-def offer_greedy(search: Search) -> None:
-    """On a sparse graph, a sort by score is a poor start."""
-    if isinstance(search.component, Sparse):
-        search.offer(greedy_order(search.component))
 
 
 def _prove(search: Search, work: float = np.inf) -> None:

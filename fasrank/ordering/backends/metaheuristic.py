@@ -1,6 +1,6 @@
 """The best order that can be found in the time: annealing inside a population, on threads."""
 
-from fasrank.ordering.backends import dp
+from fasrank.ordering.backends import dp, greedy
 from fasrank.ordering.component import Dense
 from fasrank.ordering.exact.reductions import run_reduced
 from fasrank.ordering.heuristics import dense_chain
@@ -9,7 +9,6 @@ from fasrank.ordering.heuristics.cooling import Scales
 from fasrank.ordering.heuristics.crew import Crew
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.heuristics.evolution import Evolution
-from fasrank.ordering.heuristics.greedy import greedy_order
 from fasrank.ordering.heuristics.windows import improve_windows
 from fasrank.ordering.search import Search
 
@@ -28,8 +27,7 @@ def run(search: Search) -> None:
 def _run_piece(search: Search) -> None:
     if search.component.n <= _EXACT_ITEMS:
         return dp.run(search)
-    if not isinstance(search.component, Dense):
-        search.offer(greedy_order(search.component))
+    greedy.start_sparse(search)
     improve(search)
 
 

@@ -65,7 +65,7 @@ class Cycles:
                 return self.violated(tolerance, expired)
         return Rows(start[: count + 1], np.ones(count, np.int64), entries[: start[count]])
 
-    def rounded(self, expired: Callable[[], bool] = bool) -> np.ndarray:
+    def rounded(self, expired: Callable[[], bool]) -> np.ndarray:
         """Return an order that keeps arcs forward as far as it can, those with the least x first."""
         lp = self.relaxation
         x = lp.columns["x"]

@@ -10,9 +10,8 @@ from fasrank.ordering.component import Dense
 from fasrank.ordering.exact.ascent import Ascent
 from fasrank.ordering.exact.branching import Frontier, Node, PseudoCosts
 from fasrank.ordering.exact.cuts import odd_cycle_cuts
-from fasrank.ordering.exact.cycles import Cycles
+from fasrank.ordering.exact.finders import RowFinder, row_finder
 from fasrank.ordering.exact.relaxation import Relaxation
-from fasrank.ordering.exact.triangles import Triangles
 from fasrank.ordering.heuristics.anneal import anneal, sweep_seconds
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.search import Search
@@ -57,11 +56,8 @@ class Prover:
         self._rounds = self._prove()
 
     @cached_property
-    def model(self) -> Triangles | Cycles:
-        component, order = self.search.component, self.search.order
-        return (
-            Triangles(component, order, self.lp) if isinstance(component, Dense) else Cycles(component, order, self.lp)
-        )
+    def model(self) -> RowFinder:
+        return row_finder(self.search.component, self.search.order, self.lp)
 
     @cached_property
     def ascent(self) -> Ascent:
@@ -95,7 +91,7 @@ class Prover:
         return now() >= self._until or self.search.expired
 
     def _anneal(self) -> None:
-        """Spend a fifth of the work on a better order, which lets more columns be fixed and more nodes be closed."""
+        """Spend a tenth of the work on a better order, which lets more columns be fixed and more nodes be closed."""
         search, work = self.search, self.lp.work
         if (sweeps := int(work * 1e-10 / sweep_seconds(search.component))) >= 30 and work > 3 * self._rounding_work:
             seed = int(self._random.integers(2**32))
@@ -147,7 +143,7 @@ class Prover:
         return self._lack(bound) <= 0
 
     def _publish(self, bound: int) -> None:
-        self.search.raise_bound(min(-(-bound >> self.lp.shift), self.search.cost))
+        self.search.raise_bound(min(self.lp.rounded_up(bound), self.search.cost))
 
     def _certify(self) -> Iterator[None]:
         """Solve the relaxation with no fixing or cuts, keeping the best duals as a packing of cycles."""

@@ -128,9 +128,9 @@ class Relaxation:
         self.bound = (high << 32) + low
         self.spend(15 * self.n_entries + 20 * self.n_columns)  # with the other passes that go with it in a round
 
-    def rounded_bound(self) -> int:
-        """Return the bound in the component's own whole numbers."""
-        return -(-self.bound >> self.shift)
+    def rounded_up(self, bound: int) -> int:
+        """Return ``bound`` in the component's own whole numbers."""
+        return -(-bound >> self.shift)
 
     def fix_columns(self, cost: int) -> bool:
         """Fix what every order cheaper than ``cost`` has in common; return False if there can be no such order."""

@@ -69,7 +69,7 @@ class Triangles:
             self._add_columns(fresh[0, :n_fresh], fresh[1, :n_fresh])
         return Rows(np.arange(0, 3 * count + 1, 3), rhs, entries)
 
-    def rounded(self, expired: Callable[[], bool] = bool) -> np.ndarray:
+    def rounded(self, expired: Callable[[], bool]) -> np.ndarray:
         """Return the items sorted by how many others they precede, at the point last given to ``violated``."""
         return self.items[np.argsort(-self._ahead.sum(axis=1, dtype=np.int64), kind="stable")]
 

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from fasrank.ordering.backends import dp, ilp, metaheuristic
-from fasrank.ordering.component import Dense
 from fasrank.ordering.exact.ascent import Ascent
-from fasrank.ordering.exact.cycles import Cycles
+from fasrank.ordering.exact.finders import row_finder
 from fasrank.ordering.exact.reductions import run_reduced
 from fasrank.ordering.exact.relaxation import Relaxation
-from fasrank.ordering.exact.triangles import Triangles
 from fasrank.ordering.graph import positions
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.outside.helper import Helper, borrowed
@@ -74,12 +72,7 @@ class _Model:
 
     def __init__(self, search: Search) -> None:
         self.search, self.lp, self.first_bound = search, Relaxation(search.cost), 0
-        component = search.component
-        self.finder: Triangles | Cycles = (
-            Triangles(component, search.order, self.lp)
-            if isinstance(component, Dense)
-            else Cycles(component, search.order, self.lp)
-        )
+        self.finder = row_finder(search.component, search.order, self.lp)
 
     def expired(self) -> bool:
         return self.search.expired
@@ -94,7 +87,7 @@ class _Model:
             self.lp.add_rows(rows, _IDLE_ROUNDS)
             ascent.round(_STEPS, done > _STEPS, self.expired)
             self.lp.evaluate()
-            self.first_bound = max(self.first_bound, self.lp.rounded_bound())
+            self.first_bound = max(self.first_bound, self.lp.rounded_up(self.lp.bound))
             if self.expired():
                 return
             if done % _IDLE_ROUNDS == 0:
