@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from fasrank import PairwiseRanker, concordance, outcome
-from fasrank.cli.main import main
 from fasrank.simulate import Wheel
 
 INSTANCES = Path(__file__).parents[2] / "instances"
@@ -17,15 +16,11 @@ OUTCOME = ("--time", "time", "--event", "event")
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
+def run(cli):
     def run(*arguments, train=TRAIN, cohort=COHORT):
         train.to_csv("train.csv", index=False)
         cohort.to_csv("cohort.csv", index=False)
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        return stop.value.code, *capsys.readouterr()
+        return cli(*arguments)
 
     return run
 

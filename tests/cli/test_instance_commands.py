@@ -11,21 +11,13 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.cli.main import main
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(cli, tmp_path):
     """Run a command in a scratch folder that holds a triangle, and return its status, output and messages."""
-    monkeypatch.chdir(tmp_path)
     (tmp_path / "g.txt").write_text("007 7 3\n7 NA 2\nNA 007 4\n7 x 1\n")
-
-    def run(line):
-        with pytest.raises(SystemExit) as end:
-            main(line.split())
-        return end.value.code, *capsys.readouterr()
-
-    return run
+    return lambda line: cli(*line.split())
 
 
 def test_solve_prints_the_figures_and_the_ranking(run):

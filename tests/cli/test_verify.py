@@ -2,18 +2,14 @@ import json
 
 import pytest
 
-from fasrank.cli.main import main
-
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def run(cli, tmp_path):
     (tmp_path / "ring.edges").write_text("a b 3\nb c 2\nc a 4\nc d 1\n")
 
     def run(command):
-        with pytest.raises(SystemExit) as stop:
-            main(command.split())
-        return stop.value.code or 0, "".join(capsys.readouterr())
+        status, *text = cli(*command.split())
+        return status or 0, "".join(text)
 
     return run
 
