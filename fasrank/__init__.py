@@ -11,10 +11,10 @@ __version__ = "0.1.0"
 _SUBPACKAGES = ("comparison", "losses", "metrics", "pairs", "plot", "simulate")
 _HOMES = {
     "Interrupted": "ordering.solution",
-    "PairwiseRanker": "ranker",
-    "Ranking": "ranking",
+    "PairwiseRanker": "ranker.estimator",
+    "Ranking": "ranker.ranking",
     "Solution": "ordering.solution",
-    "Tournament": "ordering.tournament",
+    "Tournament": "ordering.problem.tournament",
     "check_certificate": "ordering.certificate",
     "concordance": "metrics",
     "make_certificate": "ordering.certificate",

@@ -10,7 +10,7 @@ from time import perf_counter
 import numpy as np
 
 import fasrank
-from fasrank.ordering.factored import curve_factors, net_score, order_factored
+from fasrank.ordering.low_rank.factored import curve_factors, net_score, order_factored
 from fasrank.simulate import Wheel
 
 TIMES = np.exp(np.linspace(-1.05, 1.05, 32))

@@ -17,7 +17,7 @@ import psutil
 import fasrank
 from fasrank import Tournament
 from fasrank.ordering.backends import BACKENDS
-from fasrank.ordering.clock import now
+from fasrank.system.clock import now
 from solvers.peers import PEERS, Answer, Run
 
 VARIANTS = ("original", "relabelled", "rescaled")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
-from fasrank.io.atomic import PathLike
+from fasrank.system.atomic import PathLike
 
 _OTHER_ENDINGS = {".md", ".rst", ".pdf", ".html", ".png", ".svg", ".py", ".sh", ".log", ".json", ".jsonl"}
 _OTHER_NAMES = {"readme", "license", "licence"}

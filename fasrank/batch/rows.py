@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import fasrank
-from fasrank.io.errors import describe
 from fasrank.io.results import VERSION, Row
 from fasrank.io.source import load
+from fasrank.system.errors import describe
 
 if TYPE_CHECKING:
     from fasrank.ordering.solution import Solution

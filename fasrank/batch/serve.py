@@ -19,7 +19,7 @@ from queue import SimpleQueue
 from typing import Any, BinaryIO
 
 from fasrank.batch.messages import Failure, dumps
-from fasrank.io.errors import describe
+from fasrank.system.errors import describe
 
 
 class Server(logging.Handler):

@@ -8,13 +8,14 @@ from typing import Any
 
 from fasrank.batch.files import instance_files
 from fasrank.batch.rows import Settings, Task, error_row, solve_file
-from fasrank.io.atomic import PathLike, check_output
 from fasrank.io.endings import checked_format
-from fasrank.io.errors import describe
 from fasrank.io.results import ResultsFile, Row
 from fasrank.io.source import load
 from fasrank.ordering.backends import checked_name
-from fasrank.ordering.limits import check_settings, cores
+from fasrank.ordering.problem.checks import check_settings
+from fasrank.system.atomic import PathLike, check_output
+from fasrank.system.cores import cores
+from fasrank.system.errors import describe
 
 logger = logging.getLogger("fasrank")
 

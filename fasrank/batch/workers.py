@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from fasrank.batch.messages import Failure, dumps
 from fasrank.batch.pool import Pool
-from fasrank.ordering.limits import cores
+from fasrank.system.cores import cores
 
 __all__ = ["Failure", "map_tasks"]
 

@@ -47,8 +47,8 @@ def naming_options() -> Iterator[None]:
 
 def check_outputs(output: Path | None, report: Path | None, inputs: list[Path]) -> None:
     """Refuse a table or a report that could not be written, before any work is done."""
-    from fasrank.io.atomic import check_output
     from fasrank.io.tables import check_table_output
+    from fasrank.system.atomic import check_output
 
     if output:
         check_table_output(output, inputs)

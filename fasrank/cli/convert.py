@@ -19,9 +19,9 @@ def convert(
     ] = False,
 ) -> None:
     """Write an instance file in another format, told by the output's ending."""
-    from fasrank.io.atomic import check_output
     from fasrank.io.instances import read_instance
     from fasrank.io.writing import output_format, write_instance
+    from fasrank.system.atomic import check_output
 
     check_output(target, [source])
     to = output_format(target, to)

@@ -36,9 +36,9 @@ def generate(
     random draws every weight. planted hides an order that is optimal by construction, and prints its cost. cohort
     holds the true pairwise margins of simulated subjects.
     """
-    from fasrank.io.atomic import check_output
     from fasrank.io.writing import output_format, write_instance
     from fasrank.simulate import instances
+    from fasrank.system.atomic import check_output
 
     check_output(output)
     to = output_format(output, to)

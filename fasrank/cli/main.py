@@ -14,7 +14,8 @@ import typer
 
 import fasrank
 from fasrank.cli.startup import collect_garbage_rarely
-from fasrank.io.errors import describe
+from fasrank.system.errors import describe
+from fasrank.system.options import spelt_for
 
 COMMANDS = ("rank", "evaluate", "compare", "solve", "verify", "convert", "generate")
 INTERRUPTED = 130
@@ -84,7 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if isinstance(sys.stdout, io.TextIOWrapper):  # so that any label or file name comes out as it went in
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
-        with _plain_notices():
+        with _plain_notices(), spelt_for(shell=True):
             try:
                 build_app()(args=arguments, prog_name="fasrank")
             finally:

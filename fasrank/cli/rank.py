@@ -11,8 +11,8 @@ from fasrank.cli import cohort_options as shared
 
 if TYPE_CHECKING:
     from fasrank.io.tables import Study
-    from fasrank.ranker import PairwiseRanker
-    from fasrank.ranking import Ranking
+    from fasrank.ranker.estimator import PairwiseRanker
+    from fasrank.ranker.ranking import Ranking
 
 
 def rank(
@@ -56,8 +56,8 @@ def rank(
         show("Reading", 0, 4)
         from fasrank.io.tables import check_table_output, read_study, write_table
         from fasrank.io.tables.summary import ranks_table, summarise
-        from fasrank.ranker import PairwiseRanker
-        from fasrank.ranking import RankingInterrupted
+        from fasrank.ranker.estimator import PairwiseRanker
+        from fasrank.ranker.ranking import RankingInterrupted
 
         shared.check_outputs(output, report, [train, cohort])
         study = read_study(

@@ -16,12 +16,12 @@ from fasrank.comparison.folds import draw_folds, number_subjects
 from fasrank.comparison.methods import build_method, method_names
 from fasrank.metrics import Difference, concordance, risk_of
 from fasrank.metrics.cindex import logit_interval
-from fasrank.ordering.limits import cores
-from fasrank.ranker import PairwiseRanker
+from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.survival.censoring import CensoringCurve
 from fasrank.survival.columns import as_names, as_table, names_of, require_columns
 from fasrank.survival.outcome import outcome, read_numbers, split_outcome
 from fasrank.survival.screening import mid_ranks, screen
+from fasrank.system.cores import cores
 
 Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[tuple[int, Any]]]
 

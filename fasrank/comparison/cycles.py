@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fasrank.pairs.cohort import spread
-from fasrank.ranker import PairwiseRanker
-from fasrank.ranking import Ranking
+from fasrank.ranker.cohort import spread
+from fasrank.ranker.estimator import PairwiseRanker
+from fasrank.ranker.ranking import Ranking
 from fasrank.survival.columns import as_table
 
 MAX_SUBJECTS = 2000  # a larger cohort is diagnosed on this many, spread evenly along its ranking

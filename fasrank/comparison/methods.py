@@ -8,7 +8,7 @@ from sklearn.base import is_classifier
 
 from fasrank.losses import METHODS
 from fasrank.pairs import MODELS
-from fasrank.ranker import PairwiseRanker
+from fasrank.ranker.estimator import PairwiseRanker
 
 
 def method_names() -> list[str]:

@@ -16,7 +16,7 @@ from fasrank.io.interning import Interner
 from fasrank.io.numerals import read_numbers
 from fasrank.io.text import COMMENT_MARKS, SPACE, Text, is_number
 from fasrank.io.weights import are_weights, suits_diagonal
-from fasrank.ordering.limits import cores
+from fasrank.system.cores import cores
 
 T = TypeVar("T")
 

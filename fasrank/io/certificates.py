@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from fasrank.io.atomic import PathLike, atomic_write
 from fasrank.ordering.certificate import make_certificate
 from fasrank.ordering.solution import Solution
 from fasrank.ordering.verify import FORMAT
+from fasrank.system.atomic import PathLike, atomic_write
 
 
 def check_replaceable(path: PathLike) -> None:

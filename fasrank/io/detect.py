@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from fasrank.io.formats import dimacs, edge_layout, edges, lolib, preflib, table
 from fasrank.io.text import Text
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
 
 _SIGNATURES = {
     "npy": re.compile(rb"\x93NUMPY"),

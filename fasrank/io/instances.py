@@ -4,12 +4,12 @@ import logging
 from pathlib import Path
 
 from fasrank.io import detect
-from fasrank.io.atomic import PathLike
 from fasrank.io.endings import by_ending, checked_format
 from fasrank.io.formats import arrays, dimacs, edges, lolib, preflib, table
 from fasrank.io.source import load, unzipped
 from fasrank.io.text import Text
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.atomic import PathLike
 
 logger = logging.getLogger("fasrank")
 

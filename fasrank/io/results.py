@@ -7,7 +7,7 @@ import sys
 import time
 from typing import Any
 
-from fasrank.io.atomic import PathLike, atomic_write
+from fasrank.system.atomic import PathLike, atomic_write
 
 VERSION = 1
 Row = dict[str, Any]

@@ -5,7 +5,8 @@ import io
 import os
 import zlib
 
-from fasrank.ordering.limits import MAX_ITEMS, require_memory
+from fasrank.ordering.problem.checks import MAX_ITEMS
+from fasrank.system.memory import require_memory
 
 MAX_BYTES = 16 * 10**9
 _GZIP_MAGIC = b"\x1f\x8b"

@@ -4,12 +4,12 @@ import gzip
 import logging
 from pathlib import Path
 
-from fasrank.io.atomic import PathLike, atomic_write
 from fasrank.io.endings import ENDINGS, by_ending, checked_format, ending
 from fasrank.io.formats import arrays, dimacs, edges, lolib, preflib, table
 from fasrank.io.text import is_formula
-from fasrank.ordering.limits import require_memory
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.atomic import PathLike, atomic_write
+from fasrank.system.memory import require_memory
 
 logger = logging.getLogger("fasrank")
 

@@ -10,7 +10,7 @@ from numbers import Real
 import numpy as np
 
 from fasrank.losses.newton import NoMinimum, Objective, columns, gram, minimise
-from fasrank.ordering.limits import require_memory
+from fasrank.system.memory import require_memory
 
 _EVENTS_PER_COEFFICIENT = 3
 _ALIAS_TOLERANCE = 1e-9  # the share of a column's variance that the earlier columns must leave unexplained

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from math import lcm
 from typing import Any
 
+from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Solution
-from fasrank.ordering.tournament import Tournament
 from fasrank.ordering.verify import FORMAT, VERSION, Arc, Verdict, evaluate, verify
 
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from fasrank.ordering.clock import now
-from fasrank.ordering.component import SMALL
-from fasrank.ordering.graph import positions
-from fasrank.ordering.scaling import FLOAT_TOLERANCE, Scale
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.component import SMALL
+from fasrank.ordering.problem.graph import positions
+from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, Scale
+from fasrank.ordering.problem.search import Search
+from fasrank.ordering.problem.split import Split
+from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Solution, Status, Step, Witness
-from fasrank.ordering.split import Split
-from fasrank.ordering.tournament import Tournament
+from fasrank.system.clock import now
 
 _STEP_SECONDS = 1e-3  # closer steps are merged, so that a million components do not make a million steps
 _ROUNDING = 1e-14  # a float bound this close to the cost differs from it only by how the two were summed

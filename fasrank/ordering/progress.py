@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.live import Live
 
-from fasrank.ordering.clock import now
 from fasrank.ordering.solution import Step, relative_gap
+from fasrank.system.clock import now
 
 
 @contextmanager

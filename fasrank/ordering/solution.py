@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from fasrank.ordering.search import Packing
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.search import Packing
+from fasrank.ordering.problem.tournament import Tournament
 
 Status = Literal["optimal", "feasible"]
 

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from fasrank.ordering import backends, clock
+from fasrank.ordering import backends
 from fasrank.ordering.backends import Backend
-from fasrank.ordering.checks import checked_order
-from fasrank.ordering.clock import now
 from fasrank.ordering.job import Job
-from fasrank.ordering.limits import check_settings, cores
+from fasrank.ordering.problem.checks import check_settings, checked_order
+from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Interrupted, Solution
-from fasrank.ordering.tournament import Tournament
+from fasrank.system import clock
+from fasrank.system.clock import now
+from fasrank.system.cores import cores
 
 DENSE_LIMIT = 5000  # above this many items, `auto` orders a factored tournament without its matrix
 
@@ -117,7 +118,7 @@ def _run_own(job: Job, backend: Backend, k: int) -> None:
 def _solve_factored(
     tournament: Tournament, initial_order: np.ndarray | None, seed: int, began: float, deadline: float | None
 ) -> Solution:
-    from fasrank.ordering.factored import improving_orders, net_score
+    from fasrank.ordering.low_rank.factored import improving_orders, net_score
 
     def solution(order: np.ndarray) -> Solution:
         if initial_order is not None and net_score(A, B, initial_order) > net_score(A, B, order):

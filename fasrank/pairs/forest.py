@@ -3,9 +3,9 @@
 import numpy as np
 
 from fasrank.pairs.base import CurveMargins
-from fasrank.pairs.threads import map_in_threads
 from fasrank.pairs.training import Training
 from fasrank.pairs.trees import MIN_LEAF, add_leaves, grow
+from fasrank.system.threads import map_in_threads
 
 _MAX_SAMPLE = 20_000
 _MAX_TRIED = 40

@@ -10,12 +10,12 @@ import pandas as pd
 from fasrank import __version__
 from fasrank.comparison import Comparison, Diagnosis, diagnose
 from fasrank.comparison.cycles import require_pairwise
-from fasrank.io.atomic import PathLike, atomic_write
 from fasrank.metrics import concordance
 from fasrank.plot.page import Html, figure, page, table, tag
 from fasrank.plot.pictures import plot_coefficients, plot_comparison, plot_margins, plot_survival
-from fasrank.ranker import PairwiseRanker
-from fasrank.ranking import Ranking
+from fasrank.ranker.estimator import PairwiseRanker
+from fasrank.ranker.ranking import Ranking
+from fasrank.system.atomic import PathLike, atomic_write
 
 _TOP, _LISTED, _COEFFICIENTS = 15, 2000, 25
 _UNCHECKED = "This cohort has no outcomes, new to the model, to check the order against"

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasrank.ordering.checks import MAX_INTEGER_TOTAL
-from fasrank.ordering.limits import MAX_ITEMS, require_memory
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.checks import MAX_INTEGER_TOTAL, MAX_ITEMS
+from fasrank.ordering.problem.tournament import Tournament
 from fasrank.simulate import MODELS
+from fasrank.system.memory import require_memory
 
 MAX_WEIGHT = 100
 _CYCLE_LENGTH = 4

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from fasrank.ordering.limits import require_memory
 from fasrank.simulate.oracle import Oracle
 from fasrank.survival.outcome import outcome
+from fasrank.system.memory import require_memory
 
 _PILOT_SIZE = 50_000
 

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from fasrank.batch.workers import Failure, map_tasks
-from fasrank.ordering.limits import cores
+from fasrank.system.cores import cores
 
 
 def run(jobs, **options):

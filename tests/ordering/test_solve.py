@@ -10,7 +10,7 @@ import scipy.sparse
 
 import fasrank
 from fasrank import Tournament
-from fasrank.ordering.graph import offsets, strong_components
+from fasrank.ordering.problem.graph import offsets, strong_components
 
 CYCLE = np.array([[9, 3, 0], [0, 9, 2], [1, 0, 9]])
 

@@ -7,10 +7,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from fasrank.io.errors import damaged
 from fasrank.io.source import require_bytes, require_size
 from fasrank.io.weights import from_matrix
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.errors import damaged
 
 
 def read_npy(data: bytes, unweighted: bool) -> Tournament:

@@ -10,7 +10,7 @@ import numpy as np
 from fasrank.io.source import require_size
 from fasrank.io.text import Text, is_count, shown
 from fasrank.io.weights import are_weights, parse_weights
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
 
 _START = re.compile(rb"\s*(?:[c#%][^\r\n]*+\s+)*+(?:.*+\s+)??p(?:[ \t]+\S+)?[ \t]+\d+[ \t]+\d+[ \t]*(?:[\r\n]|$)")
 _COMMENT = re.compile(rb"^c[^\r\n]*", re.MULTILINE)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from fasrank.io.text import SPACE, Row, Text, is_number, shown
-from fasrank.ordering.foreign import (
+from fasrank.ordering.problem.adapters import (
     USUAL_ENDS,
     column_words,
     named_ends,

@@ -11,7 +11,7 @@ import numpy as np
 from fasrank.io.formats.edge_layout import Layout, could_be_header, named_layout, plain_layout
 from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, SPACE, Row, Text, quoted, shown
 from fasrank.io.weights import parse_weights
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
 
 _SAMPLED_ITEMS = 1000
 _ATTRIBUTES = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")

@@ -6,11 +6,11 @@ from typing import Any
 
 import networkx as nx
 
-from fasrank.io.errors import damaged
 from fasrank.io.source import require_bytes
 from fasrank.io.text import Text
 from fasrank.io.weights import parse_weights
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.errors import damaged
 
 _GML_GRAPH = re.compile(r"^\s*graph\s*\[", re.MULTILINE)
 _WEIGHT_NAMES = ("weight", "Weight", "WEIGHT", "value")

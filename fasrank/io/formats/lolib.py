@@ -9,7 +9,7 @@ import numpy as np
 from fasrank.io.source import require_size
 from fasrank.io.text import BULK_BYTES, SPACE, Row, Text, is_count, is_number, shown
 from fasrank.io.weights import from_matrix, parse_weights, suits_diagonal
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
 
 _MAX_TITLE_ROWS = 4
 

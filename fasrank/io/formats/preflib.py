@@ -9,7 +9,7 @@ import numpy as np
 from fasrank.io.source import require_size
 from fasrank.io.text import Text, is_count, one_line, shown
 from fasrank.io.weights import parse_weights
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
 
 _KEY = re.compile(rb"^#\s*(DATA TYPE|NUMBER ALTERNATIVES)\s*:", re.MULTILINE | re.IGNORECASE)
 _FIELD = re.compile(r"#([^:]*):(.*)")

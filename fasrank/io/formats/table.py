@@ -9,7 +9,7 @@ import numpy as np
 from fasrank.io.source import require_size
 from fasrank.io.text import BULK_BYTES, Row, Text, is_number, quoted, shown
 from fasrank.io.weights import DIAGONAL_MARKS, from_matrix, parse_weights, suits_diagonal
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament
 
 _ADVICE = "A square matrix has one row and one column for each item; for a list of arcs, give --format edges."
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from fasrank.io.atomic import PathLike
 from fasrank.io.tables.delimited import blank_rows, read_delimited
 from fasrank.io.tables.header import column_names, match_names
-from fasrank.ordering.limits import require_memory
+from fasrank.system.atomic import PathLike
+from fasrank.system.memory import require_memory
 
 EXCEL, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
 UNSUPPORTED = (".xls", ".ods", ".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".gz", ".zip")

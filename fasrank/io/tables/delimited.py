@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fasrank.io.atomic import PathLike
 from fasrank.io.tables.header import SEARCHED_ROWS, column_names, find_header, is_blank, match_names
-from fasrank.ordering.limits import require_memory
+from fasrank.system.atomic import PathLike
+from fasrank.system.memory import require_memory
 
 _NO_VALUE = {"#N/A", "#NULL!", "#DIV/0!", "#NUM!", "#VALUE!"}  # what a spreadsheet shows for a formula of empty cells
 MISSING = frozenset({*_NO_VALUE, "", ".", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NULL", "null"})

@@ -11,9 +11,9 @@ from typing import Any
 import pandas as pd
 from openpyxl import load_workbook
 
-from fasrank.io.atomic import PathLike
 from fasrank.io.tables.header import SEARCHED_ROWS, column_names, find_header, is_blank, match_names
-from fasrank.ordering.limits import require_memory
+from fasrank.system.atomic import PathLike
+from fasrank.system.memory import require_memory
 
 
 def read_excel(path: PathLike, wanted: Sequence[str], sheet: str | None) -> pd.DataFrame:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fasrank.io.atomic import PathLike
 from fasrank.io.tables.cells import Cells, find_columns
 from fasrank.io.tables.values import Column
 from fasrank.survival.outcome import outcome
+from fasrank.system.atomic import PathLike
 
 
 def read_outcome(cells: Cells, time: str, event: str, event_value: Any) -> tuple[np.ndarray, str]:

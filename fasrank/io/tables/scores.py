@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fasrank.io.atomic import PathLike
 from fasrank.io.tables.cells import Cells, find_columns, read_cells
 from fasrank.io.tables.header import match_names
 from fasrank.io.tables.ids import read_ids
@@ -15,6 +14,7 @@ from fasrank.io.tables.outcomes import naming_file, read_outcome
 from fasrank.io.tables.values import Column
 from fasrank.io.text import is_formula
 from fasrank.survival.outcome import read_numbers
+from fasrank.system.atomic import PathLike
 
 
 class Scores(NamedTuple):

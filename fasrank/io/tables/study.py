@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fasrank.io.atomic import PathLike
 from fasrank.io.tables.cells import Cells, find_columns, read_cells, suggest_column
 from fasrank.io.tables.header import match_names
 from fasrank.io.tables.ids import among_training, holds_ids, id_notes, read_ids
@@ -16,6 +15,7 @@ from fasrank.io.tables.outcomes import read_known_outcomes, read_outcome
 from fasrank.io.tables.values import Column, interpret
 from fasrank.survival.outcome import split_outcome
 from fasrank.survival.screening import SuspectColumn, screen
+from fasrank.system.atomic import PathLike
 
 
 @dataclass(frozen=True)

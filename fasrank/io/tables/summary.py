@@ -14,8 +14,8 @@ from fasrank.survival.censoring import CensoringCurve
 from fasrank.survival.outcome import split_outcome
 
 if TYPE_CHECKING:
-    from fasrank.ranker import PairwiseRanker
-    from fasrank.ranking import Ranking
+    from fasrank.ranker.estimator import PairwiseRanker
+    from fasrank.ranker.ranking import Ranking
 
 _LISTED = 40
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from fasrank.io.atomic import PathLike, atomic_write, check_output
 from fasrank.io.tables.cells import EXCEL, PARQUET, UNSUPPORTED, require_extra
 from fasrank.io.text import is_formula
+from fasrank.system.atomic import PathLike, atomic_write, check_output
 
 EXCEL_ROWS = 1_048_575  # below the header
 _EXCEL_CELL = 32_767

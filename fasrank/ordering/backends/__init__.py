@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
-    from fasrank.ordering.tournament import Tournament
+    from fasrank.ordering.problem.tournament import Tournament
 
 BACKENDS = {
     "auto": "the best tool for each component, with a bound",

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fasrank.ordering.backends import greedy, ilp
-from fasrank.ordering.component import Dense
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.component import Dense
+from fasrank.ordering.problem.search import Search
 
 if TYPE_CHECKING:
     from fasrank.ordering.exact.prover import Prover

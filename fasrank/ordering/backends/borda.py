@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.search import Search
 
 
 def run(search: Search) -> None:

@@ -1,11 +1,11 @@
 """The integer program on OR-Tools CP-SAT."""
 
-from fasrank.ordering.outside.lazy import prove
-from fasrank.ordering.search import Search
+from fasrank.ordering.mip.lazy import prove
+from fasrank.ordering.problem.search import Search
 
 _COST_BITS = 36  # CP-SAT is exact in int64; this leaves room to sum 2**26 weights, and its bounds fit a double
 
 
 def run(search: Search) -> None:
     """Prove an optimal order, adding constraints as they are needed."""
-    prove(search, "fasrank.ordering.outside.ortools_call", {}, _COST_BITS)
+    prove(search, "fasrank.ordering.mip.ortools_call", {}, _COST_BITS)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from fasrank.ordering.exact.subsets.packing import pack_triangles
+from fasrank.ordering.exact.subsets.table import SubsetTable
 from fasrank.ordering.heuristics.descent import descend
-from fasrank.ordering.subsets.packing import pack_triangles
-from fasrank.ordering.subsets.table import SubsetTable
 
 if TYPE_CHECKING:
-    from fasrank.ordering.component import Dense, Sparse
-    from fasrank.ordering.search import Search
+    from fasrank.ordering.problem.component import Dense, Sparse
+    from fasrank.ordering.problem.search import Search
 
 MAX_ITEMS = 26
 _FEW_ITEMS = 12  # up to here, a bound costs more than the subsets that it saves

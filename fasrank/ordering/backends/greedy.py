@@ -1,8 +1,8 @@
 """Eades, Lin and Smyth's greedy order, in one pass."""
 
-from fasrank.ordering.component import Sparse
 from fasrank.ordering.heuristics.greedy import greedy_order
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.component import Sparse
+from fasrank.ordering.problem.search import Search
 
 
 def run(search: Search) -> None:

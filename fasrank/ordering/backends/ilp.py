@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fasrank.ordering.backends import dp, greedy
-from fasrank.ordering.clock import now
-from fasrank.ordering.component import SMALL, Sparse
 from fasrank.ordering.heuristics.descent import descend
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.component import SMALL, Sparse
+from fasrank.ordering.problem.search import Search
+from fasrank.system.clock import now
 
 if TYPE_CHECKING:
     from fasrank.ordering.exact.prover import Prover

@@ -1,7 +1,7 @@
 """Ailon, Charikar and Newman's quicksort on random pivots, in one pass."""
 
 from fasrank.ordering.heuristics.kwiksort import kwiksort_order
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.search import Search
 
 
 def run(search: Search) -> None:

@@ -1,7 +1,7 @@
 """Demetrescu and Finocchi's local-ratio method, whose feedback arcs are a minimal set."""
 
 from fasrank.ordering.heuristics.local_ratio import local_ratio_order
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.search import Search
 
 
 def run(search: Search) -> None:

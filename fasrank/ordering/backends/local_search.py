@@ -2,7 +2,7 @@
 
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.heuristics.greedy import greedy_order
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.search import Search
 
 
 def run(search: Search) -> None:

@@ -1,7 +1,6 @@
 """The best order that can be found in the time: annealing inside a population, on threads."""
 
 from fasrank.ordering.backends import dp, greedy
-from fasrank.ordering.component import Dense
 from fasrank.ordering.exact.reductions import run_reduced
 from fasrank.ordering.heuristics import dense_chain
 from fasrank.ordering.heuristics.anneal import sweep_seconds, window_width
@@ -10,7 +9,8 @@ from fasrank.ordering.heuristics.crew import Crew
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.heuristics.evolution import Evolution
 from fasrank.ordering.heuristics.windows import improve_windows
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.component import Dense
+from fasrank.ordering.problem.search import Search
 
 _EXACT_ITEMS = 12  # up to here, trying every subset is quicker than annealing
 _FIXED_SECONDS = 1.0  # of work without a time limit, by the chains' own formulas

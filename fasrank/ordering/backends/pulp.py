@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from fasrank.ordering.outside.lazy import prove
-from fasrank.ordering.search import Search
+from fasrank.ordering.mip.lazy import prove
+from fasrank.ordering.problem.search import Search
 
 OPTIONS = ("solver", "path")
 _DEFAULT_SOLVER = "PULP_CBC_CMD"
@@ -20,7 +20,7 @@ _COST_BITS = 32  # these solvers work in doubles, and PuLP writes 13 digits
 
 def run(search: Search) -> None:
     """Prove an optimal order, adding constraints as they are needed."""
-    prove(search, "fasrank.ordering.outside.pulp_call", _settings(search.options), _COST_BITS)
+    prove(search, "fasrank.ordering.mip.pulp_call", _settings(search.options), _COST_BITS)
 
 
 def _settings(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fasrank.ordering.exact.paths import odd_walks
 from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows
-from fasrank.ordering.graph import group
+from fasrank.ordering.problem.graph import group
 
 _FRACTIONAL = 0.02
 _MOST_SLACK = 0.9

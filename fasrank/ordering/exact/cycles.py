@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fasrank.ordering.acyclic import keep_acyclic
-from fasrank.ordering.component import Sparse
 from fasrank.ordering.exact.paths import NODE, short_cycles
 from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows
-from fasrank.ordering.graph import group, keys_of, positions
 from fasrank.ordering.heuristics.greedy import greedy_order
+from fasrank.ordering.problem.acyclic import keep_acyclic
+from fasrank.ordering.problem.component import Sparse
+from fasrank.ordering.problem.graph import group, keys_of, positions
 
 _HOP = 1e-6  # the most that one arc adds to a path's length, so that ties go to short paths with weight to spare
 _FIRST_REACH = 256  # nodes that one search may settle; more once searches of this size find too little

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fasrank.ordering.component import Component, Dense
 from fasrank.ordering.exact.cycles import Cycles
 from fasrank.ordering.exact.relaxation import Relaxation
 from fasrank.ordering.exact.triangles import Triangles
+from fasrank.ordering.problem.component import Component, Dense
 
 RowFinder = Triangles | Cycles
 

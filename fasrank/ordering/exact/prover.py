@@ -5,8 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from fasrank.ordering.clock import now
-from fasrank.ordering.component import Dense
 from fasrank.ordering.exact.ascent import Ascent
 from fasrank.ordering.exact.branching import Frontier, Node, PseudoCosts
 from fasrank.ordering.exact.cuts import odd_cycle_cuts
@@ -14,7 +12,9 @@ from fasrank.ordering.exact.finders import RowFinder, row_finder
 from fasrank.ordering.exact.relaxation import Relaxation
 from fasrank.ordering.heuristics.anneal import anneal, sweep_seconds
 from fasrank.ordering.heuristics.descent import descend
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.component import Dense
+from fasrank.ordering.problem.search import Search
+from fasrank.system.clock import now
 
 # For one round: the moves of the centre, and the least violation that makes a row worth adding. At first, finding the
 # right rows is what limits progress; in the tree, converging is.

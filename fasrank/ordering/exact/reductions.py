@@ -10,12 +10,12 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.clock import now
-from fasrank.ordering.component import Sparse
-from fasrank.ordering.graph import net_arcs, positions
 from fasrank.ordering.job import Job
-from fasrank.ordering.search import Search
-from fasrank.ordering.tournament import Tournament
+from fasrank.ordering.problem.component import Sparse
+from fasrank.ordering.problem.graph import net_arcs, positions
+from fasrank.ordering.problem.search import Search
+from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.clock import now
 
 _WORTHWHILE = 0.02  # the share of nodes that a pass must remove
 _REPORT_SECONDS = 0.25

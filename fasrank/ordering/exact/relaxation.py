@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.search import Packing
+from fasrank.ordering.problem.search import Packing
 
 COLUMN = np.dtype(
     [("weight", "i8"), ("reduced", "i8"), ("load", "f8"), ("x", "f8"), ("tail", "i4"), ("head", "i4"),

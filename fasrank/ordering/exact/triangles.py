@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.component import Dense
 from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows
-from fasrank.ordering.graph import adjacency, keys_of
+from fasrank.ordering.problem.component import Dense
+from fasrank.ordering.problem.graph import adjacency, keys_of
 
 _ONE = 1 << 28  # x = 1 in the int32 matrix, in which scans vectorise
 _NUDGE = 256  # the most that a reduced cost adds there, so that ties go to arcs with weight to spare

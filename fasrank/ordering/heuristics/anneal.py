@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from fasrank.ordering.component import Component, Dense, Sparse
 from fasrank.ordering.heuristics import dense_chain, sparse_chain
 from fasrank.ordering.heuristics.cooling import MELTING, Cooling, Scales
 from fasrank.ordering.heuristics.descent import Expired, descend
 from fasrank.ordering.heuristics.merge import merge
+from fasrank.ordering.problem.component import Component, Dense, Sparse
 
 _MATRIX_COST = 4  # a sweep of the matrix achieves more than one of the arcs, so it may take this many times as long
 _MATRIX_ITEMS = 2000  # a larger graph is never made dense

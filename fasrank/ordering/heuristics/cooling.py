@@ -8,10 +8,10 @@ from math import ceil
 
 import numpy as np
 
-from fasrank.ordering.clock import now
-from fasrank.ordering.component import Component, Dense
-from fasrank.ordering.graph import positions
 from fasrank.ordering.heuristics.descent import Expired
+from fasrank.ordering.problem.component import Component, Dense
+from fasrank.ordering.problem.graph import positions
+from fasrank.system.clock import now
 
 MELTING = 0.9  # the heat, in units of ``Scales.heavy``, at which an order forgets where it started
 

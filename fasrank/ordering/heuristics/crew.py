@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.search import Search
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.component import Component, Dense, Sparse
-from fasrank.ordering.graph import positions
 from fasrank.ordering.heuristics.neighbours import neighbours
+from fasrank.ordering.problem.component import Component, Dense, Sparse
+from fasrank.ordering.problem.graph import positions
 
 Expired = Callable[[], bool] | None
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.component import Component, Dense, Sparse
 from fasrank.ordering.heuristics.lanes import prefetch
+from fasrank.ordering.problem.component import Component, Dense, Sparse
 
 _SLICE = 50_000  # nodes placed in one kernel call
 _GONE = np.float32(-1)  # the priority of a node that has its place

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.component import Component, Dense
 from fasrank.ordering.heuristics.neighbours import neighbours
+from fasrank.ordering.problem.component import Component, Dense
 
 
 def kwiksort_order(component: Component, seed: int) -> np.ndarray:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.acyclic import keep_acyclic
-from fasrank.ordering.component import Component, Dense, Sparse
-from fasrank.ordering.graph import positions
 from fasrank.ordering.heuristics.descent import Expired
+from fasrank.ordering.problem.acyclic import keep_acyclic
+from fasrank.ordering.problem.component import Component, Dense, Sparse
+from fasrank.ordering.problem.graph import positions
 
 _SLICE = 5_000_000  # steps between two looks at the clock
 _DONE = -2

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.component import Component, Dense, Sparse
-from fasrank.ordering.graph import offsets, positions, strong_components
+from fasrank.ordering.problem.component import Component, Dense, Sparse
+from fasrank.ordering.problem.graph import offsets, positions, strong_components
 
 
 def merge(component: Component, old: np.ndarray, new: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.component import Sparse
+from fasrank.ordering.problem.component import Sparse
 
 
 class Neighbours(NamedTuple):

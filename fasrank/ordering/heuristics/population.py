@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from fasrank.ordering.graph import positions
+from fasrank.ordering.problem.graph import positions
 
 
 class Population:

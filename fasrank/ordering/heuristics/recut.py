@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from fasrank.ordering.acyclic import keep_acyclic
-from fasrank.ordering.component import Component, Sparse
-from fasrank.ordering.graph import positions
 from fasrank.ordering.heuristics.descent import Expired, descend
 from fasrank.ordering.heuristics.local_ratio import local_ratio_order
 from fasrank.ordering.heuristics.merge import merge
+from fasrank.ordering.problem.acyclic import keep_acyclic
+from fasrank.ordering.problem.component import Component, Sparse
+from fasrank.ordering.problem.graph import positions
 
 _THIN_DEGREE = 4  # arcs for each node
 _MOST_NODES = 30_000  # putting arcs back takes more than linear time

@@ -13,10 +13,10 @@ from functools import partial
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.component import Sparse
 from fasrank.ordering.heuristics.cooling import Cooling, Scales
 from fasrank.ordering.heuristics.lanes import LANES, choose_gap, draw, prefetch
 from fasrank.ordering.heuristics.neighbours import neighbours
+from fasrank.ordering.problem.component import Sparse
 
 _SPAN = 2**30  # of the keys
 _CANDIDATES = 96  # a hub weighs only this many of its gaps in a turn

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from fasrank.ordering.component import Dense
 from fasrank.ordering.heuristics.anneal import anneal_window
 from fasrank.ordering.heuristics.crew import Crew
 from fasrank.ordering.heuristics.descent import descend
+from fasrank.ordering.problem.component import Dense
 
 _HEATS = 0.4, 1.5
 _PASSES = 36  # at least, if each can have enough sweeps

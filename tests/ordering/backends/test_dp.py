@@ -3,8 +3,8 @@ import pytest
 
 import fasrank
 from fasrank.ordering.backends import dp
-from fasrank.ordering.component import Dense
-from fasrank.ordering.subsets.packing import pack_triangles
+from fasrank.ordering.exact.subsets.packing import pack_triangles
+from fasrank.ordering.problem.component import Dense
 
 KINDS = {
     "weighted": lambda rng, n: rng.integers(0, 100, (n, n)),

@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 import fasrank
-from fasrank.ordering.component import Dense, Sparse
-from fasrank.ordering.outside import lazy
-from fasrank.ordering.search import Search
+from fasrank.ordering.mip import lazy
+from fasrank.ordering.problem.component import Dense, Sparse
+from fasrank.ordering.problem.search import Search
 
 SOLVERS = [("cpsat", None), ("pulp", None), ("pulp", {"solver": "highs"})]
 each_solver = pytest.mark.parametrize(("backend", "options"), SOLVERS, ids=["cpsat", "cbc", "highs"])

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.component import Dense
 from fasrank.ordering.exact import branching, prover
 from fasrank.ordering.exact.cuts import odd_cycle_cuts
 from fasrank.ordering.exact.prover import Prover
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.component import Dense
+from fasrank.ordering.problem.search import Search
 
 SIZES = {
     "unit": lambda rng, shape: np.ones(shape, np.int64),

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.component import Sparse
 from fasrank.ordering.exact.reductions import Reduction
+from fasrank.ordering.problem.component import Sparse
 
 
 def optimum(graph):

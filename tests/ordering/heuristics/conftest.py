@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from fasrank.ordering.component import Dense
+from fasrank.ordering.problem.component import Dense
 
 
 @pytest.fixture(params=["dense", "sparse"])

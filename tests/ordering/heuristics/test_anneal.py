@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from fasrank.ordering.component import Dense, Sparse
 from fasrank.ordering.heuristics import cooling, dense_chain
 from fasrank.ordering.heuristics.anneal import anneal, window_width
 from fasrank.ordering.heuristics.cooling import Cooling, Scales
@@ -9,6 +8,7 @@ from fasrank.ordering.heuristics.dense_chain import DenseChain
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.heuristics.merge import merge
 from fasrank.ordering.heuristics.sparse_chain import SparseChain
+from fasrank.ordering.problem.component import Dense, Sparse
 from fasrank.simulate.instances import planted
 
 

@@ -6,10 +6,10 @@ import pytest
 
 import fasrank
 from fasrank import Tournament
-from fasrank.ordering.component import Dense, Sparse
 from fasrank.ordering.heuristics.greedy import greedy_order
 from fasrank.ordering.heuristics.kwiksort import kwiksort_order
 from fasrank.ordering.heuristics.local_ratio import local_ratio_order
+from fasrank.ordering.problem.component import Dense, Sparse
 
 
 def tournament(n, seed):

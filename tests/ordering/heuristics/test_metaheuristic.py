@@ -6,13 +6,13 @@ import pytest
 
 import fasrank
 from fasrank.ordering.backends import metaheuristic
-from fasrank.ordering.clock import now
-from fasrank.ordering.component import Dense, Sparse
 from fasrank.ordering.heuristics.crew import Crew
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.heuristics.population import Population
-from fasrank.ordering.search import Search
+from fasrank.ordering.problem.component import Dense, Sparse
+from fasrank.ordering.problem.search import Search
 from fasrank.simulate.instances import planted
+from fasrank.system.clock import now
 
 
 def random_graph(n, degree):

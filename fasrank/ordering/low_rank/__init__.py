@@ -1,0 +1,1 @@
+"""Order items whose margins are a product of two thin matrices, without building that product."""

@@ -1,0 +1,138 @@
+"""Prove an order with an outside solver: solve the program, add the cycles that its answer leaves, and repeat.
+
+A short dual ascent comes first. It chooses the first rows, and leaves out the arcs whose direction it can settle.
+"""
+
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from fasrank.ordering.backends import dp, ilp, metaheuristic
+from fasrank.ordering.exact.ascent import Ascent
+from fasrank.ordering.exact.finders import row_finder
+from fasrank.ordering.exact.reductions import run_reduced
+from fasrank.ordering.exact.relaxation import Relaxation
+from fasrank.ordering.heuristics.descent import descend
+from fasrank.ordering.mip.helper import Helper, borrowed
+from fasrank.ordering.mip.program import Finding, Program
+from fasrank.ordering.problem.graph import positions
+from fasrank.ordering.problem.search import Search
+
+_TINY = 12  # up to here the subset table is done before a solver could be called
+_FIRST_ROUNDS, _STEPS, _IDLE_ROUNDS = 100, 10, 5
+_VIOLATION = 1e-3
+_SECONDS_PER_ENTRY = 2e-6  # to state a program in Python; with less time left, the ascent goes on instead
+_WARM_START_EFFORT, _WARM_START_SECONDS = 0.2, 0.05
+
+
+def prove(search: Search, module: str, settings: dict[str, Any], cost_bits: int) -> None:
+    """Close the gap with the solver behind ``module``, which is trusted with costs of up to ``cost_bits`` bits.
+
+    Larger costs are rounded down, which keeps every bound valid. If the lost digits decide, `ilp` settles them.
+    """
+    run_reduced(search, lambda piece: _prove_piece(piece, module, settings, cost_bits))
+
+
+def _prove_piece(search: Search, module: str, settings: dict[str, Any], cost_bits: int) -> None:
+    if search.component.n <= _TINY:
+        dp.run(search)
+        return
+    with borrowed(module) as helper:
+        search.offer(descend(search.component, search.order, lambda: search.expired))
+        if search.closed or search.expired:
+            return
+        model = _Model(search)
+        try:
+            model.find_first_rows()
+            if model.first_bound < search.target and not search.expired:
+                _improve_start(search)
+            unfinished = True
+            while unfinished and not (search.closed or search.expired):
+                unfinished = model.solve(helper, settings, cost_bits)
+        finally:
+            search.raise_bound(model.first_bound)
+    if not (search.closed or search.expired):
+        ilp.run(search)
+
+
+def _improve_start(search: Search) -> None:
+    """Spend a little on a better order: the nearer it is to the bound, the smaller the program."""
+    deadline, left = search.deadline, search.seconds_left
+    if deadline is not None and left is not None:
+        search.deadline = min(deadline, deadline - left + min(left / 10, _WARM_START_SECONDS))
+    try:
+        metaheuristic.improve(search, _WARM_START_EFFORT)
+    finally:
+        search.deadline = deadline
+
+
+class _Model:
+    """The rows found so far: triangles for a dense component, and cycles by shortest paths for a sparse one."""
+
+    def __init__(self, search: Search) -> None:
+        self.search, self.lp, self.first_bound = search, Relaxation(search.cost), 0
+        self.finder = row_finder(search.component, search.order, self.lp)
+
+    def expired(self) -> bool:
+        return self.search.expired
+
+    def find_first_rows(self) -> None:
+        """Start with the rows that the linear relaxation needs, which would otherwise cost many integer solves."""
+        ascent = Ascent(self.lp, self.finder.typical)
+        for done in count(1):
+            rows = self.finder.violated(_VIOLATION, self.expired)
+            if done > 1 and self.expired():
+                return
+            self.lp.add_rows(rows, _IDLE_ROUNDS)
+            ascent.round(_STEPS, done > _STEPS, self.expired)
+            self.lp.evaluate()
+            self.first_bound = max(self.first_bound, self.lp.rounded_up(self.lp.bound))
+            if self.expired():
+                return
+            if done % _IDLE_ROUNDS == 0:
+                self._round()
+            left = self.search.seconds_left
+            too_late = left is not None and left < _SECONDS_PER_ENTRY * self.lp.n_entries
+            if self.first_bound >= self.search.target or (done >= _FIRST_ROUNDS and not too_late):
+                return
+
+    def solve(self, helper: Helper, settings: dict[str, Any], cost_bits: int) -> bool:
+        """Solve the present program and add the rows that its answer violates; say whether to solve again."""
+        search, lp = self.search, self.lp
+        place = positions(search.order)[self.finder.items]
+        x = place[lp.columns["tail"]] > place[lp.columns["head"]]
+        # By the exact dual bound, the other arcs point as they do now in every order that is no worse.
+        free = np.abs(lp.columns["reduced"]) <= min((search.cost << lp.shift) - lp.bound, 2**63 - 1)
+        weight = lp.columns["weight"] >> lp.shift
+        open_cost, settled_cost = int(weight[x & free].sum()), int(weight[x & ~free].sum())
+        cost, added = search.cost, 0
+        dropped = max(open_cost.bit_length() - cost_bits, 0)
+        program = self._program(np.minimum(weight[free], open_cost + 1) >> dropped, x, free)
+        if len(program.rhs):
+            findings = helper.findings(program, {**settings, "seed": search.seed}, self.expired)
+        else:
+            findings = iter([Finding(0, np.zeros_like(program.hint))])
+        for bound, point in findings:
+            if bound << dropped > open_cost:
+                raise ValueError("The outside solver claimed a bound that a known order beats. Use the backend 'ilp'.")
+            search.raise_bound(settled_cost + (bound << dropped))
+            if point is not None and not search.closed:
+                x[free] = point
+                lp.columns["x"], lp.rows["idle"] = x, 0  # from here on no row is dropped, so that this ends
+                added = lp.add_rows(self.finder.violated(_VIOLATION, self.expired), _IDLE_ROUNDS)
+                self._round()
+        return added > 0 or search.cost < cost
+
+    def _round(self) -> None:
+        self.search.offer(descend(self.search.component, self.finder.rounded(self.expired), self.expired))
+
+    def _program(self, weight: np.ndarray, x: np.ndarray, free: np.ndarray) -> Program:
+        """State the rows on the free columns, without those that the other columns' values in ``x`` satisfy."""
+        rows, column, coef = self.lp.rows, self.lp.entries["column"], self.lp.entries["coef"]
+        row, loose = np.arange(len(rows)).repeat(rows["size"]), free[column]
+        rhs = rows["rhs"] - np.bincount(row, coef * (x[column] & ~loose), len(rows)).astype(np.int64)
+        binding = np.bincount(row, np.minimum(coef, 0) * loose, len(rows)) < rhs
+        kept = loose & binding[row]
+        start = np.append(0, np.bincount(row[kept], minlength=len(rows))[binding].cumsum())
+        return Program(weight, x[free], start, (free.cumsum() - 1)[column[kept]], coef[kept], rhs[binding])

@@ -1,0 +1,230 @@
+"""The weighted digraph that ``solve`` orders."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from fasrank.ordering.problem.adapters import frame_matrix, graph_arcs, indexed_arcs, is_from
+from fasrank.ordering.problem.checks import (
+    MAX_ITEMS,
+    checked_order,
+    checked_weights,
+    numeric_array,
+    require_square,
+    square_array,
+)
+from fasrank.ordering.problem.component import matrix_arcs
+from fasrank.ordering.problem.graph import backward_arc_weight, backward_weight, positions
+from fasrank.system.memory import require_memory
+
+Arcs = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+class Tournament:
+    """Weighted preferences between items: ``W[i, j]`` is paid when j comes before i.
+
+    Parameters
+    ----------
+    weights : square array, labelled DataFrame, SciPy sparse matrix or NetworkX digraph
+        Finite and non-negative; both directions of a pair may carry weight. A matrix's diagonal is ignored.
+        A graph's parallel arcs add up, its self-loops are always paid, and an arc with no ``weight`` counts 1.
+        The weights are copied.
+    labels : sequence, optional
+        A distinct name for each item. The default is the DataFrame's index, the graph's nodes, or 0 to n - 1.
+
+    Examples
+    --------
+    >>> Tournament([[0, 5], [1, 0]]).cost([0, 1])
+    1
+    """
+
+    n: int
+    labels: Sequence[Hashable]
+    factors: tuple[np.ndarray, np.ndarray] | None = None
+    _matrix: np.ndarray | None = None
+    _arcs: Arcs | None = None
+
+    def __init__(self, weights: Any, labels: Iterable[Hashable] | None = None) -> None:
+        if isinstance(weights, str | PathLike):
+            raise TypeError(f"Expected a matrix or a graph, got {weights!r}. For a file use fasrank.read_instance.")
+        if is_from(weights, "networkx", "Graph"):
+            nodes, arcs = graph_arcs(weights)
+            self._set_arcs(len(nodes), *arcs, nodes if labels is None else labels)
+        elif is_from(weights, "scipy.sparse", "sparray", "spmatrix"):
+            require_square(weights.shape, "The weights")
+            entries = weights.tocoo()
+            kept = entries.row != entries.col
+            self._set_arcs(weights.shape[0], entries.row[kept], entries.col[kept], entries.data[kept], labels)
+        else:
+            matrix, labels = frame_matrix(weights, labels)
+            self._set_matrix(square_array(matrix, "The weights"), labels)
+
+    @classmethod
+    def from_arcs(
+        cls, n: int, tail: Any, head: Any, weight: Any = None, labels: Iterable[Hashable] | None = None
+    ) -> Tournament:
+        """Build a sparse tournament on items 0 to n - 1 from arrays of arc ends and, optionally, weights."""
+        tournament = cls.__new__(cls)
+        tournament._set_arcs(n, tail, head, np.ones(len(tail), dtype=np.int64) if weight is None else weight, labels)
+        return tournament
+
+    @classmethod
+    def from_edges(cls, arcs: Iterable[Sequence[Any]]) -> Tournament:
+        """Build a sparse tournament from ``(from, to)`` or ``(from, to, weight)`` rows, which name the items.
+
+        It also takes a dict from pairs to weights, and a DataFrame. Columns with names such as "from" and "to", or
+        "winner" and "loser", are found wherever they stand; others are taken in their order.
+        """
+        if is_from(arcs, "networkx", "Graph"):
+            return cls(arcs)
+        labels, indexed = indexed_arcs(arcs)
+        return cls.from_arcs(len(labels), *indexed, labels=labels)
+
+    @classmethod
+    def from_probabilities(cls, P: Any, labels: Iterable[Hashable] | None = None) -> Tournament:
+        """Build a tournament from ``P[i, j]``, the probability that i comes first: ``W = max(P - P.T, 0)``."""
+        P, labels = frame_matrix(P, labels)
+        P = np.array(square_array(P, "The probabilities"), dtype=np.float64)
+        np.fill_diagonal(P, 0)
+        if len(faults := np.argwhere(~((P >= -1e-9) & (P <= 1 + 1e-9)))):
+            i, j = faults[0]
+            raise ValueError(f"P[{i}, {j}] is {P[i, j]}, not a probability. For other weights use Tournament(W).")
+        return cls(np.maximum(P - P.T, 0), labels)
+
+    @classmethod
+    def from_rankings(cls, ballots: Iterable[Any], counts: Iterable[float] | None = None) -> Tournament:
+        """Build the tournament whose optimal order is the Kemeny ranking of ``ballots``.
+
+        A ballot lists items best first; a set, list or tuple inside it holds tied items. A tie costs nothing, and an
+        omitted item is not compared. ``counts`` says how many times each ballot was cast.
+        """
+        from fasrank.ordering.problem.ballots import ballot_weights
+
+        return cls(*ballot_weights(ballots, counts))
+
+    @classmethod
+    def from_curves(cls, S: Any, labels: Iterable[Hashable] | None = None) -> Tournament:
+        """Build a factored tournament from survival curves on one time grid, ``S[i, k] = P(T_i > t_k)``.
+
+        Those who tend to fail first come first. The n x n matrix is built only for a small cohort.
+        """
+        from fasrank.ordering.low_rank.factored import curve_factors
+
+        if labels is None and is_from(S, "pandas", "DataFrame") and S.index.is_unique:
+            labels = S.index
+        return cls.from_factors(*curve_factors(S), labels=labels)
+
+    @classmethod
+    def from_factors(cls, A: np.ndarray, B: np.ndarray, labels: Iterable[Hashable] | None = None) -> Tournament:
+        """Build a factored tournament with ``W = max(A @ B.T, 0)``. The product must be antisymmetric."""
+        A, B = (numeric_array(factor, "The factors") for factor in (A, B))
+        if A.ndim != 2 or A.shape != B.shape or not np.isfinite(A.sum() + B.sum()):
+            raise ValueError(f"The factors must be finite matrices of one shape, got {A.shape} and {B.shape}.")
+        tournament = cls.__new__(cls)
+        tournament._set_items(len(A), labels)
+        tournament.factors = A, B
+        return tournament
+
+    def _set_items(self, n: int, labels: Iterable[Hashable] | None) -> None:
+        if not 0 <= n <= MAX_ITEMS:
+            raise ValueError(f"A tournament holds at most {MAX_ITEMS:,} items, got {n:,}.")
+        self.n = int(n)
+        if labels is None or isinstance(labels, range):
+            self.labels = range(n) if labels is None else labels
+        else:
+            self.labels = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+            if len(set(self.labels)) < len(self.labels):
+                name = Counter(self.labels).most_common(1)[0][0]
+                raise ValueError(f"The label {name!r} names more than one item. Give each item its own.")
+        if len(self.labels) != n:
+            raise ValueError(f"There are {n} items but {len(self.labels)} labels. Give one label for each item.")
+
+    def _set_matrix(self, matrix: np.ndarray, labels: Iterable[Hashable] | None) -> None:
+        n = len(matrix)
+        self._set_items(n, labels)
+        require_memory(16 * n * n, f"A dense tournament of {n:,} items")
+        matrix = np.array(matrix, order="C")
+        matrix.ravel()[:: n + 1] = 0
+        self._matrix = checked_weights(
+            matrix, lambda k: f"in row {self.labels[k // n]!r}, column {self.labels[k % n]!r}"
+        )
+
+    def _set_arcs(self, n: int, tail: Any, head: Any, weight: Any, labels: Iterable[Hashable] | None) -> None:
+        self._set_items(n, labels)
+        tail, head, weight = np.asarray(tail), np.asarray(head), np.array(numeric_array(weight, "The weights"))
+        if not (tail.ndim == 1 and tail.shape == head.shape == weight.shape):
+            raise ValueError(
+                f"Give one tail, head and weight for each arc, got {tail.shape}, {head.shape}, {weight.shape}."
+            )
+        require_memory(80 * n + 70 * len(tail), f"A graph of {n:,} items and {len(tail):,} arcs")
+        if len(tail) and not all(end.dtype.kind in "iu" and end.min() >= 0 and end.max() < n for end in (tail, head)):
+            raise ValueError(f"Arc ends must be item indices from 0 to {n - 1}. For names use Tournament.from_edges.")
+        weight = checked_weights(weight, lambda k: f"of the arc {self.labels[tail[k]]!r} -> {self.labels[head[k]]!r}")
+        self._arcs = tail.astype(np.int32), head.astype(np.int32), weight
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether the weights are held as a list of arcs."""
+        return self._arcs is not None
+
+    @property
+    def is_integer(self) -> bool:
+        """Whether every weight is a whole number, so that costs and bounds are exact integers."""
+        return self.factors is None and self._weights().dtype.kind == "i"
+
+    @property
+    def total_weight(self) -> int | float:
+        """The weight of all arcs. Less ``cost``, it is an order's LOLIB score."""
+        return self._weights().sum().item()
+
+    def _weights(self) -> np.ndarray:
+        return self.to_dense() if self._arcs is None else self._arcs[2]
+
+    def arcs(self) -> Arcs:
+        """Return the tails, heads and weights of the arcs, with a graph's loops and parallel arcs. Do not edit them."""
+        return self._arcs or matrix_arcs(self.to_dense())
+
+    def to_dense(self) -> np.ndarray:
+        """Return the n x n weights, with a zero diagonal. Do not edit them."""
+        if self._matrix is not None:
+            return self._matrix
+        require_memory(16 * self.n**2, f"The matrix of {self.n:,} items")
+        if self.factors is not None:
+            A, B = (np.asarray(factor, dtype=np.float64) for factor in self.factors)
+            margins = A @ B.T
+            margins -= margins.T.copy()
+            margins /= 2
+            self._matrix = np.maximum(margins, 0, out=margins)
+            return self._matrix
+        tail, head, weight = self.arcs()
+        matrix = np.zeros((self.n, self.n), dtype=weight.dtype)
+        np.add.at(matrix, (tail, head), weight)
+        np.fill_diagonal(matrix, 0)
+        return matrix
+
+    def cost(self, order: Any) -> int | float:
+        """Return the total weight of the arcs that point backward in ``order`` (item indices, first to last)."""
+        return self.cost_at(positions(checked_order(order, self.n, "The order")))
+
+    def cost_at(self, position: np.ndarray) -> int | float:
+        """Return the cost when item i stands at ``position[i]``, which is not checked."""
+        if self._arcs is not None:
+            return backward_arc_weight(*self._arcs, position)
+        return backward_weight(self.to_dense(), position) if self.n else 0
+
+    def feedback_arcs(self, order: Any) -> list[tuple[Hashable, Hashable, int | float]]:
+        """Return the arcs that do not point forward in ``order``, as ``(from, to, weight)`` with labels."""
+        position = positions(checked_order(order, self.n, "The order"))
+        tail, head, weight = self.arcs()
+        back = position[head] <= position[tail]
+        rows = zip(tail[back].tolist(), head[back].tolist(), weight[back].tolist(), strict=True)
+        return [(self.labels[u], self.labels[v], paid) for u, v, paid in rows]
+
+    def __repr__(self) -> str:
+        form = "factored" if self.factors else f"{len(self._arcs[0]):,} arcs" if self._arcs else "dense"
+        return f"Tournament({self.n:,} items, {form})"
