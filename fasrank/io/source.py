@@ -1,10 +1,12 @@
-"""The bytes of an instance file, and the limits on what a file may ask for."""
+"""The bytes of a file, and the limits on what a file may ask for."""
 
+import codecs
 import gzip
 import io
 import os
 import zlib
 
+from fasrank.io.errors import FileError, at_line
 from fasrank.ordering.problem.checks import MAX_ITEMS
 from fasrank.system.memory import require_memory
 
@@ -31,24 +33,38 @@ def unzipped(data: bytes) -> bytes:
                 require_bytes(content.tell() + len(block))
                 content.write(block)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"the gzip data is cut short or damaged ({error}). Copy or download it again.") from None
+        raise FileError(f"the gzip data is cut short or damaged ({error}). Copy or download it again.") from None
     return content.getvalue()
+
+
+def decoded(data: bytes) -> str:
+    """Return UTF-8 bytes as text, without a byte-order mark and with each line ended by a line feed."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    try:
+        text, fault = data.decode(), data.find(b"\0")
+    except UnicodeDecodeError as error:
+        fault = error.start
+    if fault >= 0:
+        raise at_line(data.count(b"\n", 0, fault) + 1, "this is not UTF-8 text. Save the file as UTF-8 ('CSV UTF-8').")
+    return text
 
 
 def require_bytes(size: int, copies: int = 4, what: str = "the content") -> None:
     """Refuse `size` bytes of input if they pass the limit, or if `copies` times as many do not fit in memory."""
     require_memory(copies * size, f"{what}, of {size / 1e9:,.2f} GB,")
     if size > MAX_BYTES:
-        raise ValueError(f"{what} takes {size / 1e9:,.1f} GB, above the limit of {MAX_BYTES / 1e9:.0f} GB.")
+        raise FileError(f"{what} takes {size / 1e9:,.1f} GB, above the limit of {MAX_BYTES / 1e9:.0f} GB.")
 
 
 def require_size(place: str, n: int, arcs: int | None = None) -> None:
     """Refuse the size that a header claims, before anything is allocated. With no `arcs`, the instance is dense."""
     if max(n, arcs or 0) > 10**30 or min(n, arcs or 0) < 0:
-        raise ValueError(f"{place}: the size is not a possible one. Correct it.")
+        raise FileError(f"{place}: the size is not a possible one. Correct it.")
     if arcs is None:
         require_memory(24 * n * n, f"{place}: a matrix of {n:,} items")
     else:
         require_memory(80 * n + 70 * arcs, f"{place}: a graph of {n:,} items and {arcs:,} arcs")
     if n > MAX_ITEMS:
-        raise ValueError(f"{place}: {n:,} items are above the limit of {MAX_ITEMS:,}.")
+        raise FileError(f"{place}: {n:,} items are above the limit of {MAX_ITEMS:,}.")

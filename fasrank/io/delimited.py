@@ -1,0 +1,173 @@
+"""The one reader of text tables, for cohorts and instances alike. It finds their form, and gives no cell a type."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fasrank.io.errors import FileError, naming
+from fasrank.io.header import SEARCHED_ROWS, column_names, find_header
+from fasrank.io.rows import SPACE, Rows, first_true, split_line, split_rows
+from fasrank.io.source import decoded, load, require_bytes, unzipped
+from fasrank.system.numerals import flags, is_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COMMENT_MARKS = ("#", "%")
+
+_SEPARATORS = "\t;,|"  # a tie goes to the earlier one, which is rarer inside a cell
+_TRAILING_COMMENT = r'(?m)^([^"\n]*?\S)[ \t]+#[ \t].*$'
+_COPIES = 14  # bytes of memory for each byte of a table of short cells
+_HEAD_CHARACTERS = 100_000  # enough to judge a wide table by, once there are _HEAD_ROWS rows
+_HEAD_ROWS = 20
+_JUDGED_CHARACTERS = 300  # of each line, when separators are compared
+
+
+def read_delimited(source: str | os.PathLike[str] | bytes, wanted: Sequence[str] = ()) -> pd.DataFrame:
+    """Read a table that has a header, whatever its separator and whatever stands above the header.
+
+    Parameters
+    ----------
+    source : path-like or bytes
+        UTF-8 text, gzipped or not.
+    wanted : sequence of str
+        Names that the header is hoped to hold.
+
+    Returns
+    -------
+    DataFrame
+        Text cells without padding, "" where empty, indexed by line. Below the header, only rows that show nothing
+        are left out. ``attrs["decimal"]`` is "." where the layout leaves no doubt about the point in 1.234.
+
+    Raises
+    ------
+    FileError
+        If the file is too large or not UTF-8, or if a line does not fit the header.
+    """
+    data = source if isinstance(source, bytes) else load(source)
+    with naming("The table" if isinstance(source, bytes) else source):
+        text = Delimited(unzipped(data), wanted)
+        head = text.head
+        return text.table(head[find_header([row.cells for row in head], wanted).row].line if head else 1)
+
+
+class Row(NamedTuple):
+    """The cells of one line, without padding and without empty cells at its end."""
+
+    line: int
+    cells: list[str]
+
+
+class Delimited:
+    """A text of separated cells.
+
+    In `free_form`, as instances are written, white space may separate cells too, lines that start with ``#`` or
+    ``%`` are comments, and each row is one line.
+    """
+
+    def __init__(self, data: bytes, wanted: Sequence[str] = (), free_form: bool = False) -> None:
+        require_bytes(len(data), _COPIES)
+        self.content, self.wanted, self.free_form = decoded(data), wanted, free_form
+
+    def lines(self, comments: bool = False) -> Iterator[tuple[int, str]]:
+        """Yield the number and the text of each line that holds something."""
+        for number, match in enumerate(re.finditer(r"(?m)^.*$", self.content), 1):
+            line = match[0]
+            if line.strip() and (comments or not (self.free_form and line.lstrip().startswith(COMMENT_MARKS))):
+                yield number, line
+
+    @cached_property
+    def separator(self) -> str:
+        """The separator that best explains the first lines."""
+        sample = [line for _, line in self._first_lines]
+        present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
+        candidates = [*present, SPACE if self.free_form else "\t"]
+        return max(candidates, key=lambda mark: _fit(sample, mark, self.wanted)) if present else candidates[0]
+
+    @cached_property
+    def head(self) -> list[Row]:
+        """The first rows, from which the layout is judged."""
+        rows = (Row(number, split_line(self._uncommented(line), self.separator)) for number, line in self._first_lines)
+        return [row for row in rows if row.cells]
+
+    @cached_property
+    def width(self) -> int:
+        """The most common number of cells in the first rows, of those with more than one."""
+        counts = Counter(len(row.cells) for row in self.head)
+        return max(counts, key=lambda width: (width > 1, counts[width], width))
+
+    def rows(self, start: int = 1) -> Rows:
+        """Return every row that holds something, from line `start` on."""
+        content = self._uncommented(self.content)
+        lines = pc.split_pattern(pa.array([content], pa.large_string()), "\n").values[start - 1 :]
+        numbers = np.arange(start, start + len(lines))
+        if self.free_form and any(mark in content for mark in COMMENT_MARKS):
+            unpadded = pc.utf8_ltrim_whitespace(lines)
+            kept = pc.invert(pc.or_(*(pc.starts_with(unpadded, mark) for mark in COMMENT_MARKS)))
+            lines, numbers = lines.filter(kept), numbers[flags(kept)]
+        quotes = np.flatnonzero(flags(pc.match_substring(lines, '"'))) if '"' in content else ()
+        quoted = range(quotes[0], quotes[-1] + 1) if len(quotes) else range(0)
+        return split_rows(lines, numbers, self.separator, quoted, wrapping=not self.free_form)
+
+    def table(self, header: int) -> pd.DataFrame:
+        """Return the rows under line `header`, which names the columns, as `read_delimited` does."""
+        rows = self.rows(header)
+        if not len(rows):
+            return rows.frame([])
+        body, width = rows[1:], int(rows.widths[0])
+        if (k := first_true((body.widths < rows.filled[0]) | (body.filled > width))) is not None:
+            raise FileError(
+                f"line {body.lines[k]} has {body.widths[k]} fields, but the header on line {header} has {width}. Check "
+                f"whether the line is cut short, or has a {self.separator!r} inside a value without quotes.",
+                int(body.lines[k]),
+            )
+        frame = body.frame(column_names(rows.row(0), width))
+        if self.separator == "," or (self.separator != ";" and "," not in self.content):
+            frame.attrs["decimal"] = "."
+        return frame
+
+    @cached_property
+    def _first_lines(self) -> list[tuple[int, str]]:
+        lines, size = [], 0
+        for number, line in islice((pair for pair in self.lines() if pair[1].strip(" \t,;")), SEARCHED_ROWS):
+            lines.append((number, line))
+            size += len(line)
+            if size > _HEAD_CHARACTERS and len(lines) >= _HEAD_ROWS:
+                break
+        return lines
+
+    def _uncommented(self, text: str) -> str:
+        """Remove comments from the ends of lines, which only cells between white space may have."""
+        marked = self.separator == SPACE and "#" in text and re.search(r"#(?<=[ \t]#)[ \t]", text)
+        return re.sub(_TRAILING_COMMENT, r"\1", text) if marked else text
+
+
+def _fit(lines: list[str], separator: str, wanted: Sequence[str]) -> tuple[int, int, float]:
+    """Score a separator: by the wanted names that it finds, the rows as wide as theirs, and the look of all rows."""
+    matches = regular = 0
+    if wanted:
+        rows = [split_line(line, separator) for line in lines]
+        matches, top = find_header(rows, wanted)
+        regular = sum(len(cells) <= len(rows[top]) for cells in rows[top:]) if matches else 0
+    return matches, regular, sum(_likeness(line[:_JUDGED_CHARACTERS], separator) for line in lines)
+
+
+def _likeness(line: str, separator: str) -> float:
+    """Score a line by how much it looks like a row of names and numbers when split at `separator`."""
+    cells = split_line(line, separator)
+    if len(cells) < 2:
+        return 0
+    if separator == SPACE and any(("," in cell or ";" in cell) and not is_number(cell) for cell in cells):
+        return 0.5
+    weighted = len(cells) > 2 and is_number(cells[2]) and (separator != SPACE or len(cells) == 3)
+    return 1 + weighted + all(map(is_number, cells[:8]))

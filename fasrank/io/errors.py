@@ -1,0 +1,31 @@
+"""The error for a file that cannot be read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class FileError(ValueError):
+    """A file is malformed, ambiguous or too large. `line` is where, if one line is at fault."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def at_line(line: int, problem: str) -> FileError:
+    """Return the error for a problem on one line."""
+    return FileError(f"line {line}: {problem}", int(line))
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Put a file's name before the message of any ValueError in the block."""
+    try:
+        yield
+    except ValueError as error:
+        raise FileError(f"{file}: {error}", getattr(error, "line", None)) from None
+
+
+def shown(text: str) -> str:
+    """Quote some of the user's text in a message."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")
