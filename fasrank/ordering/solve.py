@@ -70,7 +70,7 @@ def solve(
     tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
     if initial_order is not None:
         initial_order = checked_order(initial_order, tournament.n, "initial_order")
-    if tournament.factors is not None and tournament.n > DENSE_LIMIT and backend == "auto":
+    if tournament.factors is not None and needs_no_matrix(tournament.n, backend):
         return _solve_factored(tournament, initial_order, int(seed), began, deadline)
 
     start = partial(Job, tournament, initial_order, began, seed=int(seed), n_jobs=cores(n_jobs), options=options)
@@ -85,6 +85,11 @@ def solve(
             raise
         raise Interrupted((job or start()).solution(name)) from None
     return job.solution(name)
+
+
+def needs_no_matrix(n: int, backend: str | Backend) -> bool:
+    """Say whether `solve` orders a factored tournament of ``n`` items from its factors, and so with no bound."""
+    return backend == "auto" and n > DENSE_LIMIT
 
 
 def _is_interrupt(error: BaseException | None) -> bool:

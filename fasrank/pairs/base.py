@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from fasrank.ordering.low_rank.factored import curve_factors
+from fasrank.ordering.problem.factors import curve_factors
 from fasrank.pairs.training import Training
 from fasrank.survival.curves import checked_curves, fresh_curve_model
 from fasrank.survival.outcome import outcome

@@ -7,13 +7,13 @@ with the front near 0.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from fasrank.ordering.problem.factors import chunks
+
 MAX_BLOCKS = 1024
-_CHUNK_VALUES = 1 << 17  # a chunk of float64 stays in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,11 +130,6 @@ def block_sums(factor: np.ndarray, order: np.ndarray, weights: np.ndarray, start
     from scipy.sparse import csr_array
 
     return csr_array((weights, order, np.append(starts, len(order))), shape=(len(starts), len(factor))) @ factor
-
-
-def chunks(n_rows: int, width: int) -> Iterator[slice]:
-    step = max(_CHUNK_VALUES // max(width, 1), 64)
-    return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
 def _dots(rows: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from fasrank.ordering.problem.checks import (
     square_array,
 )
 from fasrank.ordering.problem.component import matrix_arcs
+from fasrank.ordering.problem.factors import curve_factors
 from fasrank.ordering.problem.graph import backward_arc_weight, backward_weight, positions
 from fasrank.system.memory import require_memory
 
@@ -113,8 +114,6 @@ class Tournament:
 
         Those who tend to fail first come first. The n x n matrix is built only for a small cohort.
         """
-        from fasrank.ordering.low_rank.factored import curve_factors
-
         if labels is None and is_from(S, "pandas", "DataFrame") and S.index.is_unique:
             labels = S.index
         return cls.from_factors(*curve_factors(S), labels=labels)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.low_rank.factored import curve_factors, improving_orders, net_score, order_factored
+from fasrank.ordering.low_rank.factored import improving_orders, net_score, order_factored
+from fasrank.ordering.problem.factors import curve_factors
 
 
 def random_curves(n, n_times=8, seed=0):
