@@ -1,0 +1,22 @@
+# The public names. Editors and type checkers read this file, and so does `__init__.py`, to load each on first use.
+
+from . import comparison as comparison
+from . import losses as losses
+from . import metrics as metrics
+from . import pairs as pairs
+from . import plot as plot
+from . import simulate as simulate
+from .batch import solve_many as solve_many
+from .io.instances import read_instance as read_instance
+from .metrics import concordance as concordance
+from .ordering.certificate import check_certificate as check_certificate
+from .ordering.certificate import make_certificate as make_certificate
+from .ordering.problem.tournament import Tournament as Tournament
+from .ordering.solution import Interrupted as Interrupted
+from .ordering.solution import Solution as Solution
+from .ordering.solve import solve as solve
+from .ranker.estimator import PairwiseRanker as PairwiseRanker
+from .ranker.ranking import Ranking as Ranking
+from .survival.outcome import outcome as outcome
+
+__version__: str
