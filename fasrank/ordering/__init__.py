@@ -1,1 +1,1 @@
-"""Minimum weight feedback arc set on its own: no survival data here."""
+"""Minimum weight feedback arc set on its own: it takes weights, and knows nothing of outcomes or covariates."""

@@ -7,6 +7,7 @@ from typing import Any
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Solution
 from fasrank.ordering.verify import FORMAT, VERSION, Arc, Verdict, evaluate, verify
+from fasrank.system.options import option
 
 
 def make_certificate(solution: Solution) -> dict[str, Any]:
@@ -23,7 +24,7 @@ def make_certificate(solution: Solution) -> dict[str, Any]:
     Verdict(cost=Fraction(2, 1), lower_bound=Fraction(2, 1), optimal=True)
     """
     if solution.cost is None:
-        raise ValueError("A cohort that was ordered without its matrix has no bound to certify. Use backend='ilp'.")
+        raise ValueError(f"An order found without the matrix has no bound to certify. Use {option('backend', 'ilp')}.")
     multipliers, order = solution.multipliers(), solution.order.tolist()
     denominator = lcm(*{value.denominator for _, value in multipliers})
     cycles: list[Any] = [[cycle, value.numerator * (denominator // value.denominator)] for cycle, value in multipliers]

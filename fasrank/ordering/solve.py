@@ -1,6 +1,6 @@
 """The entry point of the solver."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
@@ -42,6 +42,7 @@ def solve(
     time_limit : float, optional
         Seconds. Without it, the same input and seed give the same order, whatever the load or ``n_jobs``.
     seed : int
+        From 0 to 2**32 - 1.
     n_jobs : int, optional
         Threads; by default, the cores that the process may use.
     initial_order : sequence of int, optional
@@ -50,6 +51,11 @@ def solve(
         Show cost, bound and gap on standard error.
     options : mapping, optional
         For the backend, such as ``{"solver": "HiGHS"}`` for "pulp".
+
+    Returns
+    -------
+    Solution
+        The order, its cost, a lower bound, and whether the order is proved optimal.
 
     Raises
     ------
@@ -77,9 +83,8 @@ def solve(
     job = None
     try:
         job = start()
-        work = _built_in(job, backend) if isinstance(backend, str) else partial(_run_own, job, backend)
         with _progress(job) if progress else nullcontext():
-            job.run(work, deadline, retry=backend in backends.RESUMABLE if isinstance(backend, str) else False)
+            job.run(backend, deadline)
     except (KeyboardInterrupt, SystemError) as error:
         if not _is_interrupt(error):
             raise
@@ -105,21 +110,6 @@ def _progress(job: Job) -> AbstractContextManager[None]:
     return progress_line(job.history, job.began)
 
 
-def _built_in(job: Job, name: str) -> Callable[[int], None]:
-    module = backends.load(name)
-    if hasattr(module, "check") and len(job.split.cyclic):
-        module.check(job.search(int(job.split.cyclic[-1])).component)
-    return lambda k: module.run(job.search(k))
-
-
-def _run_own(job: Job, backend: Backend, k: int) -> None:
-    search = job.search(k)
-    labels = [job.tournament.labels[item] for item in job.split.items[job.split.span(k)]]
-    result = backend.solve(job.split.tournament(k, labels), time_limit=search.seconds_left, seed=search.seed)
-    order = result.order if isinstance(result, Solution) else result
-    search.offer(checked_order(order, len(labels), f"The order from {type(backend).__name__}.solve"), force=True)
-
-
 def _solve_factored(
     tournament: Tournament, initial_order: np.ndarray | None, seed: int, began: float, deadline: float | None
 ) -> Solution:
@@ -136,6 +126,8 @@ def _solve_factored(
     try:
         for order in improving_orders(A, B, seed, None if deadline is None else lambda: now() >= deadline):
             best = order
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemError) as error:
+        if not _is_interrupt(error):
+            raise
         raise Interrupted(solution(best)) from None
     return solution(best)

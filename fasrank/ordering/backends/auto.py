@@ -1,32 +1,42 @@
 """The best tool for each component: a proof where one is near, and otherwise a bound and then the best order."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fasrank.ordering.backends import greedy, ilp
+from fasrank.ordering.exact.method import proving, run_on_parts
+from fasrank.ordering.heuristics.greedy import start_sparse
 from fasrank.ordering.problem.component import Dense
 from fasrank.ordering.problem.search import Search
 
 if TYPE_CHECKING:
     from fasrank.ordering.exact.prover import Prover
 
-# Of a time limit. The metaheuristic always gets more than half, so `auto` is as good as it is in half the time.
-_FIRST_SHARE, _PROOF_SHARE = 0.1, 0.45
-# With no limit, in the prover's units: at most this much for each arc, and in all, before and after the metaheuristic.
-_ARC_WORK, _MOST_WORK = 300_000, 600_000_000
-_NEARLY_TRANSITIVE = 0.1  # the share of the weight that points backward, below which the relaxation is nearly exact
-_NEAR = 40  # typical arcs; branching can close a gap of this many
-_SETUP_SECONDS = 2e-7  # for each arc, before the first bound
+
+@dataclass(frozen=True)
+class AutoTuning:
+    """How effort is split between the bound and the order. Work is in the prover's units."""
+
+    first_share: float = 0.1  # of a time limit: enough for a first bound, and to see whether a proof is near
+    proof_share: float = 0.45  # under half, so that `auto` is as good as the metaheuristic is in half the time
+    setup_seconds: float = 2e-7  # for each arc, before the first bound; with less time there is no use in starting
+    arc_work: int = 300_000  # for each arc with no time limit, before the metaheuristic and again after it
+    most_work: int = 600_000_000  # caps that, so that a call with no limit takes seconds at most
+    near: int = 40  # typical arcs: branching can close a gap of this many
+    nearly_transitive: float = 0.1  # with a smaller share of the weight backward, the relaxation is nearly exact
+
+
+TUNING = AutoTuning()
 
 
 def run(search: Search) -> None:
-    ilp.run_on_parts(search, _run_fixed if search.deadline is None else _run_timed)
+    run_on_parts(search, _run_fixed if search.deadline is None else _run_timed)
 
 
 def _run_fixed(search: Search) -> None:
-    work = min(_ARC_WORK * search.component.n_arcs, _MOST_WORK)
-    with ilp.proving(search) as prover:
+    work = min(TUNING.arc_work * search.component.n_arcs, TUNING.most_work)
+    with proving(search) as prover:
         prover.advance(work, until_stalled=True)
         if prover.stalled and _is_promising(prover):
             prover.advance(work / 2)
@@ -41,13 +51,13 @@ def _run_timed(search: Search) -> None:
     def until(share: float) -> float:
         return (search.seconds_left or 0.0) - seconds * (1 - share)
 
-    if seconds * _FIRST_SHARE <= _SETUP_SECONDS * search.component.n_arcs:
-        greedy.start_sparse(search)
+    if seconds * TUNING.first_share <= TUNING.setup_seconds * search.component.n_arcs:
+        start_sparse(search)
         return _improve(search)
-    with ilp.proving(search, until(_FIRST_SHARE / 2)) as prover:
-        prover.advance(seconds=until(_FIRST_SHARE), until_stalled=True)
+    with proving(search, until(TUNING.first_share / 2)) as prover:
+        prover.advance(seconds=until(TUNING.first_share), until_stalled=True)
         if _is_promising(prover):
-            prover.advance(seconds=until(_PROOF_SHARE))
+            prover.advance(seconds=until(TUNING.proof_share))
         if not prover.lp.is_large:
             _improve(search)
             return prover.advance()  # on a small component the metaheuristic ends early
@@ -57,7 +67,7 @@ def _run_timed(search: Search) -> None:
 
 def _improve(search: Search) -> None:
     if not search.closed:
-        from fasrank.ordering.backends import metaheuristic
+        from fasrank.ordering.heuristics import metaheuristic
 
         metaheuristic.improve(search)
 
@@ -67,7 +77,7 @@ def _is_promising(prover: "Prover") -> bool:
     search, component = prover.search, prover.search.component
     if search.closed or search.expired:
         return False
-    if search.cost - search.bound <= _NEAR * prover.model.typical:
+    if search.cost - search.bound <= TUNING.near * prover.rounds.finder.typical:
         return True
     weight = component.margins if isinstance(component, Dense) else component.weight
-    return not prover.stalled and search.cost <= _NEARLY_TRANSITIVE * np.sum(weight, where=weight > 0)
+    return not prover.stalled and search.cost <= TUNING.nearly_transitive * np.sum(weight, where=weight > 0)

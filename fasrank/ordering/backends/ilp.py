@@ -1,61 +1,8 @@
-"""Our exact method: reductions, then dual ascent with cuts and branching."""
+"""Our exact method, until the order is proved."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
-
-import numpy as np
-
-from fasrank.ordering.backends import dp, greedy
-from fasrank.ordering.heuristics.descent import descend
-from fasrank.ordering.problem.component import SMALL, Sparse
+from fasrank.ordering.exact.method import prove
 from fasrank.ordering.problem.search import Search
-from fasrank.system.clock import now
-
-if TYPE_CHECKING:
-    from fasrank.ordering.exact.prover import Prover
-
-_WORK_BEFORE_DP = 30_000_000
 
 
 def run(search: Search) -> None:
-    run_on_parts(search, _prove)
-
-
-def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
-    """Reduce the component, prove its small parts, and call ``run`` on each of the others.
-
-    The larger machinery is imported only here, since many calls never need it.
-    """
-    certify = search.options.get("certificate")
-
-    def run_part(part: Search) -> None:
-        if part.component.n > dp.MAX_ITEMS:
-            return run(part)
-        if part.component.n > SMALL or certify:
-            _prove(part, np.inf if certify and part.component.n <= SMALL else _WORK_BEFORE_DP)
-        if not part.closed:
-            dp.run(part)
-
-    if isinstance(search.component, Sparse) and not certify:
-        from fasrank.ordering.exact.reductions import run_reduced
-
-        return run_reduced(search, run_part)
-    run_part(search)
-
-
-@contextmanager
-def proving(search: Search, seconds: float = np.inf) -> Iterator["Prover"]:
-    """Take up to ``seconds`` to reach a local optimum, and give a proof that starts from it."""
-    from fasrank.ordering.exact.prover import Prover
-
-    until = now() + seconds
-    greedy.start_sparse(search)
-    search.offer(descend(search.component, search.order, lambda: search.expired or now() >= until))
-    with closing(Prover(search)) as prover:
-        yield prover
-
-
-def _prove(search: Search, work: float = np.inf) -> None:
-    with proving(search) as prover:
-        prover.advance(work)
+    prove(search)

@@ -5,34 +5,28 @@ from functools import cached_property
 
 import numpy as np
 
-from fasrank.ordering.exact.ascent import Ascent
 from fasrank.ordering.exact.branching import Frontier, Node, PseudoCosts
 from fasrank.ordering.exact.cuts import odd_cycle_cuts
-from fasrank.ordering.exact.finders import RowFinder, row_finder
-from fasrank.ordering.exact.relaxation import Relaxation
+from fasrank.ordering.exact.rounds import Rounds
+from fasrank.ordering.exact.tuning import ProverTuning
 from fasrank.ordering.heuristics.anneal import anneal, sweep_seconds
-from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.problem.component import Dense
 from fasrank.ordering.problem.search import Search
 from fasrank.system.clock import now
 
-# For one round: the moves of the centre, and the least violation that makes a row worth adding. At first, finding the
-# right rows is what limits progress; in the tree, converging is.
-_ROUGH, _FINE = (6, 0.01), (16, 0.001)
-_ROUND_WORK = 50_000  # what a round costs beside its sweeps and rows
-_PATIENCE = 60  # rounds without progress after which even a point that has not settled counts as stalled
-_DIVES, _AT_REST = 20, 0.1  # the most pushes, and the move of x below which they end
-_CUT_ROUNDS = 20
-_TRIAL_COLUMNS, _TRIAL_ROUNDS = 20, 5
-_FIRST_ANNEAL = 20_000_000
-_LATEST = 0.1  # seconds past its end that `advance` may plan to return
+TUNING = ProverTuning()
 
-Rounds = Generator[None, None, int]  # pauses after each round, and ends with a bound
+Bounding = Generator[None, None, int]  # pauses after each round, and ends with a bound
 
 
 def _has_wavered(trail: list[int]) -> bool:
     """Say whether a round has failed to raise the best bound. Until then, its last point is better than its mean."""
     return len(set(trail)) < len(trail)
+
+
+def _gain(trail: list[int], rounds: int) -> float:
+    """Return how much the bound rose in the last ``rounds`` rounds; infinity until there have been that many."""
+    return trail[-1] - trail[-1 - rounds] if len(trail) > rounds else np.inf
 
 
 class Prover:
@@ -47,21 +41,14 @@ class Prover:
     """
 
     def __init__(self, search: Search) -> None:
-        self.search = search
-        self.lp = Relaxation(search.cost)
-        self.stalled, self._care = False, _ROUGH
-        component = search.component
-        self._rounding_work = 30 * component.n**2 if isinstance(component, Dense) else 200 * component.n_arcs
-        self._until, self._round_seconds, self._next_anneal = np.inf, 0.0, _FIRST_ANNEAL
-        self._rounds = self._prove()
-
-    @cached_property
-    def model(self) -> RowFinder:
-        return row_finder(self.search.component, self.search.order, self.lp)
-
-    @cached_property
-    def ascent(self) -> Ascent:
-        return Ascent(self.lp, self.model.typical)
+        self.search, self.rounds = search, Rounds(search)
+        self.lp, self.stalled, self._pace = self.rounds.lp, False, TUNING.rough
+        if isinstance(search.component, Dense):
+            self._rounding_work = TUNING.rounding_work_per_entry * search.component.n**2
+        else:
+            self._rounding_work = TUNING.rounding_work_per_arc * search.component.n_arcs
+        self._until, self._next_anneal = np.inf, TUNING.first_anneal
+        self._proof = self._prove()
 
     @cached_property
     def _random(self) -> np.random.Generator:
@@ -77,23 +64,24 @@ class Prover:
         while not (self.search.closed or self.lp.work >= most or (until_stalled and self.stalled)):
             began = now()
             # Much of a round cannot be cut short, so a long one is not begun just before the end.
-            if began + max(self._round_seconds - _LATEST, 0) >= end:
+            if began + max(self.rounds.seconds - TUNING.overrun, 0) >= end:
                 return
-            next(self._rounds, None)
+            next(self._proof, None)
             if self.lp.work >= self._next_anneal and not self.search.closed:
                 self._anneal()
 
     def close(self) -> None:
         """Give up the paused proof. It refers to this object, whose arrays would otherwise outlive it."""
-        self._rounds.close()
+        self._proof.close()
 
     def _expired(self) -> bool:
         return now() >= self._until or self.search.expired
 
     def _anneal(self) -> None:
-        """Spend a tenth of the work on a better order, which lets more columns be fixed and more nodes be closed."""
+        """Spend a share of the work on a better order, which lets more columns be fixed and more nodes be closed."""
         search, work = self.search, self.lp.work
-        if (sweeps := int(work * 1e-10 / sweep_seconds(search.component))) >= 30 and work > 3 * self._rounding_work:
+        sweeps = int(TUNING.anneal_share * work * 1e-9 / sweep_seconds(search.component))
+        if sweeps >= TUNING.fewest_anneal_sweeps and work > TUNING.anneal_roundings * self._rounding_work:
             seed = int(self._random.integers(2**32))
             search.offer(anneal(search.component, search.order, sweeps, seed, self._expired))
         self._next_anneal = 2 * work
@@ -108,30 +96,19 @@ class Prover:
             self.stalled, cost = True, self.search.cost
             yield from self._dive(bound)
         self._publish(bound)
-        self._care = _FINE
-        for _ in range(_CUT_ROUNDS):
-            if self._closes(bound) or not self.lp.add_rows(odd_cycle_cuts(self.lp), self.model.patience + 1):
+        self._pace = TUNING.fine
+        for _ in range(TUNING.cut_rounds):
+            if self._closes(bound) or not self.lp.add_rows(odd_cycle_cuts(self.lp), self.rounds.finder.patience + 1):
                 break
             before, bound = bound, max(bound, (yield from self._tighten()))
             self._publish(bound)
-            if 50 * (bound - before) < self._lack(bound):
+            if bound - before < TUNING.cut_gain * self._lack(bound):
                 break
         yield from self._branch(bound)
 
-    def _round(self, average: bool) -> None:
-        """Add violated rows, sweep, and work out the bound."""
-        steps, violation = self._care
-        rows = self.model.violated(violation, self._expired)
-        began = now()
-        self.lp.add_rows(rows, self.model.patience)
-        self.ascent.round(steps, average, self._expired)
-        self.lp.evaluate()
-        self.lp.work += _ROUND_WORK
-        self._round_seconds = now() - began
-
     def _closes_after_rounding(self, bound: int) -> bool:
         if not self._closes(bound) and not self._expired():
-            self.search.offer(descend(self.search.component, self.model.rounded(self._expired), self._expired))
+            self.rounds.offer_order(self._expired)
             self.lp.work += self._rounding_work
         return self._closes(bound)
 
@@ -148,42 +125,37 @@ class Prover:
     def _certify(self) -> Iterator[None]:
         """Solve the relaxation with no fixing or cuts, keeping the best duals as a packing of cycles."""
         search, lp = self.search, self.lp
-        trail = [0]
-        while True:
-            self._round(average=_has_wavered(trail[1:]))
-            if lp.bound > trail[-1]:
-                search.packing = lp.packing(self.model.items)
-            trail.append(best := max(trail[-1], lp.bound))
+        for trail in self.rounds.run(self._pace, _has_wavered, self._expired):
+            if (best := trail[-1]) > max([0, *trail[-2:-1]]):
+                search.packing = lp.packing(self.rounds.finder.items)
             self._publish(best)
-            if len(trail) % 3 == 0 and self._closes_after_rounding(best):
+            if len(trail) % TUNING.rounding_rounds == 0 and self._closes_after_rounding(best):
                 return
-            if len(trail) > _PATIENCE and 20 * (best - trail[-_PATIENCE]) <= self._lack(best):
+            if _gain(trail, TUNING.patience) <= TUNING.root_stall.gain * self._lack(best):
                 return
             yield
 
-    def _tighten(self, root: bool = False, most_rounds: float = np.inf) -> Rounds:
+    def _tighten(self, root: bool = False, most_rounds: float = np.inf) -> Bounding:
         """Run rounds until the bound closes the gap or stalls short of it, and return the best bound."""
         search, lp = self.search, self.lp
-        window, slow, settled = (4, 0.05, 0.3) if root else (1, 0.3, 0.5)  # rounds; shares of what the bound lacks
-        trail: list[int] = []
-        next_rounding = self._rounding_work
-        while True:
-            self._round(average=_has_wavered(trail) if root else bool(trail))
-            trail.append(best := max([lp.bound, *trail[-1:]]))
+        stall, next_rounding = TUNING.root_stall if root else TUNING.node_stall, self._rounding_work
+        for trail in self.rounds.run(self._pace, _has_wavered if root else bool, self._expired):
+            best = trail[-1]
             if root:
-                if len(trail) % 3 == 0 and lp.work >= next_rounding:
+                if len(trail) % TUNING.rounding_rounds == 0 and lp.work >= next_rounding:
                     self._closes_after_rounding(best)
-                    next_rounding = lp.work + 4 * self._rounding_work
+                    next_rounding = lp.work + TUNING.rounding_pause * self._rounding_work
                 self._publish(best)
             if self._closes(best):
-                return best
+                break
             if not lp.fix_columns(search.cost):
                 return search.cost << lp.shift
             lack = self._lack(best) + (1 << lp.shift) // 8  # a bound can converge to just one whole unit short
-            rounds = window if lp.error <= settled * lack else _PATIENCE
-            if len(trail) >= most_rounds or (len(trail) > rounds and best - trail[-1 - rounds] <= slow * lack):
-                return best
+            window = stall.rounds if lp.error <= stall.error * lack else TUNING.patience
+            if len(trail) >= most_rounds or _gain(trail, window) <= stall.gain * lack:
+                break
             yield
+        return best
 
     def _dive(self, bound: int) -> Iterator[None]:
         """Look for an order that meets ``bound``.
@@ -193,16 +165,17 @@ class Prover:
         """
         if self._closes_after_rounding(bound):
             return
-        lp, saved, eta = self.lp, self.lp.save(), self.ascent.eta
-        for _ in range(_DIVES):
+        lp, saved, eta = self.lp, self.lp.save(), self.rounds.ascent.eta
+        for _ in range(TUNING.dives):
             x = lp.columns["x"]
             before = x.copy()
-            x[:] = (3 * x - 1 + 0.6 * self._random.normal(size=len(x)) * np.minimum(x, 1 - x)).clip(0, 1)
-            self._round(average=False)
-            self.ascent.eta = eta
+            noise = TUNING.dive_noise * self._random.normal(size=len(x)) * np.minimum(x, 1 - x)
+            x[:] = (3 * x - 1 + noise).clip(0, 1)  # three times as far from 1/2
+            self.rounds.run_one(self._pace, average=False, expired=self._expired)
+            self.rounds.ascent.eta = eta
             if self._closes_after_rounding(bound):
                 return
-            if abs(lp.columns["x"][: len(before)] - before).max() < _AT_REST:
+            if abs(lp.columns["x"][: len(before)] - before).max() < TUNING.at_rest:
                 break
             yield
         lp.restore(saved)
@@ -228,23 +201,23 @@ class Prover:
             node = frontier.pop()
             bound = node.bound if self._closes(node.bound) else (yield from self._enter(node, costs))
 
-    def _enter(self, node: Node, costs: PseudoCosts, most_rounds: float = np.inf) -> Rounds:
+    def _enter(self, node: Node, costs: PseudoCosts, most_rounds: float = np.inf) -> Bounding:
         """Make ``node`` the present relaxation, and tighten it."""
         self.lp.restore(node.parent)
         self.lp.fix(node.column, node.value)
-        self.ascent.eta = node.eta
+        self.rounds.ascent.eta = node.eta
         bound = max(node.bound, (yield from self._tighten(most_rounds=most_rounds)))
         costs.record(node, min(bound, self.search.cost << self.lp.shift) - node.bound)
         return bound
 
     def _children(self, bound: int, costs: PseudoCosts) -> Generator[None, None, list[Node]]:
         """Split the present node on its most promising column, after a short trial of those never tried."""
-        saved, eta = self.lp.save(), self.ascent.eta
+        saved, eta = self.lp.save(), self.rounds.ascent.eta
         candidates = costs.candidates(self.lp.columns)
-        for column in costs.untried(candidates[:_TRIAL_COLUMNS], saved.x):
+        for column in costs.untried(candidates[: TUNING.trial_columns], saved.x):
             for value in (0, 1):
                 yield
-                yield from self._enter(Node(bound, saved, column, value, eta), costs, _TRIAL_ROUNDS)
+                yield from self._enter(Node(bound, saved, column, value, eta), costs, TUNING.trial_rounds)
         column = costs.choose(candidates, saved.x)
         nearer = int(saved.x[column] > 0.5)
         return [Node(bound, saved, column, value, eta) for value in (1 - nearer, nearer)]

@@ -10,10 +10,10 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.job import Job
 from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.graph import net_arcs, positions
 from fasrank.ordering.problem.search import Search
+from fasrank.ordering.problem.split_search import SplitSearch
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.clock import now
 
@@ -42,8 +42,8 @@ class Reduction:
         if graph.n - n <= _WORTHWHILE * graph.n:
             return False
         name = (kept.cumsum(dtype=np.int32) - 1)[root]
-        outside = kept[ends[1]]  # the other arcs are the trees' own, and point forward
-        *arcs, paid = net_arcs(n, name[graph.tail[outside]], name[graph.head[outside]], graph.weight[outside])
+        stays = kept[ends[1]]  # the other arcs are the trees' own, and point forward
+        *arcs, paid = net_arcs(n, name[graph.tail[stays]], name[graph.head[stays]], graph.weight[stays])
         self.graph, self.paid = Sparse(n, *arcs), self.paid + int(paid)
         self._passes.append((kept, name, depth if after else -depth))
         return True
@@ -96,10 +96,9 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
     if graph.n_arcs == 0:
         search.offer(reduction.lift(np.arange(graph.n)))
         return
-    job = Job(
+    parts = SplitSearch(
         Tournament.from_arcs(graph.n, graph.tail, graph.head, graph.weight),
         reduction.project(search.order) if search.warm else None,
-        now(),
         seed=search.seed,
         n_jobs=search.n_jobs,
         options=search.options,
@@ -111,15 +110,15 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
         nonlocal due
         began = now()
         if last or began >= due:
-            order = reduction.lift(job.order())
+            order = reduction.lift(parts.order())
             # Ties are taken too, so that the last order does not depend on when the others were passed on.
             search.offer(order, force=search.component.cost(order) == search.cost)
             due = now() + max(_REPORT_SECONDS, 20 * (now() - began))
-        search.raise_bound(int(job.history[-1].lower_bound) + reduction.paid)
+        search.raise_bound(int(parts.bound) + reduction.paid)
 
-    job.report = pass_on
+    parts.report = pass_on
     try:
-        job.run(lambda k: run(job.search(k)), search.deadline, retry=True)
+        parts.run(lambda k: run(parts.search(k)), search.deadline, retry=True)
     finally:
-        job.report = None
+        parts.close()
         pass_on(last=True)

@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from fasrank.ordering.heuristics import dense_chain, sparse_chain
-from fasrank.ordering.heuristics.cooling import MELTING, Cooling, Scales
+from fasrank.ordering.heuristics import cooling, dense_chain, sparse_chain
+from fasrank.ordering.heuristics.cooling import Cooling, Scales
 from fasrank.ordering.heuristics.descent import Expired, descend
 from fasrank.ordering.heuristics.merge import merge
 from fasrank.ordering.problem.component import Component, Dense, Sparse
 
-_MATRIX_COST = 4  # a sweep of the matrix achieves more than one of the arcs, so it may take this many times as long
-_MATRIX_ITEMS = 2000  # a larger graph is never made dense
-_NARROWEST = 256  # a shorter window makes a step no quicker
-_WINDOW_LENGTHS = 8  # a window spans this many typical backward arcs
+
+@dataclass(frozen=True)
+class AnnealTuning:
+    """The choice of a chain, and of the stretch of the order that it works on."""
+
+    matrix_cost: int = 4  # a sweep of the matrix achieves more than one of the arcs, so it may take this much longer
+    matrix_items: int = 2000  # a larger graph is never made dense, so that memory follows its arcs
+    narrowest: int = 256  # a shorter window makes a step no quicker
+    window_lengths: int = 8  # typical backward arcs that a window spans, so that it holds nearly every useful move
+
+
+TUNING = AnnealTuning()
 
 
 def anneal(component: Component, order: np.ndarray, sweeps: int, seed: int, expired: Expired = None) -> np.ndarray:
@@ -32,7 +42,7 @@ def anneal(component: Component, order: np.ndarray, sweeps: int, seed: int, expi
     assert isinstance(component, Dense)
     for first in range(0, component.n - width // 2, width // 2):
         window = slice(first, first + width)
-        order[window] = anneal_window(component, order[window], sweeps, MELTING, rng, expired)
+        order[window] = anneal_window(component, order[window], sweeps, cooling.TUNING.full_heat, rng, expired)
         if expired is not None and expired():
             break
     return descend(component, order, expired)
@@ -40,14 +50,14 @@ def anneal(component: Component, order: np.ndarray, sweeps: int, seed: int, expi
 
 def window_width(component: Component, scales: Scales) -> int:
     """Return a stretch of the order that holds nearly every useful move: all of it, unless backward arcs are short."""
-    width = max(_NARROWEST, int(_WINDOW_LENGTHS * scales.length))
+    width = max(TUNING.narrowest, int(TUNING.window_lengths * scales.length))
     return width if isinstance(component, Dense) and 2 * width <= component.n else component.n
 
 
 def anneal_window(
     matrix: Dense, items: np.ndarray, sweeps: int, heat: float, rng: np.random.Generator, expired: Expired
 ) -> np.ndarray:
-    """Return ``items``, a stretch of an order, rearranged to cost no more. No pair with an outside item can change."""
+    """Return ``items``, a stretch of an order, rearranged to cost no more. Its pairs with other items cannot change."""
     part, order = Dense(matrix.margins[np.ix_(items, items)]), np.arange(len(items))
     if (scales := Scales.of(part, order)) is None:
         return items
@@ -69,6 +79,5 @@ def chain_for(component: Component, scales: Scales) -> dense_chain.DenseChain | 
 
 
 def _suits_matrix(graph: Sparse) -> bool:
-    return graph.n <= _MATRIX_ITEMS and dense_chain.sweep_seconds(graph.n) <= _MATRIX_COST * sparse_chain.sweep_seconds(
-        graph
-    )
+    affordable = TUNING.matrix_cost * sparse_chain.sweep_seconds(graph)
+    return graph.n <= TUNING.matrix_items and dense_chain.sweep_seconds(graph.n) <= affordable

@@ -13,12 +13,20 @@ from fasrank.ordering.problem.component import Component, Dense
 from fasrank.ordering.problem.graph import positions
 from fasrank.system.clock import now
 
-MELTING = 0.9  # the heat, in units of ``Scales.heavy``, at which an order forgets where it started
 
-_SET = 0.1  # the heat at which the heavy arcs have settled
-_QUENCH_SHARE = 0.1  # of the sweeps: those that then settle the light arcs
-_COLD = 1 / 30  # of the mean weight, for each unit of heat
-_CORRECTIONS = 16  # the least number of times that a timed run adjusts its pace
+@dataclass(frozen=True)
+class CoolingTuning:
+    """The shape of a schedule. A heat is a temperature in units of ``Scales.heavy``."""
+
+    full_heat: float = 0.9  # at which an order forgets where it started
+    settled_heat: float = 0.1  # at which the heavy arcs have settled, so most sweeps are spent above it
+    least_fall: float = 2.5  # the factor by which even a cool run falls in those sweeps
+    quench_share: float = 0.1  # of the sweeps: the last ones, which settle the light arcs
+    cold: float = 1 / 30  # of the mean weight, for each unit of heat: the end, where hardly a move goes uphill
+    corrections: int = 16  # the least number of times that a timed run adjusts its pace, so that it ends on time
+
+
+TUNING = CoolingTuning()
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,7 @@ class Cooling:
 
     scales: Scales
     sweeps: int
-    heat: float = MELTING
+    heat: float = TUNING.full_heat
     seconds: float | None = None
     expired: Expired = None
 
@@ -68,15 +76,15 @@ class Cooling:
 
     def slices(self, size: int) -> Iterator[np.ndarray]:
         """Yield the temperatures, at most ``size`` at a time, until the schedule ends or is stopped."""
-        settled = min(_SET, self.heat / 2.5) * self.scales.heavy
-        levels = np.log([self.heat * self.scales.heavy, settled, _COLD * self.heat * self.scales.mean])
+        settled = min(TUNING.settled_heat, self.heat / TUNING.least_fall) * self.scales.heavy
+        levels = np.log([self.heat * self.scales.heavy, settled, TUNING.cold * self.heat * self.scales.mean])
         if self.seconds is not None:
-            size = min(size, ceil(self.sweeps / _CORRECTIONS))
+            size = min(size, ceil(self.sweeps / TUNING.corrections))
         began, progress, done, left = now(), 0.0, 0, self.sweeps
         while left > 0 and not self.stopped():
             count = min(size, left)
             steps = progress + (1 - progress) * np.arange(1, count + 1) / left
-            yield np.exp(np.interp(steps, [0, 1 - _QUENCH_SHARE, 1], levels))
+            yield np.exp(np.interp(steps, [0, 1 - TUNING.quench_share, 1], levels))
             progress, done, left = steps[-1], done + count, left - count
             if self.seconds is not None and left > 0:
                 spent = max(now() - began, 1e-9)

@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from fasrank.ordering.heuristics.cooling import Cooling, Scales
-from fasrank.ordering.heuristics.lanes import LANES, draw, update_and_choose
+from fasrank.ordering.heuristics.simd import VECTOR_LENGTH, draw, update_and_choose
 
 _SLICE_SECONDS = 0.02
 _MOVES = 8  # the most that a sweep makes, for each item
@@ -37,7 +37,7 @@ class DenseChain:
         reach = float((np.abs(margins).sum(axis=1) + np.abs(margins.sum(axis=1))).max()) / 2
         reach = max(reach, 8 * scales.heavy)  # leaves room for the noise
         short = n <= _SHORT_ITEMS and reach <= max(_RESOLUTION * scales.mean, 1 / 4) * _ROW_SHARE * 2**15
-        self.rows = np.zeros((n, -(-n // LANES) * LANES), np.int16 if short else np.int32)
+        self.rows = np.zeros((n, -(-n // VECTOR_LENGTH) * VECTOR_LENGTH), np.int16 if short else np.int32)
         self.limit = int(np.iinfo(self.rows.dtype).max)
         unit = reach / (_ROW_SHARE * self.limit)
         self.unit = unit if unit > 1 else 1 / int(1 / unit)  # whole numbers that fit stay exact

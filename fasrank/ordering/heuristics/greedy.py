@@ -9,11 +9,18 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.heuristics.lanes import prefetch
+from fasrank.ordering.heuristics.simd import prefetch
 from fasrank.ordering.problem.component import Component, Dense, Sparse
+from fasrank.ordering.problem.search import Search
 
 _SLICE = 50_000  # nodes placed in one kernel call
 _GONE = np.float32(-1)  # the priority of a node that has its place
+
+
+def start_sparse(search: Search) -> None:
+    """Offer the greedy order to the search of a sparse graph, where a sort by score is a poor start."""
+    if isinstance(search.component, Sparse):
+        search.offer(greedy_order(search.component))
 
 
 def greedy_order(component: Component) -> np.ndarray:

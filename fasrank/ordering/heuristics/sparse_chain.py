@@ -14,8 +14,8 @@ import numpy as np
 from numba import njit
 
 from fasrank.ordering.heuristics.cooling import Cooling, Scales
-from fasrank.ordering.heuristics.lanes import LANES, choose_gap, draw, prefetch
 from fasrank.ordering.heuristics.neighbours import neighbours
+from fasrank.ordering.heuristics.simd import VECTOR_LENGTH, choose_gap, draw, prefetch
 from fasrank.ordering.problem.component import Sparse
 
 _SPAN = 2**30  # of the keys
@@ -41,7 +41,7 @@ class SparseChain:
         load = max(np.bincount(ends, weight).max() for ends in (graph.tail, graph.head))
         self.unit = max(load / 2**30, scales.heavy / 2**22)  # a node's arcs and the noise must fit together
         self.margin = np.rint(scales.clip(margin) / self.unit).astype(np.int32)
-        self.room = int(np.diff(self.start).max()) + 2 + LANES
+        self.room = int(np.diff(self.start).max()) + 2 + VECTOR_LENGTH
         self.slice = max(_SLICE_ARCS * graph.n // graph.n_arcs, 1)
 
     def run(
@@ -54,7 +54,7 @@ class SparseChain:
         """
         spacing = _SPAN // self.n
         even, key = (np.arange(self.n) * spacing - _SPAN // 2).astype(np.int32), np.empty(self.n, np.int32)
-        gumbel = -rng.gumbel(size=_NOISE + _CANDIDATES + LANES) / self.unit
+        gumbel = -rng.gumbel(size=_NOISE + _CANDIDATES + VECTOR_LENGTH) / self.unit
 
         def take_turns(order: np.ndarray, noise: np.ndarray, seed: int, turns: range) -> None:
             if not cooling.stopped():

@@ -6,15 +6,29 @@ reorders the blocks densely, and places every item against those.
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
+from fasrank.ordering.job import Job
 from fasrank.ordering.low_rank.placement import MAX_BLOCKS, Placement, block_starts, block_sums
 from fasrank.ordering.problem.factors import chunks
+from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.clock import now
 
-_SAMPLE = 256
-_MIN_PASSES, _MAX_PASSES, _PLACINGS = 2, 12, 2_000_000  # passes go on until so many rows have been placed
-_SETTLED = 1e-6  # a pass that adds less than this share of the score is the last
+
+@dataclass(frozen=True)
+class LowRankTuning:
+    """The tuned numbers of the passes."""
+
+    sample: int = 256  # items in the first dense solve: enough for an outline, which the passes refine
+    fewest_passes: int = 2  # the sample's outline is too coarse to end on, however large the cohort
+    most_passes: int = 12  # later passes gain too little to pay for their dense solves
+    placings: int = 2_000_000  # between those counts, passes go on until so many rows are placed, to bound the time
+    settled: float = 1e-6  # a pass that adds less than this share of the score is the last
+
+
+TUNING = LowRankTuning()
 
 
 def net_score(A: np.ndarray, B: np.ndarray, order: np.ndarray) -> float:
@@ -68,9 +82,10 @@ def improving_orders(
         return
 
     best = _score(A, B, order, counts)
-    order = grouped[np.sort(np.random.default_rng(seed).choice(n, min(n, _SAMPLE), replace=False))]
+    order = grouped[np.sort(np.random.default_rng(seed).choice(n, min(n, TUNING.sample), replace=False))]
     weights, previous = np.ones(len(order)), -np.inf
-    for done in range(1 + int(np.clip(_PLACINGS // len(distinct), _MIN_PASSES, _MAX_PASSES))):
+    passes = int(np.clip(TUNING.placings // len(distinct), TUNING.fewest_passes, TUNING.most_passes))
+    for done in range(1 + passes):
         placement = _reordered_blocks(A, B, order, weights, seed, warm=done > 0)
         places = np.empty(len(distinct))
         for chunk in chunks(len(distinct), 8):
@@ -84,7 +99,7 @@ def improving_orders(
         if score > best:
             best = score
             yield with_twins(order)
-        if score - previous <= _SETTLED * abs(score) or expired():
+        if score - previous <= TUNING.settled * abs(score) or expired():
             return
         previous = score
 
@@ -110,15 +125,11 @@ def _reordered_blocks(
     A: np.ndarray, B: np.ndarray, order: np.ndarray, weights: np.ndarray, seed: int, warm: bool
 ) -> Placement:
     """Cut an order into blocks, solve the tournament of those, and return its gaps."""
-    from fasrank.ordering.solution import Interrupted
-    from fasrank.ordering.solve import solve
-
     starts = block_starts(B, order, weights, MAX_BLOCKS)
     sums = block_sums(B, order, weights, starts)
     margins = np.einsum("ik,jk->ij", block_sums(A, order, weights, starts), sums)  # the same bits on any thread count
     backend, initial = ("local_search", np.arange(len(starts))) if warm else ("metaheuristic", None)
-    try:
-        blocks = solve(np.maximum(margins - margins.T, 0), backend, seed=seed, n_jobs=1, initial_order=initial).order
-    except Interrupted:
-        raise KeyboardInterrupt from None  # its solution orders blocks, not the caller's items
+    job = Job(Tournament(np.maximum(margins - margins.T, 0)), initial, now(), seed=seed)
+    job.run(backend)
+    blocks = job.solution(backend).order
     return Placement.from_blocks(sums[blocks], np.add.reduceat(weights, starts)[blocks])

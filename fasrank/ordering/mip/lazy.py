@@ -1,29 +1,39 @@
-"""Prove an order with an outside solver: solve the program, add the cycles that its answer leaves, and repeat.
+"""Prove an order with a MIP solver: solve the program, add the cycles that its answer leaves, and repeat.
 
 A short dual ascent comes first. It chooses the first rows, and leaves out the arcs whose direction it can settle.
 """
 
-from itertools import count
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fasrank.ordering.backends import dp, ilp, metaheuristic
-from fasrank.ordering.exact.ascent import Ascent
-from fasrank.ordering.exact.finders import row_finder
+from fasrank.ordering.exact import dp, method
 from fasrank.ordering.exact.reductions import run_reduced
-from fasrank.ordering.exact.relaxation import Relaxation
+from fasrank.ordering.exact.rounds import Pace, Rounds
+from fasrank.ordering.heuristics import metaheuristic
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.mip.helper import Helper, borrowed
 from fasrank.ordering.mip.program import Finding, Program
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.search import Search
+from fasrank.system.options import option
 
-_TINY = 12  # up to here the subset table is done before a solver could be called
-_FIRST_ROUNDS, _STEPS, _IDLE_ROUNDS = 100, 10, 5
-_VIOLATION = 1e-3
-_SECONDS_PER_ENTRY = 2e-6  # to state a program in Python; with less time left, the ascent goes on instead
-_WARM_START_EFFORT, _WARM_START_SECONDS = 0.2, 0.05
+
+@dataclass(frozen=True)
+class StartTuning:
+    """The tuned numbers of the work that comes before the MIP solver is called."""
+
+    pace: Pace = Pace(10, 1e-3, idle_rounds=5)  # idle rows go early, since each one that stays slows the solver
+    rounds: int = 100  # of ascent: together they cost less than one integer solve
+    rounding_rounds: int = 5  # between two roundings: successive points give much the same order
+    seconds_per_entry: float = 2e-6  # to state a program in Python; with less time left, the ascent goes on instead
+    effort: float = 0.2  # of the metaheuristic's fixed work: the solver needs a good order, not the best
+    share: float = 0.1  # of a time limit, for the same purpose,
+    most_seconds: float = 0.05  # and no more than this
+
+
+TUNING = StartTuning()
 
 
 def prove(search: Search, module: str, settings: dict[str, Any], cost_bits: int) -> None:
@@ -35,7 +45,7 @@ def prove(search: Search, module: str, settings: dict[str, Any], cost_bits: int)
 
 
 def _prove_piece(search: Search, module: str, settings: dict[str, Any], cost_bits: int) -> None:
-    if search.component.n <= _TINY:
+    if dp.takes_over(search.component):
         dp.run(search)
         return
     with borrowed(module) as helper:
@@ -53,16 +63,16 @@ def _prove_piece(search: Search, module: str, settings: dict[str, Any], cost_bit
         finally:
             search.raise_bound(model.first_bound)
     if not (search.closed or search.expired):
-        ilp.run(search)
+        method.prove(search)
 
 
 def _improve_start(search: Search) -> None:
     """Spend a little on a better order: the nearer it is to the bound, the smaller the program."""
     deadline, left = search.deadline, search.seconds_left
     if deadline is not None and left is not None:
-        search.deadline = min(deadline, deadline - left + min(left / 10, _WARM_START_SECONDS))
+        search.deadline = min(deadline, deadline - left + min(TUNING.share * left, TUNING.most_seconds))
     try:
-        metaheuristic.improve(search, _WARM_START_EFFORT)
+        metaheuristic.improve(search, TUNING.effort)
     finally:
         search.deadline = deadline
 
@@ -71,30 +81,23 @@ class _Model:
     """The rows found so far: triangles for a dense component, and cycles by shortest paths for a sparse one."""
 
     def __init__(self, search: Search) -> None:
-        self.search, self.lp, self.first_bound = search, Relaxation(search.cost), 0
-        self.finder = row_finder(search.component, search.order, self.lp)
+        self.search, self.rounds, self.first_bound = search, Rounds(search), 0
+        self.lp, self.finder = self.rounds.lp, self.rounds.finder
 
     def expired(self) -> bool:
         return self.search.expired
 
     def find_first_rows(self) -> None:
         """Start with the rows that the linear relaxation needs, which would otherwise cost many integer solves."""
-        ascent = Ascent(self.lp, self.finder.typical)
-        for done in count(1):
-            rows = self.finder.violated(_VIOLATION, self.expired)
-            if done > 1 and self.expired():
-                return
-            self.lp.add_rows(rows, _IDLE_ROUNDS)
-            ascent.round(_STEPS, done > _STEPS, self.expired)
-            self.lp.evaluate()
-            self.first_bound = max(self.first_bound, self.lp.rounded_up(self.lp.bound))
+        for trail in self.rounds.run(TUNING.pace, lambda trail: len(trail) >= TUNING.pace.steps, self.expired):
+            self.first_bound = max(self.lp.rounded_up(trail[-1]), 0)
             if self.expired():
                 return
-            if done % _IDLE_ROUNDS == 0:
-                self._round()
+            if len(trail) % TUNING.rounding_rounds == 0:
+                self.rounds.offer_order(self.expired)
             left = self.search.seconds_left
-            too_late = left is not None and left < _SECONDS_PER_ENTRY * self.lp.n_entries
-            if self.first_bound >= self.search.target or (done >= _FIRST_ROUNDS and not too_late):
+            too_late = left is not None and left < TUNING.seconds_per_entry * self.lp.n_entries
+            if self.first_bound >= self.search.target or (len(trail) >= TUNING.rounds and not too_late):
                 return
 
     def solve(self, helper: Helper, settings: dict[str, Any], cost_bits: int) -> bool:
@@ -115,17 +118,14 @@ class _Model:
             findings = iter([Finding(0, np.zeros_like(program.hint))])
         for bound, point in findings:
             if bound << dropped > open_cost:
-                raise ValueError("The outside solver claimed a bound that a known order beats. Use the backend 'ilp'.")
+                raise ValueError(f"A known order beats the MIP solver's bound. Use {option('backend', 'ilp')}.")
             search.raise_bound(settled_cost + (bound << dropped))
             if point is not None and not search.closed:
                 x[free] = point
                 lp.columns["x"], lp.rows["idle"] = x, 0  # from here on no row is dropped, so that this ends
-                added = lp.add_rows(self.finder.violated(_VIOLATION, self.expired), _IDLE_ROUNDS)
-                self._round()
+                added = lp.add_rows(self.finder.violated(TUNING.pace.violation, self.expired), self.finder.patience)
+                self.rounds.offer_order(self.expired)
         return added > 0 or search.cost < cost
-
-    def _round(self) -> None:
-        self.search.offer(descend(self.search.component, self.finder.rounded(self.expired), self.expired))
 
     def _program(self, weight: np.ndarray, x: np.ndarray, free: np.ndarray) -> Program:
         """State the rows on the free columns, without those that the other columns' values in ``x`` satisfy."""

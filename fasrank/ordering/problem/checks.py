@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fasrank.ordering.problem.adapters import is_from
+from fasrank.system.options import option
 
 MAX_ITEMS = 200_000_000
 MAX_INTEGER_TOTAL = 2**62
@@ -103,6 +104,6 @@ def checked_order(order: Any, n: int, what: str) -> np.ndarray:
 
 def check_settings(time_limit: Any, seed: Any) -> None:
     if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) >= 0):
-        raise ValueError(f"The time limit must be a number of seconds, at least 0, got {time_limit!r}.")
+        raise ValueError(f"The time limit must be 0 or more seconds, got {option('time_limit', time_limit)}.")
     if not (isinstance(seed, int | Integral) and 0 <= int(seed) < 2**32):
-        raise ValueError(f"The seed must be a whole number from 0 to 2**32 - 1, got {seed!r}.")
+        raise ValueError(f"The seed must be a whole number from 0 to 2**32 - 1, got {option('seed', seed)}.")

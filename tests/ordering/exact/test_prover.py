@@ -2,12 +2,13 @@
 
 import csv
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.exact import branching, prover
+from fasrank.ordering.exact import branching, prover, rounds
 from fasrank.ordering.exact.cuts import odd_cycle_cuts
 from fasrank.ordering.exact.prover import Prover
 from fasrank.ordering.problem.component import Dense
@@ -54,9 +55,8 @@ def test_proofs_reach_the_optimum_and_never_pass_it(kind, sparse):
 @pytest.mark.parametrize("depth_first", [False, True])
 def test_the_tree_alone_finds_the_optimum(monkeypatch, sparse, depth_first):
     """With no heuristic to find the best order first, a wrongly closed node would lose it."""
-    monkeypatch.setattr(prover, "descend", lambda component, order, expired: order)
-    monkeypatch.setattr(prover, "_DIVES", 0)
-    monkeypatch.setattr(prover, "_FIRST_ANNEAL", np.inf)
+    monkeypatch.setattr(rounds, "descend", lambda component, order, expired: order)
+    monkeypatch.setattr(prover, "TUNING", replace(prover.TUNING, dives=0, first_anneal=np.inf))
     monkeypatch.setattr(branching, "_MOST_BYTES", -1 if depth_first else 10**9)
     check_proof(paley(11), sparse)
     for seed in range(6):
@@ -70,9 +70,9 @@ def test_cuts_hold_for_every_order_and_cut_off_the_point():
         margins[rung, 3 + rung] = 1
         margins[3 + rung, [(rung + 1) % 3, (rung + 2) % 3]] = 2
     search = Search(Dense(margins - margins.T), np.arange(6))
-    proof = Prover(search)
+    proof = rounds.Rounds(search)
     for _ in range(20):
-        proof._round(average=True)
+        proof.run_one(prover.TUNING.rough, average=True, expired=bool)
     assert proof.lp.bound / 2**proof.lp.shift == pytest.approx(1.5, abs=1e-3)
     cuts, columns = odd_cycle_cuts(proof.lp), proof.lp.columns
 

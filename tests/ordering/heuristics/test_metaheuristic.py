@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.backends import metaheuristic
-from fasrank.ordering.heuristics.crew import Crew
+from fasrank.ordering.heuristics import metaheuristic
+from fasrank.ordering.heuristics.budget import Budget
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.heuristics.population import Population
 from fasrank.ordering.problem.component import Dense, Sparse
@@ -87,13 +87,13 @@ def test_a_population_keeps_the_best_orders_that_lie_apart():
     assert population.costs.tolist() == [5, 10]
 
 
-def test_a_failing_task_stops_the_crew():
-    search = Search(random_graph(50, 3), n_jobs=2)
+def test_a_failing_task_stops_the_budget():
+    budget = Budget(Search(random_graph(50, 3), n_jobs=2), 1.0, fixed=10, most=10)
 
     def wait():
-        while not crew.expired():
+        while not budget.expired():
             threading.Event().wait(0.001)
 
-    with pytest.raises(ZeroDivisionError), Crew(search, 1.0, fixed=10, most=10) as crew:
-        list(crew.results([lambda: 1 / 0, wait, wait]))
-    assert crew.progress == 1
+    with pytest.raises(ZeroDivisionError):
+        list(budget.results([lambda: 1 / 0, wait, wait]))
+    assert budget.progress == 1

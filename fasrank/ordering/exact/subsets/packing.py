@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 _SWEEPS = 40
 
 
-class Packing(NamedTuple):
+class TrianglePacking(NamedTuple):
     """Triangles with a share, listed under each of their items.
 
     Item ``v`` has those from ``start[v]`` to ``start[v + 1]``; ``members`` holds their items as bits.
@@ -25,7 +25,7 @@ class Packing(NamedTuple):
     share: NDArray[np.int64]
 
 
-def pack_triangles(margins: NDArray[np.int64]) -> Packing:
+def pack_triangles(margins: NDArray[np.int64]) -> TrianglePacking:
     """Return a nearly maximal packing whose whole-number shares exceed no arc's weight."""
     n, arc = len(margins), margins > 0
     below = np.arange(n)[:, None] < np.arange(n)
@@ -36,7 +36,9 @@ def pack_triangles(margins: NDArray[np.int64]) -> Packing:
     _share_out(arcs, margins.flatten(), unit, np.zeros(len(arcs)), np.zeros(n * n), margins.ravel() / unit, share)
     members = (1 << a) | (1 << b) | (1 << c)
     item, triangle = np.nonzero((members >> np.arange(n)[:, None]) & (share > 0))
-    return Packing(int(share.sum()), np.searchsorted(item, np.arange(n + 1)), members[triangle], share[triangle])
+    return TrianglePacking(
+        int(share.sum()), np.searchsorted(item, np.arange(n + 1)), members[triangle], share[triangle]
+    )
 
 
 @njit(cache=True, nogil=True)

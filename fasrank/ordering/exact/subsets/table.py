@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from fasrank.ordering.exact.subsets.packing import Packing
+from fasrank.ordering.exact.subsets.packing import TrianglePacking
 
 _SLICE = 1 << 16  # prefixes extended in one kernel call
 _FIRST_CAPACITY, _MAX_GROWTH = 1 << 13, 1 << 21
@@ -18,7 +18,7 @@ _MAX_SLOTS = 1 << 24  # more than the sets of any one size among 26 items
 _NEXT, _LAYER_END, _SIZE, _SLOT_MASK, _LEAST_REFUSED = range(5)  # what the kernel keeps between calls
 _MEMBERS, _PARENT, _ITEM_AND_INVERSIONS = range(3)  # the columns of a prefix
 _ITEM_BITS = 5
-_NO_PACKING = Packing(0, np.zeros(1 << _ITEM_BITS, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64))
+_NO_PACKING = TrianglePacking(0, np.zeros(1 << _ITEM_BITS, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int64))
 
 
 class SubsetTable:
@@ -34,7 +34,7 @@ class SubsetTable:
         The number of sets that the pass visited.
     """
 
-    def __init__(self, margins: NDArray[np.int64], packing: Packing = _NO_PACKING) -> None:
+    def __init__(self, margins: NDArray[np.int64], packing: TrianglePacking = _NO_PACKING) -> None:
         n_sets = 1 << len(margins)
         capacity = min(n_sets + len(margins), _FIRST_CAPACITY)
         self._margins, self._packing = margins, packing

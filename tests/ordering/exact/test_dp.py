@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.backends import dp
+from fasrank.ordering.exact import dp
 from fasrank.ordering.exact.subsets.packing import pack_triangles
 from fasrank.ordering.problem.component import Dense
 
@@ -39,7 +39,7 @@ def plain_table(margins):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_pruning_keeps_the_optimum_and_every_bound_is_valid(kind):
-    for seed, n in enumerate([2, 3, 5, 8, 9, 10, 12, 13, 13, 13, 14, 14]):
+    for seed, n in enumerate([2, 3, 5, 8, 9, 10, 12, 13, 15, 16, 16]):
         margins = draw(kind, n, seed)
         bounds, orders = zip(*dp._deepen(margins), strict=True)
         assert sorted(orders[-1]) == list(range(n))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from fasrank.ordering.heuristics.lanes import choose_gap, draw, update_and_choose
+from fasrank.ordering.heuristics.simd import choose_gap, draw, update_and_choose
 
 
 @njit

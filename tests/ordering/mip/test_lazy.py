@@ -2,12 +2,14 @@ import os
 import signal
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import psutil
 import pytest
 
 import fasrank
+from fasrank.ordering.exact.rounds import Pace
 from fasrank.ordering.mip import lazy
 from fasrank.ordering.problem.component import Dense, Sparse
 from fasrank.ordering.problem.search import Search
@@ -26,13 +28,12 @@ KINDS = {
 
 
 @pytest.fixture
-def unaided(monkeypatch):
-    """Leave all the work to the outside solver: one step of dual ascent, and no local search."""
-    monkeypatch.setattr(lazy, "_TINY", 0)
+def unaided(monkeypatch, no_hand_over):
+    """Leave all the work to the MIP solver: one step of dual ascent, and no local search."""
     monkeypatch.setattr(lazy, "run_reduced", lambda search, run: run(search))
-    monkeypatch.setattr(lazy, "_FIRST_ROUNDS", 1)
+    monkeypatch.setattr(lazy, "TUNING", replace(lazy.TUNING, rounds=1, pace=Pace(1, 1e-3)))
     monkeypatch.setattr(lazy, "_improve_start", lambda search: None)
-    monkeypatch.setattr(lazy, "_STEPS", 1)
+    monkeypatch.setattr("fasrank.ordering.exact.rounds.descend", lambda component, order, expired: order)
     monkeypatch.setattr(lazy, "descend", lambda component, order, expired: order)
 
 
@@ -62,7 +63,7 @@ def test_proves_what_the_subset_table_proves(backend, options, kind, unaided):
 
 @each_solver
 def test_ordinary_weights_need_no_other_backend(backend, options, unaided, monkeypatch):
-    monkeypatch.setattr(lazy.ilp, "run", lambda search: None)
+    monkeypatch.setattr(lazy.method, "prove", lambda search: None)
     weights = np.random.default_rng(0).random((10, 10))
     for problem in (weights, (1000 * weights).round()):
         assert fasrank.solve(problem, backend, options=options).status == "optimal"
@@ -70,7 +71,7 @@ def test_ordinary_weights_need_no_other_backend(backend, options, unaided, monke
 
 @each_solver
 def test_rounded_weights_leave_a_valid_bound_and_no_false_proof(backend, options, unaided, monkeypatch):
-    monkeypatch.setattr(lazy.ilp, "run", lambda search: None)
+    monkeypatch.setattr(lazy.method, "prove", lambda search: None)
     weights = KINDS["near ties"](np.random.default_rng(0), 10)
     solution, optimum = fasrank.solve(weights, backend, options=options), fasrank.solve(weights, "dp").cost
     assert solution.status == "feasible"
@@ -78,10 +79,9 @@ def test_rounded_weights_leave_a_valid_bound_and_no_false_proof(backend, options
 
 
 @pytest.mark.parametrize("rounds", [1, 3, 6])
-def test_no_bound_passes_the_optimum_while_orders_and_rows_change(rounds, monkeypatch):
-    monkeypatch.setattr(lazy, "_FIRST_ROUNDS", rounds)
+def test_no_bound_passes_the_optimum_while_orders_and_rows_change(rounds, monkeypatch, no_hand_over):
+    monkeypatch.setattr(lazy, "TUNING", replace(lazy.TUNING, rounds=rounds, pace=Pace(2, 1e-3)))
     monkeypatch.setattr(lazy, "_improve_start", lambda search: None)
-    monkeypatch.setattr(lazy, "_STEPS", 2)
     for seed in range(25):
         weights = KINDS["weighted"](np.random.default_rng(seed), 14)
         search = Search(Dense(weights - weights.T))

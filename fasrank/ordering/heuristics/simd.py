@@ -15,7 +15,7 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-LANES = 16  # arrays are contiguous, and padded to a multiple of this
+VECTOR_LENGTH = 16  # arrays are contiguous, and padded to a multiple of this
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
@@ -55,17 +55,17 @@ class _Vectors:
     """Writes LLVM code on 256-bit vectors of one integer type, and keeps a running argmin."""
 
     def __init__(self, builder: ir.IRBuilder, bits: int) -> None:
-        self.builder, self.bits, self.lanes = builder, bits, 256 // bits
-        self.type = ir.VectorType(ir.IntType(bits), self.lanes)
+        self.builder, self.bits, self.length = builder, bits, 256 // bits
+        self.type = ir.VectorType(ir.IntType(bits), self.length)
         self.highest = self.type(2 ** (bits - 1) - 1)
         self.lowest, self.chosen = self.variable(self.highest), self.variable(self.type(0))
-        self.indices = self.variable(self.type(list(range(self.lanes))))
+        self.indices = self.variable(self.type(list(range(self.length))))
 
     def variable(self, value: ir.Value) -> ir.Value:
         return cgutils.alloca_once_value(self.builder, value)
 
     def blocks(self, size: ir.Value) -> Any:
-        return cgutils.for_range_slice(self.builder, _I64(0), size, _I64(self.lanes))
+        return cgutils.for_range_slice(self.builder, _I64(0), size, _I64(self.length))
 
     def load(self, array: Any, first: ir.Value) -> ir.Value:
         return self.builder.load(self._address(array, first), align=self.bits // 8)
@@ -75,7 +75,7 @@ class _Vectors:
 
     def broadcast(self, scalar: ir.Value) -> ir.Value:
         single = self.builder.insert_element(self.type(0), self.builder.trunc(scalar, self.type.element), _I32(0))
-        return self.builder.shuffle_vector(single, single, ir.VectorType(_I32, self.lanes)(0))
+        return self.builder.shuffle_vector(single, single, ir.VectorType(_I32, self.length)(0))
 
     def call(self, name: str, returned: ir.Type, *vectors: ir.Value) -> ir.Value:
         kind = vectors[0].type
@@ -89,11 +89,11 @@ class _Vectors:
         lower = builder.icmp_signed("<", values, builder.load(self.lowest))
         builder.store(builder.select(lower, values, builder.load(self.lowest)), self.lowest)
         builder.store(builder.select(lower, indices, builder.load(self.chosen)), self.chosen)
-        builder.store(builder.add(indices, self.type(self.lanes)), self.indices)
+        builder.store(builder.add(indices, self.type(self.length)), self.indices)
 
     def argmin(self) -> ir.Value:
-        """With each lane's value above its index in one integer, a single minimum gives the index."""
-        builder, wide = self.builder, ir.VectorType(ir.IntType(2 * self.bits), self.lanes)
+        """With each element's value above its index in one integer, a single minimum gives the index."""
+        builder, wide = self.builder, ir.VectorType(ir.IntType(2 * self.bits), self.length)
         values = builder.shl(builder.sext(builder.load(self.lowest), wide), wide(self.bits))
         packed = builder.or_(values, builder.zext(builder.load(self.chosen), wide))
         least = self.call("vector.reduce.smin", wide.element, packed)
