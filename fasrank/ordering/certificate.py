@@ -11,10 +11,18 @@ from fasrank.system.options import option
 
 
 def make_certificate(solution: Solution) -> dict[str, Any]:
-    """Return the certificate of ``solution`` as plain values, ready for ``json.dump``.
+    """Return the certificate of ``solution``.
 
-    The backends "auto" and "ilp" keep their multipliers when ``solve`` is given ``options={"certificate": True}``.
-    Without any, the certificate shows the cost, and as its bound only what every order must pay.
+    Parameters
+    ----------
+    solution : Solution
+        The backends "auto" and "ilp" keep their multipliers when ``solve`` is given ``options={"certificate": True}``.
+        Without any, the certificate shows the cost, and as its bound only what every order must pay.
+
+    Returns
+    -------
+    dict
+        Plain values, ready for ``json.dump``.
 
     Examples
     --------
@@ -43,7 +51,13 @@ def make_certificate(solution: Solution) -> dict[str, Any]:
 
 
 def check_certificate(problem: Any, certificate: Any) -> Verdict:
-    """Recompute a certificate's cost and bound for ``problem``, which is anything that ``solve`` takes.
+    """Recompute a certificate's cost and bound.
+
+    Parameters
+    ----------
+    problem : Tournament, or anything else that ``solve`` takes
+    certificate : dict
+        From ``make_certificate``, or parsed from its JSON.
 
     Returns
     -------

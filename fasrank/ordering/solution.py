@@ -83,9 +83,14 @@ class Solution:
         return self.tournament.feedback_arcs(self.order)
 
     def multipliers(self) -> list[tuple[list[int], Fraction]]:
-        """Return the cycles (item indices) and values behind the part of the bound that a certificate can show.
+        """Return the cycles and values behind the part of the bound that a certificate can show.
 
         They are collected when ``solve`` is given ``options={"certificate": True}``.
+
+        Returns
+        -------
+        list of (cycle, value)
+            A cycle is a list of item indices, and its value a ``Fraction``.
         """
         cycles = []
         for witness in self.witnesses:
@@ -98,7 +103,13 @@ class Solution:
         return cycles
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the ranking and the figures as plain Python values."""
+        """Return the ranking and the figures as plain Python values.
+
+        Returns
+        -------
+        dict
+            With the keys ranking, cost, lower_bound, gap, status, backend and runtime.
+        """
         names = ("ranking", "cost", "lower_bound", "gap", "status", "backend", "runtime")
         return {name: getattr(self, name) for name in names}
 

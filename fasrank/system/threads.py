@@ -42,7 +42,7 @@ def map_in_threads(
             while waiting:
                 yield waiting.popleft()()
         except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
             if on_abort is not None:
                 on_abort()
-            pool.shutdown(cancel_futures=True)
             raise

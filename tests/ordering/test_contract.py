@@ -4,14 +4,17 @@ import _thread
 import itertools
 import threading
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 import pytest
 import scipy.sparse
+from numba import njit
 
 import fasrank
 from fasrank import Tournament
 from fasrank.ordering.backends import BACKENDS
+from fasrank.ordering.exact import dp
 
 EXACT = {"auto", "ilp", "dp", "cpsat", "pulp"}
 IMPROVING = EXACT | {"local_search", "metaheuristic"}
@@ -39,7 +42,62 @@ WEIGHTS = {
     "floats": lambda rng, shape: rng.random(shape),
     "tiny": lambda rng, shape: 1e-9 * rng.random(shape),
     "mixed": lambda rng, shape: 10 ** rng.uniform(-9, 15, shape) * (rng.random(shape) < 0.6),
+    "few arcs": lambda rng, shape: rng.integers(1, 9, shape) * (rng.random(shape) < 0.1),
 }
+LARGER_SIZES = {"small": 20, "ties": 19, "zeros": 21, "huge": 16, "floats": 18, "tiny": 17, "mixed": 19, "few arcs": 22}
+
+
+@njit(cache=True)
+def textbook_dp(weights):
+    """Return an optimal order by the recurrence over every subset, with nothing pruned."""
+    n = len(weights)
+    low_bits = n // 2
+    # What an item pays for standing after a set, tabled for each half of the set's bits.
+    paid = np.zeros((2, 1 << (n - low_bits), n), weights.dtype)
+    for other in range(n):
+        half, bit = (0, other) if other < low_bits else (1, other - low_bits)
+        for members in range(1 << bit):
+            for item in range(n):
+                paid[half, members | 1 << bit, item] = paid[half, members, item] + weights[item, other]
+    best, last = np.zeros(1 << n, weights.dtype), np.full(1 << n, -1, np.int8)
+    for members in range(1, 1 << n):
+        for item in range(n):
+            if members >> item & 1:
+                rest = members ^ 1 << item
+                cost = best[rest] + paid[0, rest & (1 << low_bits) - 1, item] + paid[1, rest >> low_bits, item]
+                if last[members] < 0 or cost < best[members]:
+                    best[members], last[members] = cost, item
+    order, members = np.empty(n, np.int64), (1 << n) - 1
+    for place in range(n - 1, -1, -1):
+        order[place] = last[members]
+        members ^= 1 << order[place]
+    return order
+
+
+@cache
+def larger_problem(kind):
+    """Return one matrix of this kind, and its optimum."""
+    weights = WEIGHTS[kind](np.random.default_rng(0), (LARGER_SIZES[kind],) * 2)
+    return weights, exact_cost(weights, textbook_dp(weights))
+
+
+def check_result(weights, optimum, backend, sparse):
+    original = weights.copy()
+    solution = fasrank.solve(scipy.sparse.csr_array(weights) if sparse else weights, backend)
+    cost = exact_cost(weights, solution.order)
+    assert sorted(solution.order) == list(range(len(weights)))
+    assert np.array_equal(weights, original)
+    assert solution.backend == backend
+    assert solution.status == "optimal" or backend not in EXACT
+    if weights.dtype.kind == "i":
+        assert type(solution.cost) is type(solution.lower_bound) is int
+        assert solution.lower_bound <= optimum <= solution.cost == cost
+        assert (solution.status == "optimal") == (solution.lower_bound == cost)
+    else:
+        unavoidable = exact_cost(np.minimum(weights, weights.T), range(len(weights)))
+        assert solution.cost == pytest.approx(float(cost), rel=1e-14)
+        assert solution.lower_bound <= optimum * (1 + 1e-13)
+        assert solution.status == "feasible" or cost - optimum <= 1e-6 * (cost - unavoidable)
 
 
 @every_backend
@@ -47,22 +105,21 @@ WEIGHTS = {
 def test_result_brackets_the_brute_force_optimum(backend, kind):
     for seed in range(4):
         weights = WEIGHTS[kind](np.random.default_rng(seed), (4 + seed,) * 2)
-        original = weights.copy()
-        solution = fasrank.solve(scipy.sparse.csr_array(weights) if seed % 2 else weights, backend)
-        optimum, cost = brute_force(weights), exact_cost(weights, solution.order)
-        assert sorted(solution.order) == list(range(len(weights)))
-        assert np.array_equal(weights, original)
-        assert solution.backend == backend
-        assert solution.status == "optimal" or backend not in EXACT
-        if weights.dtype.kind == "i":
-            assert type(solution.cost) is type(solution.lower_bound) is int
-            assert solution.lower_bound <= optimum <= solution.cost == cost
-            assert (solution.status == "optimal") == (solution.lower_bound == cost)
-        else:
-            unavoidable = exact_cost(np.minimum(weights, weights.T), range(len(weights)))
-            assert solution.cost == pytest.approx(float(cost), rel=1e-14)
-            assert solution.lower_bound <= optimum * (1 + 1e-13)
-            assert solution.status == "feasible" or cost - optimum <= 1e-6 * (cost - unavoidable)
+        check_result(weights, brute_force(weights), backend, sparse=seed % 2)
+
+
+@pytest.mark.parametrize("kind", WEIGHTS)
+def test_the_textbook_dp_agrees_with_brute_force(kind):
+    weights = WEIGHTS[kind](np.random.default_rng(0), (7, 7))
+    assert exact_cost(weights, textbook_dp(weights)) == brute_force(weights)
+
+
+@every_backend
+@pytest.mark.parametrize("kind", WEIGHTS)
+def test_each_backend_on_its_own_brackets_the_optimum_of_a_larger_problem(backend, kind, no_hand_over, monkeypatch):
+    if backend != "dp":
+        monkeypatch.delattr(dp, "SubsetTable")  # a hand-over would now fail
+    check_result(*larger_problem(kind), backend, sparse=kind in ("zeros", "few arcs"))
 
 
 @every_backend

@@ -69,7 +69,23 @@ class Tournament:
     def from_arcs(
         cls, n: int, tail: Any, head: Any, weight: Any = None, labels: Iterable[Hashable] | None = None
     ) -> Tournament:
-        """Build a sparse tournament on items 0 to n - 1 from arrays of arc ends and, optionally, weights."""
+        """Build a sparse tournament on items 0 to n - 1 from arrays of arc ends.
+
+        Parameters
+        ----------
+        n : int
+            The number of items.
+        tail, head : arrays of int
+            Arc k says that item ``tail[k]`` should come before item ``head[k]``.
+        weight : array, optional
+            Finite and non-negative; 1 for each arc by default.
+        labels : sequence, optional
+            A distinct name for each item; 0 to n - 1 by default.
+
+        Returns
+        -------
+        Tournament
+        """
         tournament = cls.__new__(cls)
         tournament._set_arcs(n, tail, head, np.ones(len(tail), dtype=np.int64) if weight is None else weight, labels)
         return tournament
@@ -78,8 +94,15 @@ class Tournament:
     def from_edges(cls, arcs: Iterable[Sequence[Any]]) -> Tournament:
         """Build a sparse tournament from ``(from, to)`` or ``(from, to, weight)`` rows, which name the items.
 
-        It also takes a dict from pairs to weights, and a DataFrame. Columns with names such as "from" and "to", or
-        "winner" and "loser", are found wherever they stand; others are taken in their order.
+        Parameters
+        ----------
+        arcs : iterable of rows, dict from pairs to weights, or DataFrame
+            Columns with names such as "from" and "to", or "winner" and "loser", are found wherever they stand;
+            others are taken in their order.
+
+        Returns
+        -------
+        Tournament
         """
         if is_from(arcs, "networkx", "Graph"):
             return cls(arcs)
@@ -88,7 +111,19 @@ class Tournament:
 
     @classmethod
     def from_probabilities(cls, P: Any, labels: Iterable[Hashable] | None = None) -> Tournament:
-        """Build a tournament from ``P[i, j]``, the probability that i comes first: ``W = max(P - P.T, 0)``."""
+        """Build a tournament from pairwise probabilities: ``W = max(P - P.T, 0)``.
+
+        Parameters
+        ----------
+        P : square array or labelled DataFrame
+            ``P[i, j]`` is the probability that i comes before j. The diagonal is ignored.
+        labels : sequence, optional
+            A distinct name for each item; by default a DataFrame's index, or 0 to n - 1.
+
+        Returns
+        -------
+        Tournament
+        """
         P, labels = frame_matrix(P, labels)
         P = np.array(square_array(P, "The probabilities"), dtype=np.float64)
         np.fill_diagonal(P, 0)
@@ -101,8 +136,17 @@ class Tournament:
     def from_rankings(cls, ballots: Iterable[Any], counts: Iterable[float] | None = None) -> Tournament:
         """Build the tournament whose optimal order is the Kemeny ranking of ``ballots``.
 
-        A ballot lists items best first; a set, list or tuple inside it holds tied items. A tie costs nothing, and an
-        omitted item is not compared. ``counts`` says how many times each ballot was cast.
+        Parameters
+        ----------
+        ballots : iterable of sequences
+            Each lists items best first; a set, list or tuple inside it holds tied items. A tie costs nothing, and an
+            omitted item is not compared.
+        counts : iterable of float, optional
+            How many times each ballot was cast; once by default.
+
+        Returns
+        -------
+        Tournament
         """
         from fasrank.ordering.problem.ballots import ballot_weights
 
@@ -110,9 +154,20 @@ class Tournament:
 
     @classmethod
     def from_curves(cls, S: Any, labels: Iterable[Hashable] | None = None) -> Tournament:
-        """Build a factored tournament from survival curves on one time grid, ``S[i, k] = P(T_i > t_k)``.
+        """Build a factored tournament from survival curves.
 
         Those who tend to fail first come first. The n x n matrix is built only for a small cohort.
+
+        Parameters
+        ----------
+        S : array or DataFrame, shape (n, K)
+            ``S[i, k] = P(T_i > t_k)`` on one rising grid of times, whose last is the horizon.
+        labels : sequence, optional
+            A distinct name for each item; by default a DataFrame's index, or 0 to n - 1.
+
+        Returns
+        -------
+        Tournament
         """
         if labels is None and is_from(S, "pandas", "DataFrame") and S.index.is_unique:
             labels = S.index
@@ -120,7 +175,19 @@ class Tournament:
 
     @classmethod
     def from_factors(cls, A: np.ndarray, B: np.ndarray, labels: Iterable[Hashable] | None = None) -> Tournament:
-        """Build a factored tournament with ``W = max(A @ B.T, 0)``. The product must be antisymmetric."""
+        """Build a factored tournament with ``W = max(A @ B.T, 0)``.
+
+        Parameters
+        ----------
+        A, B : arrays, shape (n, K)
+            Their product must be antisymmetric. They are not copied.
+        labels : sequence, optional
+            A distinct name for each item; 0 to n - 1 by default.
+
+        Returns
+        -------
+        Tournament
+        """
         A, B = (numeric_array(factor, "The factors") for factor in (A, B))
         if A.ndim != 2 or A.shape != B.shape or not np.isfinite(A.sum() + B.sum()):
             raise ValueError(f"The factors must be finite matrices of one shape, got {A.shape} and {B.shape}.")
@@ -185,11 +252,23 @@ class Tournament:
         return self.to_dense() if self._arcs is None else self._arcs[2]
 
     def arcs(self) -> Arcs:
-        """Return the tails, heads and weights of the arcs, with a graph's loops and parallel arcs. Do not edit them."""
+        """List the arcs, with a graph's loops and parallel arcs.
+
+        Returns
+        -------
+        tail, head, weight : ndarray
+            Do not edit them.
+        """
         return self._arcs or matrix_arcs(self.to_dense())
 
     def to_dense(self) -> np.ndarray:
-        """Return the n x n weights, with a zero diagonal. Do not edit them."""
+        """Return the weights as a matrix.
+
+        Returns
+        -------
+        ndarray, shape (n, n)
+            Its diagonal is zero. Do not edit it.
+        """
         if self._matrix is not None:
             return self._matrix
         require_memory(16 * self.n**2, f"The matrix of {self.n:,} items")
@@ -207,17 +286,49 @@ class Tournament:
         return matrix
 
     def cost(self, order: Any) -> int | float:
-        """Return the total weight of the arcs that point backward in ``order`` (item indices, first to last)."""
+        """Return the total weight of the arcs that point backward in ``order``.
+
+        Parameters
+        ----------
+        order : sequence of int
+            Each item index once, first to last.
+
+        Returns
+        -------
+        int or float
+            An exact int if every weight is a whole number.
+        """
         return self.cost_at(positions(checked_order(order, self.n, "The order")))
 
     def cost_at(self, position: np.ndarray) -> int | float:
-        """Return the cost when item i stands at ``position[i]``, which is not checked."""
+        """Return the cost when item i stands at ``position[i]``.
+
+        Parameters
+        ----------
+        position : ndarray of int
+            A permutation, which is not checked.
+
+        Returns
+        -------
+        int or float
+        """
         if self._arcs is not None:
             return backward_arc_weight(*self._arcs, position)
         return backward_weight(self.to_dense(), position) if self.n else 0
 
     def feedback_arcs(self, order: Any) -> list[tuple[Hashable, Hashable, int | float]]:
-        """Return the arcs that do not point forward in ``order``, as ``(from, to, weight)`` with labels."""
+        """Return the arcs that do not point forward in ``order``.
+
+        Parameters
+        ----------
+        order : sequence of int
+            Each item index once, first to last.
+
+        Returns
+        -------
+        list of (from, to, weight)
+            With labels.
+        """
         position = positions(checked_order(order, self.n, "The order"))
         tail, head, weight = self.arcs()
         back = position[head] <= position[tail]
