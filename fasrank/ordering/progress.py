@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 
 from rich.console import Console
 from rich.live import Live
@@ -18,5 +19,11 @@ def progress_line(history: list[Step], began: float) -> Iterator[None]:
         _, cost, bound = history[-1]
         return f"{now() - began:6.1f} s   cost {cost:,.10g}   bound {bound:,.10g}   gap {relative_gap(cost, bound):.3%}"
 
-    with Live(console=Console(stderr=True), get_renderable=line, redirect_stdout=False, redirect_stderr=False):
+    context = copy_context()  # holds the caller's clock, for the thread that draws
+    with Live(
+        console=Console(stderr=True),
+        get_renderable=lambda: context.copy().run(line),
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ):
         yield

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
 
@@ -36,7 +37,10 @@ def map_in_threads(
     with ThreadPoolExecutor(n_jobs) as pool:  # it starts no thread until a task is submitted
         try:
             for task in tasks:
-                waiting.append(pool.submit(function, task).result if threaded else partial(function, task))
+                if threaded:  # in the caller's context, which holds its clock
+                    waiting.append(pool.submit(copy_context().run, function, task).result)
+                else:
+                    waiting.append(partial(function, task))
                 if len(waiting) == ahead:
                     yield waiting.popleft()()
             while waiting:

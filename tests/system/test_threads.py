@@ -1,4 +1,5 @@
 import threading
+from contextvars import ContextVar
 
 import pytest
 
@@ -12,6 +13,12 @@ def test_tasks_made_from_results_do_not_depend_on_the_threads(n_jobs):
     for result in map_in_threads(str, tasks, n_jobs, ahead=3):
         results.append(result)
     assert results == ["0", "0", "0", "1", "2", "3"]
+
+
+def test_tasks_see_the_context_of_their_caller():
+    variable = ContextVar("variable", default="unset")
+    variable.set("set")
+    assert list(map_in_threads(lambda _: variable.get(), range(3), 2)) == ["set"] * 3
 
 
 def test_a_caller_that_leaves_ends_the_running_tasks_and_drops_the_rest():

@@ -14,6 +14,7 @@ from fasrank.ordering.problem.search import Search
 from fasrank.system.options import option
 
 MAX_ITEMS = 26
+_UNBOUNDED_ITEMS = 12  # up to here, a bound costs the table more than the subsets that it saves
 _NO_LIMIT = 2**63 - 1
 
 
@@ -46,7 +47,9 @@ def check(component: Component) -> None:
 def run(search: Search) -> None:
     """Prove an optimal order, raising the bound on the way."""
     check(search.component)
-    if search.component.n > SMALL:  # the table holds no order until it ends, and the search may be stopped first
+    if (
+        search.component.n > _UNBOUNDED_ITEMS
+    ):  # the table holds no order until it ends, and the search may be stopped first
         search.offer(descend(search.component, search.order))
     for bound, order in _deepen(search.component.to_dense().margins):
         if order is not None:
@@ -62,7 +65,7 @@ def _deepen(margins: NDArray[np.int64]) -> Iterator[tuple[int, NDArray[np.int64]
     Each pass visits only the subsets that an order within a cost limit can start with. Their number grows steeply
     with the limit, so the limit starts at the bound and rises until a pass gets through.
     """
-    if len(margins) <= SMALL:
+    if len(margins) <= _UNBOUNDED_ITEMS:
         table, scale, bound, limit = SubsetTable(margins), 1, 0, _NO_LIMIT
     else:
         scale = max(1, 2**60 // max(1, int(np.maximum(margins, 0).sum())))  # room for fractions of a whole weight

@@ -19,7 +19,7 @@ from fasrank.ordering.problem.graph import (
 )
 from fasrank.system.memory import require_memory
 
-SMALL = 15  # up to here a matrix is no bigger than a sparse graph, and trying every subset is quicker than a bound
+SMALL = 15  # up to here a matrix is no bigger than a sparse graph, and `dp` is quicker than any other method
 _DENSE_SHARE = 0.2  # of all pairs
 
 

@@ -39,7 +39,7 @@ def plain_table(margins):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_pruning_keeps_the_optimum_and_every_bound_is_valid(kind):
-    for seed, n in enumerate([2, 3, 5, 8, 9, 10, 12, 13, 15, 16, 16]):
+    for seed, n in enumerate([2, 3, 5, 8, 9, 10, 12, 13, 13, 13, 14, 14]):
         margins = draw(kind, n, seed)
         bounds, orders = zip(*dp._deepen(margins), strict=True)
         assert sorted(orders[-1]) == list(range(n))
