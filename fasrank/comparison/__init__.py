@@ -2,6 +2,16 @@
 
 from fasrank.comparison.cross_validation import Comparison, compare, compare_with_baselines
 from fasrank.comparison.cycles import Cycle, Diagnosis, diagnose
+from fasrank.comparison.folds import CannotCompare
 from fasrank.comparison.methods import method_names
 
-__all__ = ["Comparison", "Cycle", "Diagnosis", "compare", "compare_with_baselines", "diagnose", "method_names"]
+__all__ = [
+    "CannotCompare",
+    "Comparison",
+    "Cycle",
+    "Diagnosis",
+    "compare",
+    "compare_with_baselines",
+    "diagnose",
+    "method_names",
+]

@@ -12,16 +12,17 @@ from joblib import Parallel, delayed, parallel_config
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from fasrank.comparison.folds import draw_folds, number_subjects
+from fasrank.comparison.folds import CannotCompare, draw_folds, number_subjects
 from fasrank.comparison.methods import build_method, method_names
 from fasrank.metrics import Difference, concordance, risk_of
 from fasrank.metrics.cindex import logit_interval
 from fasrank.ranker.estimator import PairwiseRanker
-from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.censoring import horizon
 from fasrank.survival.columns import as_names, as_table, names_of, require_columns
 from fasrank.survival.outcome import outcome, read_numbers, split_outcome
 from fasrank.survival.screening import mid_ranks, screen
 from fasrank.system.cores import cores
+from fasrank.system.options import option
 
 Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[tuple[int, Any]]]
 
@@ -29,19 +30,19 @@ _WORKER_START = 4.0  # seconds that a worker process needs for its imports
 _COLUMNS = ["uno", "standard_error", "low", "high", "harrell", "difference", "difference_low", "difference_high"]
 
 
-class _Task(NamedTuple):
+class _FoldTask(NamedTuple):
     estimator: Any
     X: Any
     y: np.ndarray
     held_out: np.ndarray
 
 
-class _Fit(NamedTuple):
+class _FoldFit(NamedTuple):
     risk: np.ndarray
     seconds: float
 
 
-class _Failure(NamedTuple):
+class _FoldFailure(NamedTuple):
     message: str
 
 
@@ -144,17 +145,17 @@ def compare(
     if len(X) != len(y):
         raise ValueError(f"X has {len(X):,} rows but y has {len(y):,}. Give one outcome for each subject.")
     if listed:
-        require_columns(listed, names_of(X), "which is listed in covariates=")
+        require_columns(listed, names_of(X), f"which is listed in {option('covariates')}")
         X = pd.DataFrame(X)[listed]
     screen(X, time, event, listed)
-    horizon = CensoringCurve(time, event).horizon() if tau is None else tau
+    scored_until = horizon(time, event, tau)
     index = getattr(X, "index", None)
     subject = number_subjects(index if ids is None else ids, len(y))
-    held_out = draw_folds(event & (time < horizon), subject, folds, repeats, seed)
+    held_out = draw_folds(event & (time < scored_until), subject, folds, repeats, seed)
 
     chosen = methods if isinstance(methods, Mapping) else {name: name for name in as_names(methods) or method_names()}
     estimators = {str(label): build_method(method, names_of(X), coded, tau, seed) for label, method in chosen.items()}
-    tasks = [_Task(estimator, X, y, rows) for rows in held_out for estimator in estimators.values()]
+    tasks = [_FoldTask(estimator, X, y, rows) for rows in held_out for estimator in estimators.values()]
     results: list[Any] = [None] * len(tasks)
     run = mapper or partial(_run_locally, n_methods=len(estimators), workers=cores(n_jobs))
     for done, (position, result) in enumerate(run(_fit_fold, tasks), 1):
@@ -162,8 +163,8 @@ def compare(
         if on_progress:
             on_progress(done, len(tasks))
     fits = {label: results[first :: len(estimators)] for first, label in enumerate(estimators)}
-    table, risks, reference = _tabulate(fits, y, subject, held_out, horizon)
-    return Comparison(table, pd.DataFrame(risks, index) / repeats, y, reference, horizon, folds, repeats)
+    table, risks, reference = _tabulate(fits, y, subject, held_out, scored_until)
+    return Comparison(table, pd.DataFrame(risks, index) / repeats, y, reference, scored_until, folds, repeats)
 
 
 def compare_with_baselines(
@@ -186,7 +187,7 @@ def compare_with_baselines(
     return compare(X, y, methods, ids=ids, tau=ranker.tau, on_progress=on_progress, **settings)
 
 
-def _fit_fold(task: _Task) -> _Fit | _Failure:
+def _fit_fold(task: _FoldTask) -> _FoldFit | _FoldFailure:
     training = np.setdiff1d(np.arange(len(task.y)), task.held_out)
     rows = getattr(task.X, "iloc", task.X)
     began = perf_counter()
@@ -194,11 +195,11 @@ def _fit_fold(task: _Task) -> _Fit | _Failure:
         fitted = clone(task.estimator).fit(rows[training], task.y[training])
         risk = read_numbers(np.asarray(risk_of(fitted, rows[task.held_out])), "risk")
     except Exception as error:  # one method's failure is a row of the table, and must not cost the others theirs
-        return _Failure(str(error) or type(error).__name__)
-    return _Fit(risk, perf_counter() - began)
+        return _FoldFailure(str(error) or type(error).__name__)
+    return _FoldFit(risk, perf_counter() - began)
 
 
-def _run_locally(function: Callable, tasks: list[_Task], n_methods: int, workers: int) -> Iterator[tuple[int, Any]]:
+def _run_locally(function: Callable, tasks: list[_FoldTask], n_methods: int, workers: int) -> Iterator[tuple[int, Any]]:
     """Run tasks here until their times show that workers would pay. That also compiles each kernel only once."""
     done, began = 0, perf_counter()
     with threadpool_limits(1):  # as in a worker, so that rounding does not depend on where a task runs
@@ -224,7 +225,7 @@ def _tabulate(
     risks, influences = {}, {}
     disjoint = min(y["event"].sum(), (subject.max() + 1) // 2)
     for label, results in fits.items():
-        if failures := [result.message for result in results if not isinstance(result, _Fit)]:
+        if failures := [result.message for result in results if not isinstance(result, _FoldFit)]:
             rows[label] = {"error": failures[0]}
             continue
         risks[label], influence, uno, harrell = np.zeros(len(y)), np.zeros(len(y)), 0.0, 0.0
@@ -246,6 +247,6 @@ def _tabulate(
         rows[label] |= {"p_value": gain.p_value, "seconds": np.median([fit.seconds for fit in results]), "error": ""}
     if not risks:
         label, row = next(iter(rows.items()))
-        raise ValueError(f"No method could be fitted. {label} failed with: {row['error']}")
+        raise CannotCompare("No method could be fitted.", f"{label} failed with: {row['error']}")
     table = pd.DataFrame.from_dict(rows, orient="index", columns=[*_COLUMNS, "p_value", "seconds", "error"])
     return table.rename_axis("method").sort_values("uno", ascending=False, kind="stable"), risks, reference

@@ -11,8 +11,8 @@ from fasrank.losses.base import RiskEstimator, Sample
 from fasrank.losses.omega import OMEGAS, FenchelYoungLoss, Omega, Units
 from fasrank.losses.partial_likelihood import fit_cox
 from fasrank.losses.penalised import fit_penalised
-from fasrank.losses.targets import Curves, augmented_targets, resolve_horizon, weighted_targets
-from fasrank.survival.censoring import CensoringCurve
+from fasrank.losses.targets import Curves, augmented_targets, require_follow_up, weighted_targets
+from fasrank.survival.censoring import CensoringCurve, horizon
 from fasrank.survival.curves import fresh_curve_model
 from fasrank.survival.outcome import outcome
 
@@ -91,7 +91,8 @@ class FenchelYoungRanker(RiskEstimator):
         if self.regressor is not None and self.omega != "squared":
             raise ValueError("A regressor minimises the squared loss. Use omega='squared', or leave regressor out.")
         censoring = CensoringCurve(sample.time, sample.event, sample.weight)
-        self.tau_ = resolve_horizon(sample, censoring, self.tau)
+        self.tau_ = horizon(sample.time, sample.event, self.tau, sample.weight)
+        require_follow_up(sample, censoring, self.tau_)
         target, weight = weighted_targets(sample, censoring, self.tau_)
         if self.augmented and not weight.all():
             target, weight = augmented_targets(sample, censoring, self.tau_, self._working(sample)), sample.weight

@@ -21,10 +21,11 @@ class PenaltyWarning(UserWarning):
 
 
 class NoFitError(ValueError):
-    """The loss has no minimum that the search could reach. Its two arguments are the cause and the remedy."""
+    """The loss has no minimum that the search could reach. It has `.reason` without the advice."""
 
-    def __str__(self) -> str:
-        return " ".join(self.args)
+    def __init__(self, reason: str, advice: str = "") -> None:
+        super().__init__(f"{reason} {advice}".strip())
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def fit_penalised(
         try:
             return fit(0.0)
         except NoFitError as error:
-            cause = error.args[0]
+            cause = error.reason
     estimate = _raise_until_fit(fit, ridge)
     message = f"{cause} Fitted with a ridge instead, alpha={estimate.alpha:g}; set alpha= to choose another."
     warnings.warn(message, PenaltyWarning, stacklevel=2)

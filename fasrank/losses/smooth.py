@@ -9,8 +9,7 @@ from scipy.optimize import minimize
 from fasrank.losses.base import RiskEstimator, Sample
 from fasrank.losses.penalised import count_events
 from fasrank.losses.smooth_pairs import ComparablePairs
-from fasrank.losses.targets import resolve_horizon
-from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.censoring import CensoringCurve, horizon
 
 _MIN_SIGMA = 1e-3
 _GRADIENT_TOLERANCE = 1e-6
@@ -59,9 +58,9 @@ class SmoothCRanker(RiskEstimator):
     def _fit(self, sample: Sample) -> None:
         Z, time, event, weight = sample
         censoring = CensoringCurve(time, event, weight)
-        self.tau_ = resolve_horizon(sample, censoring, self.tau)
+        self.tau_ = horizon(time, event, self.tau, weight)
         counted = weight * (event & (time < self.tau_))
-        pairs = ComparablePairs(time, event, weight, counted / censoring.before(np.minimum(time, self.tau_)) ** 2)
+        pairs = ComparablePairs(time, event, weight, counted / np.where(counted > 0, censoring.before(time), 1) ** 2)
         n_columns, n_events = max(Z.shape[1], 1), count_events(counted[counted > 0])
         self.sigma_ = _setting("sigma", self.sigma, (n_columns / n_events) ** (1 / 3), _MIN_SIGMA)
         self.alpha_ = _setting("alpha", self.alpha, n_columns, 0)

@@ -14,6 +14,7 @@ class ComparablePairs:
     """The pairs in which one subject is seen to fail before another, with weights that sum to 1.
 
     A pair (i, j) weighs ``first_weight[i] * weight[j]``; `first_weight` is 0 for a subject who is never first.
+    Assumes at least one pair.
     """
 
     def __init__(self, time: np.ndarray, event: np.ndarray, weight: np.ndarray, first_weight: np.ndarray) -> None:
@@ -22,8 +23,6 @@ class ComparablePairs:
         new_group = np.append(True, (time[1:] != time[:-1]) | (event[1:] != event[:-1]))
         n_later = np.maximum.accumulate(np.arange(len(time)) * new_group)
         self.first = np.flatnonzero((first_weight[self.order] > 0) & (n_later > 0))
-        if not len(self.first):
-            raise ValueError("No pair is comparable: nobody is followed for longer than an event before the horizon.")
         self.n_later = n_later[self.first]
         self.n_earlier = len(self.first) - np.searchsorted(self.n_later, np.arange(len(time)), side="right")
         first_weight = first_weight[self.order[self.first]]

@@ -6,6 +6,7 @@ import numpy as np
 
 from fasrank.losses.base import Sample
 from fasrank.survival.censoring import CensoringCurve
+from fasrank.system.options import option
 
 Curves = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (matrix, times) to survival probabilities
 
@@ -13,22 +14,18 @@ _LEVELS = np.arange(1, 101) / 101  # quantiles at which Q steps; the target is u
 _CHUNK = 10_000
 
 
-def resolve_horizon(sample: Sample, censoring: CensoringCurve, tau: float | None) -> float:
-    """Return the horizon to fit up to, refusing one that the data cannot reach."""
-    if tau is not None and not tau > 0:
-        raise ValueError(f"tau must be a positive time, or None for the automatic horizon, got {tau!r}.")
-    horizon = censoring.horizon() if tau is None else float(tau)
-    if censoring.before(horizon) == 0:
-        raise ValueError(
-            f"Nobody is followed up to tau={horizon:g}: the last subject is censored at {sample.time.max():g}. "
-            f"Choose a smaller one, such as tau={censoring.horizon():g}."
-        )
-    if not (sample.event & (sample.time < horizon)).any():
-        raise ValueError(
-            f"There is no event before the horizon {horizon:g}: the first is at {sample.time[sample.event].min():g}. "
-            "Set a larger tau=, or use CoxRanker, which needs no horizon."
-        )
-    return horizon
+def require_follow_up(sample: Sample, censoring: CensoringCurve, tau: float) -> None:
+    """Refuse a horizon that no subject is followed to, since the mean of min(T, τ) is then unknown."""
+    if censoring.before(tau) > 0:
+        return
+    reachable = censoring.last_well_followed()
+    advice = f"Choose a smaller one, such as {option('tau', reachable)}."
+    if not (sample.time[sample.event] < reachable).any():
+        advice = "Events come too late for a regression on the time: use CoxRanker or PairwiseRanker."
+    raise ValueError(
+        f"Nobody is followed up to {option('tau', tau)}: the last subject is censored at {sample.time.max():g}. "
+        f"{advice}"
+    )
 
 
 def weighted_targets(sample: Sample, censoring: CensoringCurve, tau: float) -> tuple[np.ndarray, np.ndarray]:

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fasrank.metrics.counting import mass_below, risk_ranks, time_order
-from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.censoring import CensoringCurve, NoComparablePair
 from fasrank.survival.outcome import read_numbers, split_outcome
+from fasrank.system.options import option
 
 METHODS = ("uno", "harrell")
 CONVENTIONS = ("default", "sksurv", "r")
@@ -104,9 +105,9 @@ def concordance(
     """
     for name, value, known in (("method", method, METHODS), ("convention", convention, CONVENTIONS)):
         if value not in known:
-            raise ValueError(f"Unknown {name}={value!r}. Choose one of: {', '.join(known)}.")
+            raise ValueError(f"Unknown {option(name, value)}. Choose one of: {', '.join(known)}.")
     if tau is not None and not tau > 0:
-        raise ValueError(f"The horizon must be a positive time, got tau={tau:g}.")
+        raise ValueError(f"The horizon must be a positive time, got {option('tau', tau)}.")
     time, event = split_outcome(y)
     risks = read_numbers(risk, "risk")
     if len(risks) != len(time):
@@ -121,8 +122,8 @@ def concordance(
     if tau is not None:
         counted[np.count_nonzero(time <= tau if convention == "r" else time < tau) :] = False
     if not counted.any():
-        horizon = "" if tau is None else f" before tau={tau:g}"
-        raise ValueError(
+        horizon = "" if tau is None else f" before {option('tau', tau)}"
+        raise NoComparablePair(
             f"No pair is comparable: the C-index needs an event{horizon} and another subject who is followed "
             "past it. Check the event column, or score more subjects or a longer time."
         )
@@ -173,7 +174,7 @@ def _weights_from_curve(
     if (lost := counted & (followed == 0)).any():
         raise ValueError(
             f"The censoring curve is 0 at time {time[lost][0]:g}, so Uno's weight for that event is infinite. "
-            f"Choose a smaller horizon, below tau={time[lost][0]:g}."
+            f"Choose a smaller horizon, below {option('tau', float(time[lost][0]))}."
         )
     return np.divide(1, followed * followed, out=np.zeros(len(time)), where=counted)
 

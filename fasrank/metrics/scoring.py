@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasrank.metrics.cindex import concordance
-from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.censoring import horizon
 from fasrank.survival.outcome import split_outcome
 
 
@@ -46,7 +46,7 @@ class Scorer:
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
         tau: Any = self.tau
         if tau == "auto":
-            tau = CensoringCurve(*split_outcome(y)).horizon() if self.method == "uno" else None
+            tau = horizon(*split_outcome(y)) if self.method == "uno" else None
         return concordance(y, risk_of(estimator, X), self.method, tau, convention=self.convention).estimate
 
 

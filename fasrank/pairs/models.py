@@ -16,6 +16,7 @@ from fasrank.pairs.forest import SurvivalForest
 from fasrank.pairs.kernel import KernelOdds
 from fasrank.pairs.logistic import PairLogistic
 from fasrank.survival.curves import is_curve_model
+from fasrank.system.options import option
 
 MODELS: dict[str, Callable[[], MarginModel]] = {
     "blend": partial(Blend, ("additive", "kernel", "forest", "coarse_forest"), (0.3, 0.35, 0.25, 0.1), adapt=True),
@@ -36,7 +37,7 @@ def margin_model(model: Any) -> MarginModel:
     if isinstance(model, str):
         return MODELS[model]() if model in MODELS else _named_curves(model)
     if isinstance(model, type):
-        raise TypeError(f"model= needs an instance, not a class. Write {model.__name__}().")
+        raise TypeError(f"{option('model')} needs an instance, not a class. Write {model.__name__}().")
     if isinstance(model, MarginModel):
         return clone(model)
     if isinstance(model, list | tuple):

@@ -1,7 +1,6 @@
 """The paper's main method: learn pairwise margins, then order a cohort by minimum weight feedback arc set."""
 
 from collections.abc import Hashable, Iterable
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ from fasrank.pairs.training import Training
 from fasrank.pairs.weights import follow_up
 from fasrank.ranker.cohort import Cohort, Reference, distinct_rows, in_chunks
 from fasrank.ranker.ranking import Ranking, rank_cohort
-from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.censoring import horizon
 from fasrank.survival.columns import as_table
 from fasrank.survival.covariates import Covariates
 from fasrank.survival.outcome import split_outcome
@@ -109,7 +108,7 @@ class PairwiseRanker(BaseEstimator):
         matrix = covariates.fit_transform(table)
         if self.covariates is None:
             screen(table, time, event)
-        tau = _horizon(time, event, self.tau)
+        tau = horizon(time, event, self.tau)
         if matrix.shape[1] == 0:
             raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")
 
@@ -183,17 +182,3 @@ class PairwiseRanker(BaseEstimator):
         if len(matrix) == 0:
             raise ValueError("The cohort has no subjects.")
         return matrix
-
-
-def _horizon(time: np.ndarray, event: np.ndarray, tau: Any) -> float:
-    """Return the horizon, once it is clear that some pair is decided before it."""
-    first = time[event].min()
-    if not ((time > first) | ((time == first) & ~event)).any():
-        raise ValueError("Nobody is known to outlive an event, so no pair is comparable. Check the times and events.")
-    if tau is None:
-        automatic = CensoringCurve(time, event).horizon()
-        # When all events come at the end of follow-up, or after most of it, the usual horizon would leave none.
-        return automatic if automatic > first else float(np.nextafter(time[event].max(), np.inf))
-    if not (isinstance(tau, Real) and float(tau) > first):
-        raise ValueError(f"tau= must be a time after the first event, at {first:g}, or None, got {tau!r}.")
-    return float(tau)

@@ -1,9 +1,17 @@
-"""The Kaplan-Meier curve of the censoring time, from which inverse-probability weights come."""
+"""The Kaplan-Meier curve of the censoring time, from which inverse-probability weights and the horizon come."""
+
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fasrank.system.options import option
+
 HORIZON_FLOOR = 0.1  # the automatic horizon keeps every pair's weight 1/G² at or below 100
+
+
+class NoComparablePair(ValueError):
+    """Nobody is known to outlive an event before the horizon, so no order is better than another."""
 
 
 class CensoringCurve:
@@ -50,11 +58,42 @@ class CensoringCurve:
         """Return G(t−), the probability of still being followed just before t."""
         return self._levels[np.searchsorted(self.times, np.asarray(t), side="left")]
 
-    def horizon(self) -> float:
-        """Return the automatic horizon: the last observed time τ with G(τ−) ≥ 0.1."""
+    def last_well_followed(self) -> float:
+        """Return the last observed time τ with G(τ−) ≥ 0.1."""
         # The allowance keeps a product that is exactly 0.1 on paper from falling short by rounding.
         below = np.flatnonzero(self._levels[1:] < HORIZON_FLOOR - 1e-12)
         return float(self.times[below[0]]) if len(below) else self._last_time
+
+
+def horizon(time: np.ndarray, event: np.ndarray, tau: float | None = None, weight: np.ndarray | None = None) -> float:
+    """Return the time before which a first failure decides a pair. Every fit and every score uses this rule.
+
+    Parameters
+    ----------
+    time, event : ndarray of shape (n,)
+        As returned by `split_outcome`, with at least one event.
+    tau : float, optional
+        The user's horizon, which is checked. By default, the last time at which a tenth of the subjects would still
+        be followed or, if no event comes before that, just after the last event.
+    weight : ndarray of shape (n,), optional
+        Positive sample weights.
+    """
+    first = time[event].min()
+    if not ((time > first) | ((time == first) & ~event)).any():
+        raise NoComparablePair(
+            "Nobody is known to outlive an event, so no pair is comparable. Check the times and events."
+        )
+    if tau is None:
+        followed = CensoringCurve(time, event, weight).last_well_followed()
+        return followed if followed > first else float(np.nextafter(time[event].max(), np.inf))
+    if not (isinstance(tau, Real) and tau > 0):
+        raise ValueError(f"tau must be a positive time after the first event, got {option('tau', tau)}.")
+    if tau <= first:
+        raise NoComparablePair(
+            f"There is no event before the horizon {tau:g}. "
+            f"Leave {option('tau')} out, or give a time after the first event, at {first:g}."
+        )
+    return float(tau)
 
 
 def censoring_hazard(leaving: np.ndarray, censored: np.ndarray) -> NDArray[np.float64]:

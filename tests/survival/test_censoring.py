@@ -25,9 +25,9 @@ def test_weights_count_as_repeated_rows():
     time, event, count = rng.integers(0, 9, 40), rng.random(40) < 0.5, rng.integers(0, 4, 40)
     weighted, repeated = CensoringCurve(time, event, count), CensoringCurve(time.repeat(count), event.repeat(count))
     np.testing.assert_allclose(weighted.at(np.arange(10)), repeated.at(np.arange(10)))
-    assert weighted.horizon() == repeated.horizon()
+    assert weighted.last_well_followed() == repeated.last_well_followed()
 
 
 @pytest.mark.parametrize(("event", "horizon"), [(np.ones(20), 20), (np.zeros(20), 19)])
 def test_horizon_is_the_last_time_that_a_tenth_are_followed(event, horizon):
-    assert CensoringCurve(np.arange(1, 21), event).horizon() == horizon
+    assert CensoringCurve(np.arange(1, 21), event).last_well_followed() == horizon

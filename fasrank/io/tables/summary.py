@@ -10,7 +10,7 @@ import pandas as pd
 
 from fasrank.io.tables.study import Cohort, Study
 from fasrank.metrics import concordance
-from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.censoring import horizon
 from fasrank.survival.outcome import split_outcome
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ def _observed(cohort: Cohort, risk: np.ndarray, tau: float) -> str:
     scores = []
     with suppress(ValueError):  # no pair is comparable at all, or none before the horizon
         scores.append(concordance(y, risk, "harrell"))
-        scores.append(concordance(y, risk, tau=min(tau, CensoringCurve(*split_outcome(y)).horizon())))
+        scores.append(concordance(y, risk, tau=min(tau, horizon(*split_outcome(y)))))
     return "; ".join([*map(str, scores), basis] if scores else ["none, since no pair is comparable", basis])
 
 
