@@ -31,7 +31,7 @@ def verify(
         return
     print(f"verified cost and bound, which leave a gap of {float(100 * (cost - bound) / cost):.3g}%")
     if claim := _further_claim(certificate.get("solver"), float(bound)):
-        print(f"not checked: {claim}, which rests on branching, cuts, dynamic programming or an outside solver")
+        print(f"not checked: {claim}, which rests on branching, cuts, dynamic programming or a MIP solver")
 
 
 def _further_claim(solver: Any, checked_bound: float) -> str | None:
