@@ -16,10 +16,9 @@ from fasrank.batch.files import instance_files
 from fasrank.ordering.backends import BACKENDS
 from solvers import report
 from solvers.peers import EXACT_PEERS, PEERS
-from solvers.runner import VARIANTS, Case, Row, Worker, backend_named
+from solvers.runner import VARIANTS, Case, Row, TimedSolver, backend_named
 
 VERSION = 1
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 _SHORTEST_RACE = 0.25  # seconds; stopping a peer sooner saves less than restarting it costs
 
 Results = dict[tuple[Case, str], Row]
@@ -46,7 +45,7 @@ def run_cases(
 
     With ``race``, an exact peer is stopped once it is slower than the fastest so far, and the last winner goes first.
     """
-    workers, winner = {solver: Worker(solver) for solver in solvers}, None
+    timed, winner = {solver: TimedSolver(solver) for solver in solvers}, None
     try:
         for case in cases:
             rows = {solver: kept[case, solver] for solver in solvers if (case, solver) in kept}
@@ -58,15 +57,15 @@ def run_cases(
                 if solver in rows and not (rows[solver]["status"] == "outraced" and rows[solver]["limit"] < limit):
                     continue
                 row = {"comparison": VERSION, **case._asdict(), "solver": solver, "limit": limit}
-                row |= workers[solver].measure(case, limit)
+                row |= timed[solver].measure(case, limit)
                 if row["status"] == "timeout" and limit < case.time_limit:
                     row["status"] = "outraced"
                 rows[solver] = row
                 yield case, row
             winner = _fastest_peer(rows, case.time_limit)[1] or winner
     finally:
-        for worker in workers.values():
-            worker.close()
+        for each in timed.values():
+            each.close()
 
 
 def _fastest_peer(rows: dict[str, Row], time_limit: float) -> tuple[float, str | None]:
@@ -121,7 +120,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         log = open(options.results or os.devnull, "a", encoding="utf-8")  # noqa: SIM115
     except (ValueError, OSError) as error:
         parser.error(str(error))
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
     kept = {key: row for key, row in results.items() if key[1] not in options.rerun and row["status"] != "error"}
     status = 0
     with log:

@@ -1,28 +1,27 @@
 """Time one solver on one instance, warm, in a process that can be killed or can crash."""
 
-import multiprocessing
-import os
+import math
 import pkgutil
-import signal
 import statistics
-from contextlib import suppress
-from functools import partial
-from multiprocessing.connection import Connection
+from collections.abc import Callable
+from functools import cache, partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
+from numba.core.event import install_timer
 
 import fasrank
 from fasrank import Tournament
 from fasrank.ordering.backends import BACKENDS
-from fasrank.system.clock import now
+from fasrank.system.worker import CallInterrupted, WorkerError, WorkerPool
+from fasrank.system.worker_main import report
 from solvers.peers import PEERS, Answer, Run
 
 VARIANTS = ("original", "relabelled", "rescaled")
 _REPEAT_SECONDS, _MAX_REPEATS = 0.2, 5  # a quick run is repeated, and the median kept
 _COMPILE_SECONDS = 30  # how long a backend of ours may overrun, in case it meets a kernel that warming up did not
+_NOTICED_COMPILE_SECONDS = 0.02  # a run that compiled for longer does not count, and goes again
 _KEEPS_ITS_LIMIT = ("highs", "ortools")
 
 Row = dict[str, Any]
@@ -67,31 +66,25 @@ def backend_named(name: str) -> Any:
     return found() if isinstance(found, type) else found
 
 
-class Worker:
-    """One solver's process. It is started, and warmed up, when it is needed."""
+class TimedSolver:
+    """One solver in a worker process, which is started, and warmed up, when it is needed."""
 
     def __init__(self, solver: str) -> None:
         self.solver = solver
-        self._process: Any = None
+        self._workers = WorkerPool()
 
     def measure(self, case: Case, time_limit: float) -> Row:
         """Return the status, seconds, cost, bound and history of a run."""
-        if self._process is None:
-            context = multiprocessing.get_context("spawn")
-            self._pipe, far_end = context.Pipe()
-            self._process = context.Process(target=_serve, args=(self.solver, far_end))
-            self._process.start()
-            far_end.close()
+        call, deadline = partial(_measure, self.solver, case, time_limit), math.inf
         try:
-            self._pipe.send((case, time_limit))
-            while (row := self._pipe.recv()) is None:  # a timed call begins
-                if not self._pipe.poll(time_limit + self._grace(time_limit)):
-                    self.close()
-                    return {"status": "timeout", "seconds": time_limit}
-        except (EOFError, ConnectionError):
-            self._process.join(1)
-            row = {"status": "error", "error": f"the process ended with status {self._process.exitcode}"}
-            self.close()
+            with self._workers.borrowed() as worker:
+                for row in worker.stream(call, stop=lambda: perf_counter() > deadline):  # noqa: B023
+                    if row is None:  # a timed run begins
+                        deadline = perf_counter() + time_limit + self._grace(time_limit)
+        except CallInterrupted:
+            return {"status": "timeout", "seconds": time_limit}
+        except WorkerError as error:
+            return {"status": "error", "error": error.message}
         return row
 
     def _grace(self, time_limit: float) -> float:
@@ -100,33 +93,15 @@ class Worker:
         return 0.01 if self.solver in PEERS and self.solver not in _KEEPS_ITS_LIMIT else 0.1 * time_limit + 0.5
 
     def close(self) -> None:
-        if self._process is None:
-            return
-        with suppress(psutil.NoSuchProcess):
-            for child in psutil.Process(self._process.pid).children(recursive=True):
-                child.kill()
-        self._process.kill()
-        self._process.join()
-        self._pipe.close()
-        self._process = None
+        self._workers.close()
 
 
-def _serve(solver: str, pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)  # what a solver prints stays out of the table
-    prepare = PEERS.get(solver) or partial(_prepare_backend, backend_named(solver))
-    if solver not in PEERS:
-        _warm_up(solver if solver in BACKENDS else "borda")  # a user's backend runs inside `solve` too
-    with suppress(EOFError):
-        while True:
-            case, time_limit = pipe.recv()
-            try:
-                tournament = load(case)
-                unchanged = case.variant == "original" and not case.unweighted
-                run = prepare(tournament, case.file if unchanged else None)
-                pipe.send(_measure(run, tournament, time_limit, case.seed, pipe))
-            except Exception as error:
-                pipe.send({"status": "error", "error": f"{type(error).__name__}: {error}"})
+@cache
+def _warm_solver(solver: str) -> Callable[[Tournament, str | None], Run]:
+    if solver in PEERS:
+        return PEERS[solver]
+    _warm_up(solver if solver in BACKENDS else "borda")  # a user's backend runs inside `solve` too
+    return partial(_prepare_backend, backend_named(solver))
 
 
 def _warm_up(backend: str) -> None:
@@ -136,7 +111,7 @@ def _warm_up(backend: str) -> None:
     for unit in (1, 0.1):
         for problem in (weights * unit, Tournament.from_arcs(n, *arcs, np.full(3 * n, unit))):
             fasrank.solve(problem, backend, time_limit=0.1, n_jobs=1)
-    fasrank.solve(weights[:20, :20], backend, n_jobs=1)  # with no limit, it waits for an outside solver to start
+    fasrank.solve(weights[:20, :20], backend, n_jobs=1)  # with no limit, it waits for CP-SAT or PuLP to start
 
 
 def _prepare_backend(backend: Any, tournament: Tournament, path: str | None) -> Run:
@@ -147,14 +122,19 @@ def _prepare_backend(backend: Any, tournament: Tournament, path: str | None) -> 
     return run
 
 
-def _measure(run: Run, tournament: Tournament, time_limit: float, seed: int, pipe: Connection) -> Row:
+def _measure(solver: str, case: Case, time_limit: float) -> Row:
+    tournament = load(case)
+    unchanged = case.variant == "original" and not case.unweighted
+    run = _warm_solver(solver)(tournament, case.file if unchanged else None)
     times: list[float] = []
     while len(times) < _MAX_REPEATS and sum(times) < _REPEAT_SECONDS:
-        pipe.send(None)
-        began, began_warm = perf_counter(), now()
-        answer = run(time_limit, seed)
-        seconds, warm_seconds = perf_counter() - began, now() - began_warm
-        if seconds - warm_seconds < 0.02:  # or else it compiled a kernel, and goes again
+        report(None)
+        compiling: list[float] = []
+        with install_timer("numba:compiler_lock", compiling.append):
+            began = perf_counter()
+            answer = run(time_limit, case.seed)
+            seconds = perf_counter() - began
+        if sum(compiling) < _NOTICED_COMPILE_SECONDS:
             times.append(seconds)
     seconds = statistics.median(times)
     in_time = seconds < time_limit

@@ -5,15 +5,14 @@ other tasks that it holds.
 """
 
 import logging
-import threading
 import time
 import uuid
 import warnings
 from concurrent.futures import CancelledError
 from typing import Any
 
-from fasrank.batch.messages import Failure, dumps
-from fasrank.batch.pool import Pool
+from fasrank.system.worker import WorkerError, WorkerPool
+from fasrank.system.worker_main import PackedCall
 
 try:
     from distributed import Client, KilledWorker, get_worker
@@ -22,32 +21,25 @@ except ImportError:
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2
-_WATCH_SECONDS = 0.5
 _CLIENT_LOG = logging.getLogger("distributed.client")
-_POOL = Pool()  # used on the workers
+
+# These two are used on Dask's workers.
+_POOL = WorkerPool()
+_INTERRUPTED_BATCHES: set[str] = set()
 
 
-def _run(call: bytes) -> bytes | None:
-    """Run a call on a worker. Dask cannot stop a running task whose client has gone, so a thread watches for that."""
-    worker, done = get_worker(), threading.Event()
-    key = str(worker.get_current_task())
-    task = worker.state.tasks[key]
-
-    def watch() -> None:
-        while not done.wait(_WATCH_SECONDS):
-            if task.state == "cancelled":
-                _POOL.interrupt(key, kill=True)
-                return
-
-    threading.Thread(target=watch, daemon=True).start()
+def _run(call: PackedCall, batch: str) -> bytes | WorkerError:
+    """Run a call for Dask, which only marks a running task as cancelled when its client has gone."""
+    dask_worker = get_worker()
+    task = dask_worker.state.tasks[dask_worker.get_current_task()]
     try:
-        return _POOL.run(call, key)
-    finally:
-        done.set()
+        return _POOL.run(call, stop=lambda: task.state == "cancelled", interrupt=lambda: batch in _INTERRUPTED_BATCHES)
+    except WorkerError as error:
+        return error  # Dask would log a traceback for one that is raised
 
 
 def _interrupt(batch: str) -> None:
-    _POOL.interrupt(batch)
+    _INTERRUPTED_BATCHES.add(batch)
 
 
 def _has_no_traceback(record: logging.LogRecord) -> bool:
@@ -75,20 +67,23 @@ class Cluster:
             self._count_threads()
         return max(self._threads, 1)
 
-    def submit(self, call: bytes) -> Any:
+    def submit(self, call: PackedCall) -> Any:
         self._require_scheduler()
         with warnings.catch_warnings():
             # Dask advises scattering a large input, but scattered data is lost with its worker.
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(_run, call, key=f"{self._batch}-{uuid.uuid4().hex}")
+            return self._client.submit(_run, call, self._batch, key=f"{self._batch}-{uuid.uuid4().hex}")
 
-    def result(self, future: Any) -> bytes | None:
+    def result(self, future: Any) -> bytes:
         try:
-            return future.result()
+            result = future.result()
         except KilledWorker:
-            return dumps(Failure("Each Dask worker that was given this task died."))
+            raise WorkerError("Each Dask worker that was given this task died.") from None
         except CancelledError:
             raise self._lost() from None
+        if isinstance(result, WorkerError):
+            raise result
+        return result
 
     def interrupt(self) -> None:
         self._client.run(_interrupt, self._batch, on_error="ignore")
@@ -109,4 +104,4 @@ class Cluster:
             raise self._lost()
 
     def _lost(self) -> ConnectionError:
-        return ConnectionError(f"Lost the Dask scheduler at {self._address}. Start it and run the same command again.")
+        return ConnectionError(f"Lost the Dask scheduler at {self._address}. Start it, and run the batch again.")

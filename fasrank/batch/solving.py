@@ -176,7 +176,8 @@ def _solve_here(
 def _solve_on_workers(
     tasks: dict[int, Task], n_jobs: int, scheduler: str | None
 ) -> Generator[tuple[int, Row], None, None]:
-    from fasrank.batch.workers import Failure, map_tasks
+    from fasrank.batch.tasks import map_tasks
+    from fasrank.system.worker import WorkerError
 
     sent: list[int] = []
     unreadable: list[tuple[int, Row]] = []
@@ -195,7 +196,7 @@ def _solve_on_workers(
     with closing(map_tasks(solve_file, to_send(), n_jobs, scheduler)) as results:
         for index, result in results:
             k = sent[index]
-            yield k, error_row(tasks[k], result.message) if isinstance(result, Failure) else result
+            yield k, error_row(tasks[k], result.message) if isinstance(result, WorkerError) else result
             while unreadable:
                 yield unreadable.pop()
     yield from unreadable

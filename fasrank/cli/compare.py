@@ -40,7 +40,7 @@ def compare(
     """
     with shared.naming_options(), shared.progress_bar() as show:
         from fasrank import comparison
-        from fasrank.batch.workers import map_tasks
+        from fasrank.batch.tasks import map_tasks
         from fasrank.io.tables import read_study, write_table
         from fasrank.io.tables.summary import describe_outcome
 

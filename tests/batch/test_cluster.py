@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 from fasrank import solve_many
-from fasrank.batch.workers import Failure, map_tasks
+from fasrank.batch.tasks import map_tasks
+from fasrank.system.worker import WorkerError
 
 distributed = pytest.importorskip("distributed")
 
@@ -44,7 +45,7 @@ def cluster(tmp_path_factory):
 def test_a_crash_spares_the_workers_and_the_other_tasks(cluster):
     address, workers = cluster
     results = dict(map_tasks(lambda k: os._exit(1) if k == 2 else k * k, range(6), scheduler=address))
-    assert isinstance(results.pop(2), Failure) and results == {k: k * k for k in (0, 1, 3, 4, 5)}
+    assert isinstance(results.pop(2), WorkerError) and results == {k: k * k for k in (0, 1, 3, 4, 5)}
     assert all(worker.poll() is None for worker in workers)
 
 

@@ -48,7 +48,7 @@ def test_ctrl_c_writes_the_best_order_so_far(batch):
     batch.add_hard("never.npy")
     run = batch.start("--backend", "metaheuristic", "--time-limit", "600", "--jobs", "1")
     batch.wait_until(batch.rows)
-    worker = psutil.Process(run.pid).children()[0]
+    worker = psutil.Process(run.pid).children()[0]  # its guard comes second
     busy = worker.cpu_times().user + 0.5
     batch.wait_until(lambda: worker.cpu_times().user > busy)
     run.send_signal(signal.SIGINT)

@@ -36,7 +36,6 @@ def row(solver, seconds, status="optimal", file="set/a", cost=10, **more):
 def test_crashes_and_timeouts_are_rows_and_a_second_run_resumes(instance, tmp_path, monkeypatch, capsys):
     (tmp_path / "own_solver.py").write_text(OWN)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("os.environ", dict(compare.os.environ))
     results = tmp_path / "rows.jsonl"
     command = [instance, "--solvers", "own_solver:Moody", "--time-limits", "0.3", "--results", str(results)]
     assert compare.main([*command, "--seeds", "0", "2", "1"]) == 0
@@ -61,11 +60,11 @@ def test_another_file_is_never_taken_for_results(instance, tmp_path):
 def test_a_race_stops_peers_at_the_best_time_and_starts_with_the_last_winner(monkeypatch):
     seconds = {"ilp": 0.01, "igraph": 30.0, "highs": 2.0, "ortools": 9.0}
 
-    def measure(worker, case, limit):
-        needed = seconds[worker.solver]
+    def measure(timed, case, limit):
+        needed = seconds[timed.solver]
         return {"status": "optimal" if needed < limit else "timeout", "seconds": min(needed, limit)}
 
-    monkeypatch.setattr(compare.Worker, "measure", measure)
+    monkeypatch.setattr(compare.TimedSolver, "measure", measure)
     cases = [Case(file, "", False, "original", 0, 60.0) for file in "ab"]
     rows = {(case, row["solver"]): row for case, row in compare.run_cases(cases, list(seconds), {}, race=True)}
     assert [row["limit"] for row in rows.values()] == [60, 60, 30, 2, 60, 60, 2, 2]

@@ -13,11 +13,12 @@ from fasrank.ordering.exact.reductions import run_reduced
 from fasrank.ordering.exact.rounds import Pace, Rounds
 from fasrank.ordering.heuristics import metaheuristic
 from fasrank.ordering.heuristics.descent import descend
-from fasrank.ordering.mip.helper import Helper, borrowed
 from fasrank.ordering.mip.program import Finding, Program
+from fasrank.ordering.mip.solver_process import borrowed, findings
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.search import Search
 from fasrank.system.options import option
+from fasrank.system.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def _prove_piece(search: Search, module: str, settings: dict[str, Any], cost_bit
     if dp.takes_over(search.component):
         dp.run(search)
         return
-    with borrowed(module) as helper:
+    with borrowed(module) as worker:
         search.offer(descend(search.component, search.order, lambda: search.expired))
         if search.closed or search.expired:
             return
@@ -59,7 +60,7 @@ def _prove_piece(search: Search, module: str, settings: dict[str, Any], cost_bit
                 _improve_start(search)
             unfinished = True
             while unfinished and not (search.closed or search.expired):
-                unfinished = model.solve(helper, settings, cost_bits)
+                unfinished = model.solve(worker, settings, cost_bits)
         finally:
             search.raise_bound(model.first_bound)
     if not (search.closed or search.expired):
@@ -100,7 +101,7 @@ class _Model:
             if self.first_bound >= self.search.target or (len(trail) >= TUNING.rounds and not too_late):
                 return
 
-    def solve(self, helper: Helper, settings: dict[str, Any], cost_bits: int) -> bool:
+    def solve(self, worker: Worker, settings: dict[str, Any], cost_bits: int) -> bool:
         """Solve the present program and add the rows that its answer violates; say whether to solve again."""
         search, lp = self.search, self.lp
         place = positions(search.order)[self.finder.items]
@@ -113,10 +114,10 @@ class _Model:
         dropped = max(open_cost.bit_length() - cost_bits, 0)
         program = self._program(np.minimum(weight[free], open_cost + 1) >> dropped, x, free)
         if len(program.rhs):
-            findings = helper.findings(program, {**settings, "seed": search.seed}, self.expired)
+            found = findings(worker, program, {**settings, "seed": search.seed}, self.expired)
         else:
-            findings = iter([Finding(0, np.zeros_like(program.hint))])
-        for bound, point in findings:
+            found = iter([Finding(0, np.zeros_like(program.hint))])
+        for bound, point in found:
             if bound << dropped > open_cost:
                 raise ValueError(f"A known order beats the MIP solver's bound. Use {option('backend', 'ilp')}.")
             search.raise_bound(settled_cost + (bound << dropped))

@@ -1,14 +1,15 @@
-"""State the program for CP-SAT. Only the helper process imports this."""
+"""State the program for CP-SAT. Only the worker process imports this."""
 
 from typing import Any
 
 import numpy as np
 from ortools.sat.python import cp_model
 
-from fasrank.ordering.mip.program import Finding, Program, Report
+from fasrank.ordering.mip.program import Finding, Program
+from fasrank.system.worker_main import report
 
 
-def minimise(program: Program, settings: dict[str, Any], report: Report) -> None:
+def minimise(program: Program, settings: dict[str, Any]) -> Finding:
     """Solve to optimality, reporting each better bound on the way."""
     model = cp_model.CpModel()
     x = [model.new_bool_var("") for _ in program.weight]
@@ -31,4 +32,4 @@ def minimise(program: Program, settings: dict[str, Any], report: Report) -> None
     if status != cp_model.OPTIMAL:
         raise RuntimeError(f"CP-SAT ended with the status {solver.status_name(status)}")
     point = np.array(list(solver.response_proto.solution), dtype=bool)
-    report(Finding(int(program.weight[point].sum()), point))
+    return Finding(int(program.weight[point].sum()), point)

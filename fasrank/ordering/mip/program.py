@@ -1,6 +1,6 @@
-"""The integer program that an outside solver is given, and what it says back."""
+"""The integer program that CP-SAT or PuLP is given, and what it says back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,3 @@ class Finding(NamedTuple):
 
     bound: int
     x: np.ndarray | None = None
-
-
-Report = Callable[[Finding], None]

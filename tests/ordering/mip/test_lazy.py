@@ -145,7 +145,7 @@ def test_ctrl_c_kills_the_solver_and_keeps_the_result(hard):
         ({"solver": "cbd"}, ValueError, "no solver named 'cbd'.*PULP_CBC_CMD"),
         ({"solver": object()}, TypeError, "by name"),
         ({"path": "/no/such/cbc"}, ValueError, "no program at the path"),
-        ({"path": "false"}, ValueError, "The outside solver failed"),
+        ({"path": "false"}, ValueError, "The MIP solver failed"),
         ({"solver": "HiGHS", "path": "false"}, ValueError, "takes no path"),
         ({"gapRel": 0.1}, ValueError, "no option 'gapRel'"),
     ],

@@ -11,27 +11,25 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol
 
-from fasrank.batch.messages import Failure, dumps
-from fasrank.batch.pool import Pool
 from fasrank.system.cores import cores
-
-__all__ = ["Failure", "map_tasks"]
+from fasrank.system.worker import CallInterrupted, WorkerError, WorkerPool
+from fasrank.system.worker_main import PackedCall
 
 _GRACE_SECONDS = 5.0  # for running calls to answer Ctrl-C
 _POLL_SECONDS = 0.2
 
 
-class Runner(Protocol):
-    """Somewhere to run pickled calls."""
+class _Machines(Protocol):
+    """Somewhere to run calls."""
 
     def slots(self) -> int:
         """Return how many calls can run at once."""
 
-    def submit(self, call: bytes) -> Any:
+    def submit(self, call: PackedCall) -> Any:
         """Start a call and return its future."""
 
-    def result(self, future: Any) -> bytes | None:
-        """Return the pickled result of a finished future, or None if it was interrupted and has none."""
+    def result(self, future: Any) -> bytes:
+        """Return the pickled result of a finished future, or raise its `WorkerError`."""
 
     def interrupt(self) -> None:
         """Send Ctrl-C to the calls that are running, and start no others."""
@@ -40,28 +38,28 @@ class Runner(Protocol):
         """End whatever still runs."""
 
 
-class _Local:
+class _ThisMachine:
     def __init__(self, n_jobs: int | None) -> None:
         self._slots = cores(n_jobs)
-        self._threads = ThreadPoolExecutor(self._slots)
-        self._pool = Pool()
+        self._threads, self._workers = ThreadPoolExecutor(self._slots), WorkerPool()
+        self._interrupted, self._closed = threading.Event(), threading.Event()
 
     def slots(self) -> int:
         return self._slots
 
-    def submit(self, call: bytes) -> Any:
-        return self._threads.submit(self._pool.run, call)
+    def submit(self, call: PackedCall) -> Any:
+        return self._threads.submit(self._workers.run, call, self._closed.is_set, self._interrupted.is_set)
 
-    def result(self, future: Any) -> bytes | None:
+    def result(self, future: Any) -> bytes:
         return future.result()
 
     def interrupt(self) -> None:
-        self._pool.interrupt()
+        self._interrupted.set()
 
     def close(self) -> None:
-        self._pool.interrupt(kill=True)
+        self._closed.set()
         self._threads.shutdown()
-        self._pool.close()
+        self._workers.close()
 
 
 def map_tasks(
@@ -70,8 +68,8 @@ def map_tasks(
     """Yield ``(index, function(task))`` for each task, as they finish.
 
     Each call has a worker process and one core to itself, and processes are used again. A call that raises, or whose
-    process dies, gives a `Failure`, and the rest go on. Ctrl-C is passed to the running calls; what they still return
-    is yielded, and then KeyboardInterrupt is raised.
+    process dies, gives a `WorkerError`, and the rest go on. Ctrl-C is passed to the running calls; what they still
+    return is yielded, and then KeyboardInterrupt is raised.
 
     Parameters
     ----------
@@ -83,20 +81,20 @@ def map_tasks(
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then run the tasks.
     """
-    runner: Runner
+    machines: _Machines
     if scheduler is None:
-        runner = _Local(n_jobs)
+        machines = _ThisMachine(n_jobs)
     else:
         from fasrank.batch.cluster import Cluster
 
-        runner = Cluster(scheduler)
+        machines = Cluster(scheduler)
     waiting, running = enumerate(tasks), 0
     finished: SimpleQueue[tuple[int, Any] | None] = SimpleQueue()
     interrupted, deadline = False, float("inf")
-    with closing(runner), _on_interrupt(lambda: finished.put(None)):
+    with closing(machines), _on_interrupt(lambda: finished.put(None)):
         while True:
-            while not interrupted and running < 2 * runner.slots() and (entry := next(waiting, None)):
-                future = runner.submit(dumps(partial(function, entry[1])))
+            while not interrupted and running < 2 * machines.slots() and (entry := next(waiting, None)):
+                future = machines.submit(PackedCall(partial(function, entry[1])))
                 future.add_done_callback(lambda future, index=entry[0]: finished.put((index, future)))
                 running += 1
             if not running and finished.empty():
@@ -109,13 +107,17 @@ def map_tasks(
                 continue
             if event is None:
                 interrupted, deadline = True, time.monotonic() + _GRACE_SECONDS
-                runner.interrupt()
+                machines.interrupt()
                 continue
             running -= 1
-            if (result := runner.result(event[1])) is not None:
-                yield event[0], pickle.loads(result)
-            elif not interrupted:
-                yield event[0], Failure("The worker process was interrupted.")
+            index, future = event
+            try:
+                result = pickle.loads(machines.result(future))
+            except WorkerError as error:
+                if interrupted and isinstance(error, CallInterrupted):
+                    continue
+                result = error
+            yield index, result
     if interrupted:
         raise KeyboardInterrupt
 

@@ -6,8 +6,9 @@ import time
 import psutil
 import pytest
 
-from fasrank.batch.workers import Failure, map_tasks
+from fasrank.batch.tasks import map_tasks
 from fasrank.system.cores import cores
+from fasrank.system.worker import WorkerError
 
 
 def run(jobs, **options):
@@ -31,7 +32,7 @@ def test_each_kind_of_failure_hits_only_its_own_task():
         lambda: print("noise") or "last",
     ]
     slow, *failures, last = run(jobs, n_jobs=2)
-    assert (slow, last) == ("slow", "last") and all(isinstance(failure, Failure) for failure in failures)
+    assert (slow, last) == ("slow", "last") and all(isinstance(failure, WorkerError) for failure in failures)
     causes = ["ZeroDivisionError", "exit status 3", "perhaps because memory", "Segmentation fault", "Out of memory"]
     assert all(cause in failure.message for cause, failure in zip(causes, failures, strict=True)), failures
 
