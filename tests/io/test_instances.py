@@ -331,7 +331,7 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         (BALLOTS.replace("2: 2,1", "2: 2,5"), "line 8: '5' is not an alternative"),
         (BALLOTS.replace("2}", "2"), "line 7: expected a ballot"),
         (BALLOTS.replace("toi", "toc"), "line 7: the ballot lists 3 of the 4"),
-        (MARKET + "2 2 2\n1 2 1\n", "line 3: .*cut short"),
+        (MARKET + "2 2 2\n1 2 1\n", "cut short"),
         (MARKET + "2 2 1\n1 x 1\n", "Line 3"),
         (MARKET + "2 3 0\n", r"shape \(2, 3\)"),
         ("graph [ node [ id 0 ] ]", "undirected"),

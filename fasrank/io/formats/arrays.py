@@ -67,7 +67,7 @@ def read_market(data: bytes, unweighted: bool) -> Tournament:
     require_size("the header", n, entries if layout == "coordinate" else None)
     if n == 0:
         return Tournament(np.zeros((0, 0)))
-    with damaged("Matrix Market", last_line=data.count(b"\n")):
+    with damaged("Matrix Market"):
         matrix = scipy.io.mmread(io.BytesIO(data))
     return (from_matrix if isinstance(matrix, np.ndarray) else _from_sparse)(matrix, range(1, n + 1), unweighted)
 
