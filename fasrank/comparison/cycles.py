@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fasrank.ranker.cohort import spread
+from fasrank.pairs.rows import spread
 from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.ranker.ranking import Ranking
 from fasrank.survival.columns import as_table

@@ -1,13 +1,13 @@
 """Every method that can be asked for by name."""
 
 from collections.abc import Hashable
-from difflib import get_close_matches
 from typing import Any
 
 from sklearn.base import is_classifier
 
 from fasrank.losses import METHODS
-from fasrank.pairs import MODELS
+from fasrank.pairs import MODELS, MarginModel
+from fasrank.pairs.models import named_models, require_known
 from fasrank.ranker.estimator import PairwiseRanker
 
 
@@ -22,20 +22,20 @@ def build_method(
     """Return an unfitted estimator for `columns`, which the caller has screened.
 
     `method` is a name, an estimator of risks, or anything else that `PairwiseRanker` takes as its ``model``.
+    A name that the ranker knows means here what it means there.
     """
     if isinstance(method, str):
-        if method in METHODS:
+        require_known(method, method_names(), "method")
+        if method not in named_models():
             return METHODS[method]().set_params(categorical=categorical)
-        if method not in MODELS:
-            known = method_names()
-            hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(method.casefold(), known, n=1))
-            raise ValueError(f"There is no method {method!r}.{hint} Choose from {', '.join(known)}.")
     elif _gives_risks(method):
         return method
     return PairwiseRanker(method, tau=tau, random_state=seed, n_jobs=1, covariates=columns, categorical=categorical)
 
 
 def _gives_risks(method: Any) -> bool:
-    if not hasattr(method, "get_params") or (hasattr(method, "__sklearn_tags__") and is_classifier(method)):
+    if isinstance(method, MarginModel) or not hasattr(method, "get_params"):
+        return False
+    if hasattr(method, "__sklearn_tags__") and is_classifier(method):
         return False
     return hasattr(method, "rank") or hasattr(method, "predict")

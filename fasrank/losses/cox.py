@@ -2,8 +2,9 @@
 
 from collections.abc import Hashable, Iterable
 
-from fasrank.losses.base import CurveEstimator, Sample
+from fasrank.losses.base import CurveEstimator
 from fasrank.losses.partial_likelihood import fit_cox
+from fasrank.survival.sample import Sample
 
 
 class CoxRanker(CurveEstimator):

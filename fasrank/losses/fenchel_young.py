@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from fasrank.losses.base import RiskEstimator, Sample
+from fasrank.losses.base import RiskEstimator
 from fasrank.losses.omega import OMEGAS, FenchelYoungLoss, Omega, Units
 from fasrank.losses.partial_likelihood import fit_cox
 from fasrank.losses.penalised import fit_penalised
@@ -15,6 +15,7 @@ from fasrank.losses.targets import Curves, augmented_targets, require_follow_up,
 from fasrank.survival.censoring import CensoringCurve, horizon
 from fasrank.survival.curves import fresh_curve_model
 from fasrank.survival.outcome import outcome
+from fasrank.survival.sample import Sample
 
 
 class FenchelYoungRanker(RiskEstimator):
@@ -68,11 +69,10 @@ class FenchelYoungRanker(RiskEstimator):
         self.l1_ratio = l1_ratio
         self.categorical = categorical
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return -f for each row; higher means an earlier event."""
+    def _risk(self, Z: np.ndarray) -> np.ndarray:
         if hasattr(self, "regressor_"):
-            return -self._time_unit * np.asarray(self.regressor_.predict(self._matrix(X)), dtype=np.float64).ravel()
-        return super().predict(X) - self._mean_score
+            return -self._time_unit * np.asarray(self.regressor_.predict(Z), dtype=np.float64).ravel()
+        return super()._risk(Z) - self._mean_score
 
     def predict_time(self, X: Any) -> np.ndarray:
         """Return the estimate of E[min(T, tau) | x]."""

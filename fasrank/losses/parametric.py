@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fasrank.losses.base import CurveEstimator, Sample
+from fasrank.losses.base import CurveEstimator
 from fasrank.losses.laws import CHI_SQUARED, GUMBEL, LAPLACE, NORMAL, LocationScale, NumericLaw, UserFamily
 from fasrank.losses.likelihood import ParametricFit, Specification, aft_law, aft_model, fit_parametric
+from fasrank.survival.sample import Sample
 
 _FAMILIES = {
     "exponential": Specification(LocationScale(GUMBEL), (0.0,), (True,)),

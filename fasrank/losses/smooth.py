@@ -6,10 +6,11 @@ from numbers import Real
 import numpy as np
 from scipy.optimize import minimize
 
-from fasrank.losses.base import RiskEstimator, Sample
+from fasrank.losses.base import RiskEstimator
 from fasrank.losses.penalised import count_events
 from fasrank.losses.smooth_pairs import ComparablePairs
 from fasrank.survival.censoring import CensoringCurve, horizon
+from fasrank.survival.sample import Sample
 
 _MIN_SIGMA = 1e-3
 _GRADIENT_TOLERANCE = 1e-6

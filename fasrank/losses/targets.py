@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fasrank.losses.base import Sample
 from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.sample import Sample
 from fasrank.system.options import option
 
 Curves = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (matrix, times) to survival probabilities

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit, logit, ndtr
 
-from fasrank.pairs.base import CurveMargins
 from fasrank.pairs.basis import SmoothBasis
+from fasrank.pairs.curves import CurveMargins
 from fasrank.pairs.priors import DRIFT, fit_with_priors
 from fasrank.pairs.training import Training
 
@@ -28,7 +28,7 @@ class AdditiveHazards(CurveMargins):
     def __init__(self, drift: bool = True) -> None:
         self.drift = drift
 
-    def _fit(self, training: Training) -> None:
+    def _learn_curves(self, training: Training) -> None:
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design = basis.design(training.X)
         likelihood = _HazardLikelihood(training, design)

@@ -1,17 +1,21 @@
 """Weighted means of the margins of several models, under one horizon."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from typing import Any, cast
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
 
+from fasrank.estimator import PredictsCurves
 from fasrank.pairs.base import MarginModel
 from fasrank.pairs.stacking import adapted_weights
 from fasrank.pairs.training import Training
 
 
-class Blend(MarginModel):
+class Blend(MarginModel, PredictsCurves):
     """The weighted mean of several models' margins. Ranking by it gives their consensus.
+
+    If they all predict survival curves, `predict_survival` is the same mean of those.
 
     Parameters
     ----------
@@ -35,10 +39,13 @@ class Blend(MarginModel):
         self.weights = weights
         self.adapt = adapt
 
-    def fit(self, training: Training) -> Self:
-        from fasrank.pairs.models import margin_model, name_of  # its table of names holds a blend
+    def _members(self) -> list[MarginModel]:
+        from fasrank.pairs.models import margin_model  # its table of names holds a blend
 
-        models = [margin_model(model) for model in self.models]
+        return [margin_model(model) for model in self.models]
+
+    def learn(self, training: Training) -> None:
+        models = self._members()
         shares = np.ones(len(models)) if self.weights is None else np.asarray(self.weights, dtype=np.float64)
         if shares.shape != (len(models),) or not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
             raise ValueError(
@@ -54,11 +61,23 @@ class Blend(MarginModel):
         self._shares = shares[shares > 0]
         self.models_ = [model.fit(training) for model, share in zip(models, shares, strict=True) if share > 0]
         self._stops = np.cumsum([model.profiles(training.X[:1]).shape[1] for model in self.models_])
-        return self
 
     @property
     def thread_safe(self) -> bool:
         return all(model.thread_safe for model in self.models_)
+
+    @property
+    def every_level(self) -> bool:
+        return all(model.every_level for model in self._members())
+
+    def _has_curves(self) -> bool:
+        return all(hasattr(model, "predict_survival") for model in self._members())
+
+    predict_survival = available_if(_has_curves)(PredictsCurves.predict_survival)
+
+    def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        curves = (cast(PredictsCurves, model)._survival(Z, times) for model in self.models_)
+        return np.minimum(sum(share * part for share, part in zip(self._shares, curves, strict=True)), 1.0)
 
     def _parts(self, profiles: np.ndarray) -> Iterator[tuple[float, MarginModel, np.ndarray]]:
         return zip(self._shares, self.models_, np.split(profiles, self._stops[:-1], axis=1), strict=True)
@@ -85,3 +104,10 @@ class Blend(MarginModel):
             lefts.append(share * factors[0])
             rights.append(factors[1])
         return np.hstack(lefts), np.hstack(rights)
+
+
+def name_of(model: Any) -> str:
+    """Return a short name for whatever was given as a model."""
+    if model is None or isinstance(model, list | tuple):
+        return "blend"
+    return model if isinstance(model, str) else type(model).__name__

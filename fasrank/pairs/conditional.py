@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -14,7 +14,7 @@ from fasrank.pairs.sample import sample_pairs
 from fasrank.pairs.training import Training
 from fasrank.survival.curves import seeded_copy
 
-_VALUES_PER_CALL = 1 << 22
+_VALUES_PER_CALL = 1 << 22  # 32 MB of pair rows for each call of a classifier
 
 
 class ConditionalMargins(MarginModel):
@@ -31,12 +31,11 @@ class ConditionalMargins(MarginModel):
     def _contrast(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Return p(x, x') − p(x', x) for each row of features in ``first`` and each in ``second``."""
 
-    def _fit_comparability(self, training: Training) -> Self:
+    def _learn_comparability(self, training: Training) -> None:
         features = self._features(training.X)
         self.curves_ = AdditiveHazards(drift=False).fit(
             replace(training, X=features, sources=np.arange(features.shape[1]))
         )
-        return self
 
     def profiles(self, X: np.ndarray) -> np.ndarray:
         features = self._features(X)
@@ -65,11 +64,13 @@ class PairClassifier(ConditionalMargins):
         The most pairs to train on. Lower it for a classifier that is slow on many rows.
     """
 
+    every_level = True
+
     def __init__(self, classifier: Any, max_pairs: int = 50_000) -> None:
         self.classifier = classifier
         self.max_pairs = max_pairs
 
-    def fit(self, training: Training) -> Self:
+    def learn(self, training: Training) -> None:
         if self.max_pairs < 1:
             raise ValueError(f"max_pairs must be at least 1, got {self.max_pairs}.")
         self.classifier_ = seeded_copy(self.classifier, training.seed)
@@ -82,7 +83,7 @@ class PairClassifier(ConditionalMargins):
         first, later = training.X[pairs.first[chosen // pairs.later.shape[1]]], training.X[pairs.later.ravel()[chosen]]
         rows = np.vstack([_pair_rows(first, later), _pair_rows(later, first)])
         self.classifier_.fit(rows, np.repeat([1, 0], len(chosen)), **settings)
-        return self._fit_comparability(training)
+        self._learn_comparability(training)
 
     def _features(self, X: np.ndarray) -> np.ndarray:
         return X

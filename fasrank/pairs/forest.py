@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasrank.pairs.base import CurveMargins
+from fasrank.pairs.curves import CurveMargins
 from fasrank.pairs.training import Training
 from fasrank.pairs.trees import MIN_LEAF, add_leaves, grow
 from fasrank.system.threads import map_in_threads
@@ -32,7 +32,7 @@ class SurvivalForest(CurveMargins):
         self.leaf_scale = leaf_scale
         self.effort = effort
 
-    def _fit(self, training: Training) -> None:
+    def _learn_curves(self, training: Training) -> None:
         if not (self.n_trees >= 1 and self.leaf_scale > 0 and self.effort > 0):
             raise ValueError(f"n_trees, leaf_scale and effort must be positive, got {self!r}.")
         (n, p), size = training.X.shape, len(training.grid)
@@ -44,9 +44,9 @@ class SurvivalForest(CurveMargins):
         sample = min((n + 1) // 2, _MAX_SAMPLE)
         min_failures = max(3.0, float(self.leaf_scale * np.sqrt(failed.mean() * sample)))
         # A category with many levels would otherwise crowd out the other covariates.
-        tickets = np.ceil(16 / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
-        lottery, n_tried = (
-            np.repeat(np.arange(p), tickets[self.columns_]),
+        entries = np.ceil(16 / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
+        candidates, n_tried = (
+            np.repeat(np.arange(p), entries[self.columns_]),
             int(np.clip(round(self.effort * np.sqrt(p)), 1, _MAX_TRIED)),
         )
         most_nodes = 2 * (sample // MIN_LEAF) + 1
@@ -58,7 +58,7 @@ class SurvivalForest(CurveMargins):
             curves = np.zeros((most_nodes, size), np.float32)
             table, terms = np.zeros((5, size + 1)), np.empty((sample, 3))
             nodes = grow(
-                columns, steps, failed, rows, lottery, n_tried, min_failures, state, tree, cut, curves, table, terms
+                columns, steps, failed, rows, candidates, n_tried, min_failures, state, tree, cut, curves, table, terms
             )
             leaves = np.flatnonzero(tree[0, :nodes] < 0)
             tree[1, leaves] = np.arange(len(leaves))

@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from fasrank.pairs.base import CurveMargins
 from fasrank.pairs.basis import SmoothBasis
+from fasrank.pairs.curves import CurveMargins
 from fasrank.pairs.priors import SURFACE, fit_with_priors
 from fasrank.pairs.training import Training
 
@@ -22,7 +22,7 @@ class KernelOdds(CurveMargins):
     Penalties are estimated with the coefficients, so each part is used as far as the data support it.
     """
 
-    def _fit(self, training: Training) -> None:
+    def _learn_curves(self, training: Training) -> None:
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design, owners = basis.design(training.X), basis.owners
         likelihood = _OddsLikelihood(training, design)

@@ -1,7 +1,6 @@
 """Logistic regression on censoring-weighted pairs."""
 
 from collections.abc import Callable
-from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
@@ -44,7 +43,7 @@ class PairLogistic(ConditionalMargins):
         self.interactions = interactions
         self.alpha = alpha
 
-    def fit(self, training: Training) -> Self:
+    def learn(self, training: Training) -> None:
         if self.alpha is not None and not 0 <= self.alpha < np.inf:
             raise ValueError(f"alpha must be a number of at least 0, or None to choose it, got {self.alpha}.")
         p = training.X.shape[1]
@@ -55,7 +54,7 @@ class PairLogistic(ConditionalMargins):
         self.alphas_ = self._chosen_penalties(training) if self.alpha is None else (self.alpha, self.alpha)
         loss = _PairLoss(training, self._phi(training.X), _PAIRS)
         self.coef_, self.skew_ = loss.unpack(loss.minimise(*self.alphas_, tolerance=1e-11))
-        return self._fit_comparability(training)
+        self._learn_comparability(training)
 
     def _chosen_penalties(self, training: Training) -> tuple[float, float]:
         folds = list(training.folds(5, enough=2000))

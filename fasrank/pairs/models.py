@@ -1,6 +1,6 @@
 """The models that have names, and how anything else becomes a model of margins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from functools import partial
 from typing import Any
@@ -9,20 +9,26 @@ from sklearn.base import clone, is_classifier
 
 from fasrank.losses import METHODS
 from fasrank.pairs.additive import AdditiveHazards
-from fasrank.pairs.base import FromCurves, MarginModel
+from fasrank.pairs.base import MarginModel
 from fasrank.pairs.blend import Blend
 from fasrank.pairs.conditional import PairClassifier
+from fasrank.pairs.curves import FromCurves
 from fasrank.pairs.forest import SurvivalForest
 from fasrank.pairs.kernel import KernelOdds
 from fasrank.pairs.logistic import PairLogistic
 from fasrank.survival.curves import is_curve_model
 from fasrank.system.options import option
 
+
+def _margins_of_loss(name: str) -> MarginModel:
+    return FromCurves(METHODS[name]())
+
+
 MODELS: dict[str, Callable[[], MarginModel]] = {
     "blend": partial(Blend, ("additive", "kernel", "forest", "coarse_forest"), (0.3, 0.35, 0.25, 0.1), adapt=True),
     "logistic": PairLogistic,
     "interactions": partial(PairLogistic, interactions=True),
-    "cox": lambda: FromCurves(METHODS["cox"]()),
+    "cox": partial(_margins_of_loss, "cox"),
     "additive": AdditiveHazards,
     "kernel": KernelOdds,
     "forest": SurvivalForest,
@@ -35,7 +41,9 @@ def margin_model(model: Any) -> MarginModel:
     if model is None:
         return MODELS["blend"]()
     if isinstance(model, str):
-        return MODELS[model]() if model in MODELS else _named_curves(model)
+        known = named_models()
+        require_known(model, known, "model")
+        return known[model]()
     if isinstance(model, type):
         raise TypeError(f"{option('model')} needs an instance, not a class. Write {model.__name__}().")
     if isinstance(model, MarginModel):
@@ -52,25 +60,14 @@ def margin_model(model: Any) -> MarginModel:
     )
 
 
-def _named_curves(name: str) -> MarginModel:
-    """Return the margins of the estimator in `fasrank.losses.METHODS` that has this name and predicts curves."""
-    curves = {other: model for other, build in METHODS.items() if is_curve_model(model := build())}
-    if name in curves:
-        return FromCurves(curves[name])
-    known = list(dict.fromkeys([*MODELS, *curves]))
-    hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name.casefold(), known, n=1))
-    raise ValueError(f"There is no model {name!r}.{hint} Choose from {', '.join(known)}.")
+def named_models() -> dict[str, Callable[[], MarginModel]]:
+    """Return what each name means to the ranker and in a comparison: `MODELS`, and the losses that predict curves."""
+    with_curves = [name for name, build in METHODS.items() if name not in MODELS and is_curve_model(build())]
+    return MODELS | {name: partial(_margins_of_loss, name) for name in with_curves}
 
 
-def name_of(model: Any) -> str:
-    """Return a short name for whatever was given as a model."""
-    if model is None or isinstance(model, list | tuple):
-        return "blend"
-    return model if isinstance(model, str) else type(model).__name__
-
-
-def wants_every_level(model: MarginModel) -> bool:
-    """Tell whether a model is best with an indicator for every level of a category, or needs a reference level."""
-    if isinstance(model, Blend):
-        return all(wants_every_level(margin_model(member)) for member in model.models)
-    return isinstance(model, AdditiveHazards | KernelOdds | SurvivalForest | PairClassifier)
+def require_known(name: str, known: Collection[str], kind: str) -> None:
+    """Refuse a name of a model or a method that is not among the known ones, and suggest the nearest."""
+    if name not in known:
+        hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name.casefold(), known, n=1))
+        raise ValueError(f"There is no {kind} {name!r}.{hint} Choose from {', '.join(known)}.")

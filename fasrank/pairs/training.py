@@ -10,7 +10,7 @@ import numpy as np
 from fasrank.pairs.weights import FollowUp
 from fasrank.survival.curves import quantile_times
 
-GRID_SIZE = 32
+GRID_SIZE = 32  # steps of each curve; the rank of the margins and the time to fit grow with it
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,12 @@ class Training:
         """The share of those at risk who fail at each step, kept a little below 1."""
         at_risk = np.bincount(self.steps, minlength=len(self.grid) + 1)[:0:-1].cumsum()[::-1]
         return self._failures_in_step / (at_risk + 0.5)
+
+    @cached_property
+    def pooled_hazard(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct event times, also past the horizon, and the Nelson-Aalen cumulative hazard at each."""
+        times, counts = np.unique(self.time[self.event], return_counts=True)
+        return times, np.cumsum(counts / (len(self.time) - np.searchsorted(self.time, times)))
 
     @cached_property
     def residuals(self) -> np.ndarray:

@@ -101,7 +101,7 @@ def grow(
     steps: np.ndarray,
     failed: np.ndarray,
     rows: np.ndarray,
-    lottery: np.ndarray,
+    candidates: np.ndarray,
     n_tried: int,
     min_failures: float,
     state: np.ndarray,
@@ -113,7 +113,7 @@ def grow(
 ) -> int:
     """Grow one tree on the subjects ``rows``, and return its number of nodes.
 
-    ``columns`` is covariates x subjects, and features are drawn evenly from ``lottery``. The rows of ``tree`` are
+    ``columns`` is covariates x subjects, and features are drawn evenly from ``candidates``. The rows of ``tree`` are
     feature, child, and each node's span in ``rows``. Mutates ``rows`` and everything from ``state`` on.
     """
     feature, child, starts, stops = tree[0], tree[1], tree[2], tree[3]
@@ -124,7 +124,7 @@ def grow(
         failures = _describe(steps, failed, rows, start, stop, curves[node], table, terms)
         feature[node], best, tried = -1, -1.0, 0
         for _ in range(4 * n_tried if failures > 2 * min_failures else 0):
-            candidate = lottery[int(_draw(state) * len(lottery))]
+            candidate = candidates[int(_draw(state) * len(candidates))]
             column, usable = columns[candidate], 0
             for _ in range(CUTS_PER_FEATURE):
                 one = other = column[rows[start + int(_draw(state) * (stop - start))]]

@@ -1,56 +1,14 @@
-"""A cohort under a fitted model: its twins, its tournament, its best order, and the gaps in which others fit."""
-
-from collections.abc import Callable
+"""A cohort under a fitted model: its twins, its margins and its tournament."""
 
 import numpy as np
 
-from fasrank.ordering.low_rank.placement import Placement, place_by_margins
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.solve import solve
 from fasrank.pairs.base import MarginModel
+from fasrank.pairs.rows import distinct_rows, in_chunks
 from fasrank.system.memory import require_memory
-from fasrank.system.threads import map_in_threads
-
-_REFERENCE, _ANCHORS = 1000, 300  # each anchor costs a call of the model for each subject placed
-_CHUNK = 4096
 
 
-def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct rows, in an order that does not depend on the given one, and each row's index among them."""
-    rows = np.add(rows, 0.0, order="C")  # adding 0 turns -0.0 into 0.0
-    keys = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
-    order = np.argsort(keys, kind="stable")
-    new = np.ones(len(rows), dtype=bool)
-    for start in range(1, len(rows), _CHUNK):
-        run = rows[order[start - 1 : start + _CHUNK]]
-        new[start : start + _CHUNK] = (run[1:] != run[:-1]).any(axis=1)
-    index = np.empty(len(rows), dtype=np.int64)
-    index[order] = new.cumsum() - 1
-    return rows[order[new]], index
-
-
-def in_chunks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, n_jobs: int = 1) -> np.ndarray:
-    """Apply a function of rows a few thousand at a time, so that its temporary arrays stay small."""
-    head = function(rows[:_CHUNK])
-    result = np.empty((len(rows), *head.shape[1:]))
-    result[:_CHUNK] = head
-    starts = range(_CHUNK, len(rows), _CHUNK)
-    results = map_in_threads(function, [rows[start : start + _CHUNK] for start in starts], n_jobs)
-    for start, values in zip(starts, results, strict=True):
-        result[start : start + _CHUNK] = values
-    return result
-
-
-def spread(n: int, size: int) -> np.ndarray:
-    """Return at most ``size`` indices, evenly spread below n."""
-    return ((np.arange(min(n, size)) + 0.5) * (n / min(n, size))).astype(np.int64)
-
-
-def is_low_rank(model: MarginModel, profiles: np.ndarray) -> bool:
-    return model.factors(profiles[:1]) is not None
-
-
-class Cohort:
+class MergedCohort:
     """Subjects with their twins merged.
 
     Attributes
@@ -71,7 +29,7 @@ class Cohort:
         )
         self.group = profile[self._row]
         self.counts = np.bincount(self.group)
-        self.low_rank = is_low_rank(model, self.profiles)
+        self.low_rank = model.factors(self.profiles[:1]) is not None
 
     def group_margins(self) -> np.ndarray:
         """Return the exactly antisymmetric margins between the groups."""
@@ -100,32 +58,3 @@ class Cohort:
     def subjects_in(self, order: np.ndarray) -> np.ndarray:
         """Turn an order of the groups into one of the subjects."""
         return np.argsort(np.argsort(order)[self.group], kind="stable")
-
-
-class Reference:
-    """A sample of subjects in their best order, among whom any other subject finds a place.
-
-    Of low-rank margins it keeps only running sums; of others, the sample's profiles, which are its anchors.
-    """
-
-    def __init__(self, model: MarginModel, X: np.ndarray, seed: int) -> None:
-        self.model = model
-        size = _REFERENCE if is_low_rank(model, model.profiles(X[:1])) else _ANCHORS
-        sample = Cohort(model, X[spread(len(X), size)])
-        profiles, counts = sample.profiles, sample.counts
-        factors = model.factors(profiles)
-        margins = model.preferences(profiles, profiles)
-        weights = np.maximum(margins - margins.T, 0) * np.outer(counts, counts)
-        order = solve(weights, "local_search", seed=seed, n_jobs=1).order
-        self._gaps = None if factors is None else Placement.from_order(factors[1], order, counts)
-        self._anchors = (profiles[order], counts[order]) if factors is None else None
-
-    def place(self, profiles: np.ndarray) -> np.ndarray:
-        """Return the share of the sample that comes before each profile, whatever the other profiles are."""
-        return in_chunks(self._place, profiles)
-
-    def _place(self, profiles: np.ndarray) -> np.ndarray:
-        if self._gaps is not None and (factors := self.model.factors(profiles)):
-            return self._gaps.place(factors[0])
-        assert self._anchors is not None
-        return place_by_margins(self.model.preferences(profiles, self._anchors[0]), self._anchors[1])

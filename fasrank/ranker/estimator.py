@@ -5,29 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
-from fasrank.metrics import scorer
 from fasrank.ordering.backends import Backend, checked_name
-from fasrank.pairs.blend import Blend
+from fasrank.pairs.blend import Blend, name_of
+from fasrank.pairs.estimator import PairEstimator
 from fasrank.pairs.logistic import PairLogistic
-from fasrank.pairs.models import margin_model, name_of, wants_every_level
-from fasrank.pairs.training import Training
-from fasrank.pairs.weights import follow_up
-from fasrank.ranker.cohort import Cohort, Reference, distinct_rows, in_chunks
+from fasrank.pairs.models import margin_model
+from fasrank.ranker.cohort import MergedCohort
 from fasrank.ranker.ranking import Ranking, rank_cohort
-from fasrank.survival.censoring import horizon
-from fasrank.survival.columns import as_table
-from fasrank.survival.covariates import Covariates
-from fasrank.survival.outcome import split_outcome
-from fasrank.survival.screening import mid_ranks, screen
 from fasrank.system.cores import cores
 
 
-class PairwiseRanker(BaseEstimator):
+class PairwiseRanker(PairEstimator):
     """Rank subjects by risk from censored survival data.
 
     Parameters
@@ -97,32 +87,24 @@ class PairwiseRanker(BaseEstimator):
         self.censoring = censoring
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn the margins from a table or array of covariates and an outcome made by `fasrank.outcome`."""
-        checked_name(self.backend, {})
-        model, n_jobs = margin_model(self.model), cores(self.n_jobs)
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        table, (time, event) = as_table(X), split_outcome(y)
-        if len(table) != len(time):
-            raise ValueError(f"X has {len(table)} rows but y has {len(time)}. Give one outcome for each subject.")
-        covariates = Covariates(self.categorical, wants_every_level(model), self.covariates)
-        matrix = covariates.fit_transform(table)
-        if self.covariates is None:
-            screen(table, time, event)
-        tau = horizon(time, event, self.tau)
-        if matrix.shape[1] == 0:
-            raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")
+        """Learn the margins.
 
-        # Ties are broken by a mix of the covariates that depends on the order of neither the rows nor the columns.
-        mix = np.einsum("i,ij->j", event + mid_ranks(time), matrix)
-        order = np.lexsort((np.einsum("ij,j->i", matrix, mix), ~event, time))
-        matrix, time, event = matrix[order], time[order], event[order]
-        with threadpool_limits(1, user_api="blas"):  # threads change the rounding, and are slow on small matrices
-            followed = follow_up(matrix, time, event, tau, self.censoring, seed)
-            model.fit(Training(matrix, covariates.sources_, time, event, tau, followed, seed, n_jobs))
-            self._reference = Reference(model, matrix, seed)
-        self.model_, self.covariates_, self.tau_, self._seed = model, covariates, tau, seed
-        self.censoring_ = "marginal" if followed.own is None else "conditional"
-        self.weights_ = model.weights_ if isinstance(model, Blend) else {name_of(self.model): 1.0}
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+            Text categories, dates and missing values are allowed.
+        y : structured array of shape (n,)
+            From `fasrank.outcome` or scikit-survival.
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting():
+            checked_name(self.backend, {})
+            model = self.model_ = margin_model(self.model)
+            self._fit_margins(model, X, y)
+            self.weights_ = model.weights_ if isinstance(model, Blend) else {name_of(self.model): 1.0}
         return self
 
     def rank(self, X: Any, progress: bool = False) -> Ranking:
@@ -130,25 +112,35 @@ class PairwiseRanker(BaseEstimator):
 
         Where preferences form cycles, two subjects' order depends on who else is in the cohort.
         On Ctrl-C, the `fasrank.Interrupted` that is raised has the best result so far in ``.ranking``.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+        progress : bool
+            Show the solver's progress.
+
+        Returns
+        -------
+        Ranking
         """
         cohort = self._cohort(X)
         index = X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(len(cohort.group))
         settings = {"backend": self.backend, "time_limit": self.time_limit, "n_jobs": self.n_jobs}
         return rank_cohort(cohort, index, self.covariates_.report(X), seed=self._seed, progress=progress, **settings)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return each row's mid-rank percentile of risk among the training subjects, whatever the other rows are."""
-        rows, row = distinct_rows(self._matrix(X))
-        n_jobs = cores(self.n_jobs) if self.model_.thread_safe else 1
-        return 1 - in_chunks(lambda chunk: self._reference.place(self.model_.profiles(chunk)), rows, n_jobs)[row]
-
     def margins(self, X: Any) -> np.ndarray:
-        """Return the n x n matrix of P(i fails first) − P(j fails first), counting failures before the horizon."""
-        return self._cohort(X).margins()
+        """Predict the margin of every pair of subjects.
 
-    def score(self, X: Any, y: Any) -> float:
-        """Return Uno's C-index of `rank` on a cohort, as `fasrank.metrics.scorer` computes it."""
-        return scorer(self, X, y)
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n, n)
+            P(i fails first) − P(j fails first), counting failures before the horizon.
+        """
+        return self._cohort(X).margins()
 
     @property
     def coefficients_(self) -> pd.Series:
@@ -158,27 +150,6 @@ class PairwiseRanker(BaseEstimator):
             raise AttributeError("Only model='logistic' and model='interactions' have coefficients.")
         return pd.Series(self.model_.coef_ / self.covariates_.scale_, self.covariates_.get_feature_names_out())
 
-    @property
-    def n_features_in_(self) -> int:
-        return self.covariates_.n_features_in_
-
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        return self.covariates_.feature_names_in_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
-        return tags
-
-    def _cohort(self, X: Any) -> Cohort:
+    def _cohort(self, X: Any) -> MergedCohort:
         matrix = self._matrix(X)
-        return Cohort(self.model_, matrix, cores(self.n_jobs))
-
-    def _matrix(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        matrix = self.covariates_.transform(X)
-        if len(matrix) == 0:
-            raise ValueError("The cohort has no subjects.")
-        return matrix
+        return MergedCohort(self.model_, matrix, cores(self.n_jobs))

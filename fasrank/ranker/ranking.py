@@ -1,7 +1,7 @@
 """A cohort in order of risk, and how it gets there."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,15 @@ import pandas as pd
 from fasrank.ordering.low_rank.factored import net_score
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Interrupted, Solution
-from fasrank.ordering.solve import DENSE_LIMIT, solve
-from fasrank.ranker.cohort import Cohort, Reference, spread
+from fasrank.ordering.solve import needs_no_matrix, solve
+from fasrank.pairs.reference import Reference
+from fasrank.pairs.rows import spread
+from fasrank.ranker.cohort import MergedCohort
 from fasrank.survival.covariates import CovariateReport
 from fasrank.system.clock import now
 
 ANCHOR_LIMIT = 3000  # above this many distinct subjects, margins that are not of low rank go through anchors
-_ESTIMATING = 1000
+_ESTIMATING = 1000  # subjects enough to estimate the expected C-index, from a matrix of 8 MB
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +73,7 @@ class RankingInterrupted(Interrupted):
 class _Subjects(Tournament):
     """The tournament of a cohort's rows, twins apart. Its matrix is built only if someone asks for it."""
 
-    def __init__(self, cohort: Cohort, index: pd.Index) -> None:
+    def __init__(self, cohort: MergedCohort, index: pd.Index) -> None:
         self._set_items(len(index), index if index.is_unique and not index.equals(pd.RangeIndex(len(index))) else None)
         self._cohort = cohort
 
@@ -81,9 +83,16 @@ class _Subjects(Tournament):
         return self._matrix
 
 
-def rank_cohort(cohort: Cohort, index: pd.Index, report: CovariateReport, **settings: Any) -> Ranking:
+def _route(cohort: MergedCohort, backend: Any) -> Literal["matrix", "factors", "anchors"]:
+    """Choose how to order a cohort. The solver says when it can do without the matrix of low-rank margins."""
+    if cohort.low_rank:
+        return "factors" if needs_no_matrix(len(cohort.counts), backend) else "matrix"
+    return "anchors" if backend == "auto" and len(cohort.counts) > ANCHOR_LIMIT else "matrix"
+
+
+def rank_cohort(cohort: MergedCohort, index: pd.Index, report: CovariateReport, **settings: Any) -> Ranking:
     """Order a cohort by the route that suits its size. The settings are those of `solve`."""
-    large = settings["backend"] == "auto" and len(cohort.counts) > (DENSE_LIMIT if cohort.low_rank else ANCHOR_LIMIT)
+    route = _route(cohort, settings["backend"])
     pairs = cohort.model.comparable_pairs(cohort.profiles, cohort.counts)
     subjects = _Subjects(cohort, index)
 
@@ -93,7 +102,7 @@ def rank_cohort(cohort: Cohort, index: pd.Index, report: CovariateReport, **sett
         solution = replace(solution, order=cohort.subjects_in(order), tournament=subjects)
         return Ranking(rank, solution, 0.5 + mean_margin / 2, slack, report, index)
 
-    if large and not cohort.low_rank:
+    if route == "anchors":
         began = now()
         places = Reference(cohort.model, cohort.canonical_rows(), settings["seed"]).place(cohort.profiles)
         order = np.argsort(places, kind="stable")
@@ -102,7 +111,7 @@ def rank_cohort(cohort: Cohort, index: pd.Index, report: CovariateReport, **sett
             Solution(order, None, 0.0, "feasible", "auto", now() - began, [], subjects), order, mean_margin, None
         )
 
-    tournament = Tournament.from_factors(*cohort.factors()) if large else cohort.merged()
+    tournament = Tournament.from_factors(*cohort.factors()) if route == "factors" else cohort.merged()
 
     def from_solution(solution: Solution) -> Ranking:
         if tournament.factors is not None:
@@ -120,7 +129,7 @@ def rank_cohort(cohort: Cohort, index: pd.Index, report: CovariateReport, **sett
         raise RankingInterrupted(from_solution(stop.solution)) from None
 
 
-def _sampled_mean_margin(cohort: Cohort, order: np.ndarray) -> float:
+def _sampled_mean_margin(cohort: MergedCohort, order: np.ndarray) -> float:
     """Estimate the forward margins' sum for each comparable pair, from subjects spread evenly along the order."""
     groups = np.repeat(order, cohort.counts[order])[spread(len(cohort.group), _ESTIMATING)]
     profiles = cohort.profiles[groups]

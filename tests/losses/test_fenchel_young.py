@@ -5,10 +5,10 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import fasrank
 from fasrank.losses import AFTRanker, FenchelYoungRanker, Omega
-from fasrank.losses.base import Sample
 from fasrank.losses.targets import augmented_targets, weighted_targets
 from fasrank.simulate import ProportionalHazards
 from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.sample import Sample
 
 
 @pytest.mark.parametrize(

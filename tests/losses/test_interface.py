@@ -43,7 +43,7 @@ def test_scikit_learn_checks(name, monkeypatch):
         time = np.unique(np.asarray(y).ravel(), return_inverse=True)[1] + 1.0
         return time, np.ones(len(time), dtype=bool)
 
-    monkeypatch.setattr("fasrank.losses.base.split_outcome", as_outcome)
+    monkeypatch.setattr("fasrank.survival.sample.split_outcome", as_outcome)
     monkeypatch.setattr(losses.RiskEstimator, "score", lambda self, X, y: float(self.predict(X).std()))
     estimator = CoxRanker(ties="breslow") if name == "CoxRanker" else getattr(losses, name)()
     results = check_estimator(estimator, on_fail=None, on_skip=None)

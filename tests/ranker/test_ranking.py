@@ -64,7 +64,7 @@ def test_a_large_cohort_of_curves_is_ordered_without_a_matrix(wheel_ranker):
 def test_the_routes_for_large_cohorts_come_close_to_the_dense_one(monkeypatch, model, tolerance):
     ranker, cohort = PairwiseRanker(model).fit(*Wheel().sample(500)), Wheel().sample(600, seed=1)[0]
     dense = copy(ranker).set_params(backend="local_search").rank(cohort)
-    for limit in ("ranker.ranking.DENSE_LIMIT", "ranker.ranking.ANCHOR_LIMIT", "ordering.solve.DENSE_LIMIT"):
+    for limit in ("ranker.ranking.ANCHOR_LIMIT", "ordering.solve.DENSE_LIMIT"):
         monkeypatch.setattr(f"fasrank.{limit}", 100)
     large, margins = ranker.rank(cohort), ranker.margins(cohort)
     assert large.solution.cost is None

@@ -1,0 +1,74 @@
+"""From a table to a fitted model of margins, and from that to risks: what the ranker and a lone model share."""
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+from threadpoolctl import threadpool_limits
+
+from fasrank.estimator import SurvivalEstimator
+from fasrank.pairs.reference import Reference
+from fasrank.pairs.rows import distinct_rows, in_chunks
+from fasrank.pairs.training import Training
+from fasrank.pairs.weights import follow_up
+from fasrank.survival.censoring import horizon
+from fasrank.survival.sample import read_sample
+from fasrank.system.cores import cores
+
+if TYPE_CHECKING:
+    from fasrank.pairs.base import MarginModel
+
+
+class PairEstimator(SurvivalEstimator):
+    """An estimator whose risks come from pairwise margins.
+
+    The settings below are parameters of `PairwiseRanker`, which describes them. A lone model has their defaults.
+    """
+
+    tau: float | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
+    covariates: Iterable[Hashable] | None = None
+    categorical: Iterable[Hashable] | None = None
+    censoring: Any = "auto"
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Place each row among the training subjects, whatever the other rows are.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Mid-rank percentiles of risk, higher for an earlier event.
+        """
+        rows, row = distinct_rows(self._matrix(X))
+        reference, model = self._reference, self._reference.model
+        n_jobs = cores(self.n_jobs) if model.thread_safe else 1
+        return 1 - in_chunks(lambda chunk: reference.place(model.profiles(chunk)), rows, n_jobs)[row]
+
+    def _fit_margins(self, model: "MarginModel", X: Any, y: Any) -> None:
+        n_jobs, seed = cores(self.n_jobs), int(check_random_state(self.random_state).randint(2**31))
+        sample, covariates = read_sample(
+            X, y, columns=self.covariates, categorical=self.categorical, every_level=model.every_level, screened=True
+        )
+        tau = horizon(sample.time, sample.event, self.tau)
+        if sample.Z.shape[1] == 0:
+            raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")
+        Z, time, event, _ = sample.in_canonical_order()
+        with threadpool_limits(1, user_api="blas"):  # threads change the rounding, and are slow on small matrices
+            followed = follow_up(Z, time, event, tau, self.censoring, seed)
+            model.fit(Training(Z, covariates.sources_, time, event, tau, followed, seed, n_jobs))
+            self._reference = Reference(model, Z, seed)
+        self._keep_covariates(covariates)
+        self.tau_, self._seed = tau, seed
+        self.censoring_ = "marginal" if followed.own is None else "conditional"
+
+    def _matrix(self, X: Any) -> np.ndarray:
+        matrix = super()._matrix(X)
+        if len(matrix) == 0:
+            raise ValueError("The cohort has no subjects.")
+        return matrix

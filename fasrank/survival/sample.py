@@ -1,0 +1,102 @@
+"""The one way from a user's table, outcome and weights to the arrays that every model is fitted on."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fasrank.survival.columns import as_table
+from fasrank.survival.covariates import Covariates
+from fasrank.survival.outcome import read_numbers, split_outcome
+from fasrank.survival.screening import mid_ranks, refuse_text_ids, screen
+
+
+class Sample(NamedTuple):
+    """Checked training data: a standardised matrix, and positive weights."""
+
+    Z: np.ndarray
+    time: np.ndarray
+    event: np.ndarray
+    weight: np.ndarray
+
+    def subset(self, rows: np.ndarray) -> "Sample":
+        """Return the subjects that a mask or indices select."""
+        return Sample(*(values[rows] for values in self))
+
+    def in_canonical_order(self) -> "Sample":
+        """Sort by time, events first. Ties follow a mix of the covariates, whatever the order of rows and columns."""
+        mix = np.einsum("i,ij->j", self.event + mid_ranks(self.time), self.Z)
+        return self.subset(np.lexsort((np.einsum("ij,j->i", self.Z, mix), ~self.event, self.time)))
+
+
+def read_sample(
+    X: Any,
+    y: Any,
+    sample_weight: ArrayLike | None = None,
+    *,
+    columns: Iterable[Hashable] | None = None,
+    categorical: Iterable[Hashable] | None = None,
+    every_level: bool = False,
+    screened: bool = False,
+) -> tuple[Sample, Covariates]:
+    """Type, check, encode and standardise a training table.
+
+    Parameters
+    ----------
+    X, y, sample_weight
+        As given to an estimator's ``fit``. Rows of weight 0 are left out.
+    columns : list of column names, optional
+        Use only these, and question none of them.
+    categorical : list of column names, optional
+        Columns whose numbers are codes.
+    every_level : bool
+        Give a category's first level an indicator too.
+    screened : bool
+        Refuse any id or leaked outcome. Otherwise only text ids are refused, which a model would keep as levels.
+
+    Returns
+    -------
+    sample : Sample
+    covariates : Covariates
+        Fitted, to read later tables in the same way.
+    """
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None. Use fasrank.outcome(time, event).")
+    table, covariates = as_table(X), Covariates(categorical, every_level, columns)
+    Z = covariates.fit_transform(table)
+    time, event = split_outcome(y)
+    if len(Z) != len(time):
+        raise ValueError(f"X has {len(Z)} rows but y has {len(time)}. Give one outcome for each subject.")
+    if len(Z) == 1:
+        raise ValueError("Got 1 sample, and a risk needs at least two subjects to compare.")
+    if columns is None and screened:
+        screen(table, time, event)
+    elif columns is None and Z.shape[1] > len(covariates.report_.used):  # some column became several
+        refuse_text_ids(table, categorical)
+    if sample_weight is None:
+        return Sample(Z, time, event, np.ones(len(Z))), covariates
+    weight = _read_weights(sample_weight, event)
+    return _standardised_by_weight(Sample(Z, time, event, weight).subset(weight > 0), covariates), covariates
+
+
+def _standardised_by_weight(sample: Sample, covariates: Covariates) -> Sample:
+    """Rescale the matrix, and `covariates` with it, so that a penalty treats a weight of 2 as a repeated row."""
+    Z, weight = sample.Z, sample.weight
+    mean = np.where(np.ptp(Z, axis=0) > 0, np.average(Z, axis=0, weights=weight), Z[0])
+    spread = np.sqrt(np.average((Z - mean) ** 2, axis=0, weights=weight))
+    spread[spread == 0] = 1
+    covariates.mean_ += mean * covariates.scale_
+    covariates.scale_ *= spread
+    return sample._replace(Z=(Z - mean) / spread)
+
+
+def _read_weights(sample_weight: ArrayLike, event: np.ndarray) -> np.ndarray:
+    weight = read_numbers(sample_weight, "sample weight")
+    if weight.shape != event.shape:
+        raise ValueError(f"Got {len(weight)} sample weights for {len(event)} subjects. Give one for each.")
+    if (weight < 0).any():
+        raise ValueError(f"The sample weight in row {np.argmax(weight < 0)} is negative. Weights must be 0 or more.")
+    if not weight[event].any():
+        raise ValueError("Every event has a sample weight of zero, so there is nothing to fit.")
+    return weight
