@@ -15,8 +15,8 @@ from fasrank.survival.columns import as_table
 MAX_SUBJECTS = 2000  # a larger cohort is diagnosed on this many, spread evenly along its ranking
 WORTHWHILE_GAIN = 0.001  # of expected C-index: the last digit that anyone reports
 TOLERANCE = 0.001  # the share of its own pairs that a subject may be expected to lose within its range of ranks
-_ROUNDING = 1e-9
-_CHUNK = 256
+_ROUNDING = 1e-9  # a smaller margin is a tie
+_CHUNK = 256  # arcs at a time, each with a row of the margins
 
 
 class Cycle(NamedTuple):

@@ -4,8 +4,8 @@ import numpy as np
 from numba import njit
 from scipy.linalg.lapack import dposv
 
-_ROUNDS = 20
-_SWEEPS = 50
+_ROUNDS = 20  # an unfinished step still goes downhill, so more would only delay the next
+_SWEEPS = 50  # in each round: enough to find the zeros
 
 
 def lasso_step(

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import erfcx, expit, gammaincc, gammaln, log_ndtr
 
 _Derivatives = tuple[np.ndarray, np.ndarray, np.ndarray]
-_LAPLACE_ROUNDING = 1e-3
+_LAPLACE_ROUNDING = 1e-3  # of the scale: too little to move an estimate
 
 
 class Terms(NamedTuple):

@@ -1,4 +1,4 @@
-"""The one optimiser of the linear models: Newton's method with a line search, under an elastic net."""
+"""The one Newton search, for the losses and the smooth models of pairs: with a line search, under an elastic net."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -7,8 +7,13 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 _STEP_TOLERANCE = 1e-6  # convergence is quadratic, so the error after such a step is near 1e-12
-_MAX_STEPS = 300
-_MAX_FLAT_STEPS = 4
+_MAX_STEPS = 300  # far more than a fit with a minimum takes
+_FLAT, _MAX_FLAT_STEPS = 1e-11, 4  # several steps that gain this little for each subject are on the way to infinity
+_SUFFICIENT_DECREASE = 1e-4  # Armijo's usual share of the gain that the slope promises
+_ROUNDING = 1e-13  # the relative error of a loss, which must not reject the last, tiny steps
+_LENGTHS = 0.5 ** np.arange(50)  # halved down to the precision of a float
+_FIRST_FREED = 20  # lasso coefficients freed in one step, until more than this many are in use
+_GRAM_ROWS = 2048  # a block of this many stays in the processor's cache
 
 
 class Evaluation(NamedTuple):
@@ -39,56 +44,95 @@ class NoMinimum(ArithmeticError):
         self.direction = direction
 
 
-@np.errstate(all="ignore")  # a trial point may overflow, and the line search then rejects it
+class Penalty(NamedTuple):
+    """Σ lasso·|θ| + Σ ridge·θ²/2, with a weight for each parameter."""
+
+    lasso: np.ndarray
+    ridge: np.ndarray
+
+    def at(self, theta: np.ndarray) -> float:
+        return self.lasso @ np.abs(theta) + self.ridge @ theta**2 / 2
+
+
+class NewtonStep(NamedTuple):
+    """A `move` to the minimum of the quadratic model, along which the penalised loss starts with this `slope`.
+
+    It is `exact` if that model was convex and was solved, and `complete` if it frees every parameter that should move.
+    """
+
+    move: np.ndarray
+    slope: float
+    exact: bool
+    complete: bool
+
+
+class NewtonSearch:
+    """A point `theta` and its `loss`, which go downhill one step at a time. The penalty may change between steps."""
+
+    def __init__(self, objective: Callable[[np.ndarray], Evaluation], start: np.ndarray, total_weight: float) -> None:
+        self._objective, self._total_weight = objective, total_weight
+        self.theta, self.loss = start.copy(), objective(start)
+
+    def propose(self, penalty: Penalty) -> NewtonStep | None:
+        """Return the full step from here, or None if the loss or its derivatives are not finite."""
+        theta, (lasso, ridge), move = self.theta, penalty, np.zeros_like(self.theta)
+        gradient = self.loss.gradient + ridge * theta
+        active, complete = _working_set(theta, gradient, lasso)
+        if not active.any():
+            return NewtonStep(move, 0.0, exact=True, complete=True)
+        hessian = self.loss.hessian(active) + np.diag(ridge[active])
+        if not (_is_finite(self.loss) and np.isfinite(hessian).all()):
+            return None
+        move[active], exact = _newton_step(hessian, gradient[active], theta[active], lasso[active])
+        return NewtonStep(move, gradient @ move + lasso @ (np.abs(theta + move) - np.abs(theta)), exact, complete)
+
+    @np.errstate(all="ignore")  # a trial point may overflow, and is then rejected
+    def take(self, step: NewtonStep, penalty: Penalty) -> bool:
+        """Go along the longest of the halved steps that gains enough, and return whether there was one."""
+        value = self.loss.value + penalty.at(self.theta)
+        ceiling = value + _ROUNDING * (abs(value) + self._total_weight)
+        for length in _LENGTHS:
+            theta = self.theta + length * step.move
+            loss = self._objective(theta)
+            enough = ceiling + _SUFFICIENT_DECREASE * length * step.slope
+            if _is_finite(loss) and loss.value + penalty.at(theta) <= enough:
+                self.theta, self.loss = theta, loss
+                return True
+        return False
+
+
+@np.errstate(all="ignore")  # a search with no minimum overflows before it ends
 def minimise(objective: Objective, l1: float, l2: float, total_weight: float) -> np.ndarray:
     """Return the parameters that minimise the loss plus l1·Σ|slope| + l2·Σ slope²/2, or raise `NoMinimum`.
 
     Convergence is judged by the step and not by the gradient, which also vanishes on the way to infinity.
     """
-    theta = objective.start.copy()
-    lasso, ridge = np.zeros((2, len(theta)))
-    lasso[objective.slopes], ridge[objective.slopes] = l1, l2
-
-    def evaluate(point: np.ndarray) -> tuple[Evaluation, float]:
-        loss = objective(point)
-        total = loss.value + lasso @ np.abs(point) + ridge @ point**2 / 2
-        return loss, total if np.isfinite(total) and np.isfinite(loss.gradient).all() else np.nan
-
-    loss, value = evaluate(theta)
-    step, flat_steps = np.zeros_like(theta), 0
+    penalty = Penalty(*np.zeros((2, len(objective.start))))
+    penalty.lasso[objective.slopes], penalty.ridge[objective.slopes] = l1, l2
+    search = NewtonSearch(objective, objective.start, total_weight)
+    move, flat_steps = np.zeros_like(search.theta), 0
     for _ in range(_MAX_STEPS):
-        gradient = loss.gradient + ridge * theta
-        active, complete = _working_set(theta, gradient, lasso)
-        if not active.any():
-            return theta
-        hessian = loss.hessian(active) + np.diag(ridge[active])
-        if np.isnan(value) or not np.isfinite(hessian).all():
+        if (step := search.propose(penalty)) is None:
             break
-        step = np.zeros_like(theta)
-        step[active], exact = _newton_step(hessian, gradient[active], theta[active], lasso[active])
-        if exact and complete and (np.abs(step) <= _STEP_TOLERANCE * np.maximum(1, np.abs(theta))).all():
-            return theta + step
+        move = step.move
+        tiny = (np.abs(move) <= _STEP_TOLERANCE * np.maximum(1, np.abs(search.theta))).all()
+        if tiny and step.exact and step.complete:
+            return search.theta + move
+        flat_steps = flat_steps + 1 if step.complete and -step.slope < _FLAT * total_weight else 0
+        if flat_steps > _MAX_FLAT_STEPS or not search.take(step, penalty):
+            break
+    raise NoMinimum(move)
 
-        slope = gradient @ step + lasso @ (np.abs(theta + step) - np.abs(theta))
-        flat_steps = flat_steps + 1 if complete and -slope < 1e-11 * total_weight else 0
-        if flat_steps > _MAX_FLAT_STEPS:
-            break
-        rounding = 1e-13 * (abs(value) + total_weight)
-        for length in 0.5 ** np.arange(50):
-            trial_loss, trial_value = evaluate(theta + length * step)
-            if trial_value <= value + 1e-4 * length * slope + rounding:
-                break
-        else:
-            break
-        theta, loss, value = theta + length * step, trial_loss, trial_value
-    raise NoMinimum(step)
+
+def _is_finite(loss: Evaluation) -> bool:
+    return bool(np.isfinite(loss.value) and np.isfinite(loss.gradient).all())
 
 
 def gram(left: np.ndarray, weight: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Return leftᵀ·diag(weight)·right, in blocks of rows that stay in the processor's cache."""
+    """Return leftᵀ·diag(weight)·right, a block of rows at a time."""
     total = np.zeros((left.shape[1], right.shape[1]))
-    for start in range(0, len(weight), 2048):
-        rows = slice(start, start + 2048)
+    for start in range(0, len(weight), _GRAM_ROWS):
+        rows = slice(start, start + _GRAM_ROWS)
         total += (left[rows] * weight[rows, None]).T @ right[rows]
     return total
 
@@ -108,7 +152,7 @@ def _working_set(theta: np.ndarray, gradient: np.ndarray, lasso: np.ndarray) -> 
         return active, True
     pull = np.where(active, 0, np.abs(gradient) - lasso)
     waiting = np.argsort(-pull)[: np.count_nonzero(pull > 0)]
-    room = max(20, int(active.sum()))
+    room = max(_FIRST_FREED, int(active.sum()))
     active[waiting[:room]] = True
     return active, len(waiting) <= room
 

@@ -12,7 +12,7 @@ import numpy as np
 from fasrank.losses.newton import NoMinimum, Objective, columns, gram, minimise
 from fasrank.system.memory import require_memory
 
-_EVENTS_PER_COEFFICIENT = 3
+_EVENTS_PER_COEFFICIENT = 3  # with fewer, an unpenalised fit is mostly noise even if it exists
 _ALIAS_TOLERANCE = 1e-9  # the share of a column's variance that the earlier columns must leave unexplained
 
 

@@ -12,8 +12,8 @@ from fasrank.losses.smooth_pairs import ComparablePairs
 from fasrank.survival.censoring import CensoringCurve, horizon
 from fasrank.survival.sample import Sample
 
-_MIN_SIGMA = 1e-3
-_GRADIENT_TOLERANCE = 1e-6
+_MIN_SIGMA = 1e-3  # a narrower sigmoid is a step, with no gradient to follow
+_GRADIENT_TOLERANCE = 1e-6  # well above the error of the sum over pairs, 1e-9
 
 
 class SmoothCRanker(RiskEstimator):

@@ -7,7 +7,7 @@ from fasrank.losses.partial_likelihood import latest_first
 
 _SATURATED = 21.0  # the sigmoid is within 1e-9 of 0 or 1 from here on
 _TOP_FREQUENCY = 6.6  # and its spectrum is below 1e-9 from here on
-_BLOCK = 1 << 16
+_BLOCK = 1 << 16  # pairs at a time, which stay in the processor's cache
 
 
 class ComparablePairs:

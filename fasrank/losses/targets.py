@@ -11,7 +11,7 @@ from fasrank.system.options import option
 Curves = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (matrix, times) to survival probabilities
 
 _LEVELS = np.arange(1, 101) / 101  # quantiles at which Q steps; the target is unbiased for any Q, so few are needed
-_CHUNK = 10_000
+_CHUNK = 10_000  # subjects whose curves take 8 MB
 
 
 def require_follow_up(sample: Sample, censoring: CensoringCurve, tau: float) -> None:

@@ -1,15 +1,18 @@
 """An additive model of the hazard at each step of the time grid."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy.special import expit, logit, ndtr
 
 from fasrank.pairs.basis import SmoothBasis
 from fasrank.pairs.curves import CurveMargins
-from fasrank.pairs.priors import DRIFT, fit_with_priors
+from fasrank.pairs.priors import DRIFT, GridLikelihood, fit_with_priors
 from fasrank.pairs.training import Training
 
-_MAX_WAVES, _MAX_DRIFTING = 9, 12
-_SIGNIFICANCE = 0.01
+_MAX_WAVES, _MAX_DRIFTING = 9, 12  # their product bounds the parameters that drift adds, and so its time
+_SIGNIFICANCE = 0.01  # so that proportional hazards gain a drift in about one table of a hundred
 _BASELINE_RIDGE = 0.01  # keeps the baseline finite at a step that nobody survives
 
 
@@ -32,17 +35,16 @@ class AdditiveHazards(CurveMargins):
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design = basis.design(training.X)
         likelihood = _HazardLikelihood(training, design)
-        coefficients = fit_with_priors(likelihood, np.zeros(design.shape[1]), basis.owners, basis.kinds)
-        if self.drift and len(drifting := likelihood.unsteady(coefficients, basis.n_lines)):
+        start = np.append(logit(training.hazard), np.zeros(design.shape[1]))
+        theta = fit_with_priors(likelihood, start, basis.owners, basis.kinds)
+        if self.drift and len(drifting := likelihood.unsteady(theta, basis.n_lines)):
             likelihood.drifting = drifting
             owners = np.repeat(basis.owners[drifting], len(likelihood.waves))
             extra = (0, len(owners))
             kinds = np.pad(basis.kinds, extra, constant_values=DRIFT)
-            coefficients = fit_with_priors(
-                likelihood, np.pad(coefficients, extra), np.append(basis.owners, owners), kinds
-            )
-        self.baseline_, self.drifting_ = likelihood.baseline, likelihood.drifting
-        self.coefficients_, self.drifts_ = likelihood.unpack(coefficients)
+            theta = fit_with_priors(likelihood, np.pad(theta, extra), np.append(basis.owners, owners), kinds)
+        self.drifting_ = likelihood.drifting
+        self.baseline_, self.coefficients_, self.drifts_ = likelihood.unpack(theta)
 
     def profiles(self, X: np.ndarray) -> np.ndarray:
         design = self.basis_.design(X)
@@ -53,44 +55,43 @@ class AdditiveHazards(CurveMargins):
         return np.cumprod(expit(-log_odds), axis=1)
 
 
-class _HazardLikelihood:
+class _HazardLikelihood(GridLikelihood):
     """One Bernoulli trial for each subject at each step at which they are at risk.
 
-    The coefficients are those of the design, and then each drifting column's on cosine waves in time.
+    The parameters are the baseline, the coefficients of the design, and then each drifting column's on cosine waves in time.
     """
 
     def __init__(self, training: Training, design: np.ndarray) -> None:
-        size, self.design = len(training.grid), design
+        size = self.size = len(training.grid)
+        self.design = design
         self._at_risk = np.arange(size) < training.steps[:, None]
         self._failures = np.flatnonzero(training.failed), training.steps[training.failed] - 1
-        self.baseline = logit(training.hazard)
         self.drifting = np.zeros(0, dtype=np.int64)
         frequency = np.arange(1, min(size - 1, _MAX_WAVES) + 1)[:, None]
         self.waves = np.cos(np.pi * frequency * (np.arange(size) + 0.5) / size) / np.sqrt(frequency)
 
-    def unpack(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the steady coefficients, and what each drifting one gains at each step."""
-        steady, drifts = np.split(coefficients, [self.design.shape[1]])
-        return steady, drifts.reshape(len(self.drifting), len(self.waves)) @ self.waves
+    def unpack(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the baseline, the steady coefficients, and what each drifting one gains at each step."""
+        baseline, steady, drifts = np.split(theta, [self.size, self.size + self.design.shape[1]])
+        return baseline, steady, drifts.reshape(len(self.drifting), len(self.waves)) @ self.waves
 
-    def value(self, baseline: np.ndarray, coefficients: np.ndarray) -> float:
-        odds = self._odds(baseline, coefficients)
-        return np.log(odds[self._failures]).sum() - np.log(1 + odds).sum() - _BASELINE_RIDGE * baseline @ baseline / 2
+    def derivatives(self, theta: np.ndarray) -> tuple[float, np.ndarray, Callable[[], np.ndarray]]:
+        odds, baseline = self._odds(theta), theta[: self.size]
+        value = np.log(odds[self._failures]).sum() - np.log(1 + odds).sum() - _BASELINE_RIDGE * baseline @ baseline / 2
+        residual, weight = self._trials(odds)
+        gradient = [
+            residual.sum(axis=0) - _BASELINE_RIDGE * baseline,
+            residual.sum(axis=1) @ self.design,
+            (self.design[:, self.drifting].T @ residual @ self.waves.T).ravel(),
+        ]
+        return value, np.concatenate(gradient), partial(self._information, weight, len(theta))
 
-    def derivatives(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        residual, weight = self._trials(coefficients)
+    def _information(self, weight: np.ndarray, n_parameters: int) -> np.ndarray:
         design, lines, waves = self.design, self.design[:, self.drifting], self.waves
         scaled = design * np.sqrt(weight.sum(axis=1))[:, None]
-        gradient = np.concatenate(
-            [
-                residual.sum(axis=0) - _BASELINE_RIDGE * self.baseline,
-                residual.sum(axis=1) @ design,
-                (lines.T @ residual @ waves.T).ravel(),
-            ]
-        )
-        size, width = len(self.baseline), design.shape[1]
+        size, width = self.size, design.shape[1]
         steady = slice(size, size + width)
-        information = np.zeros((len(gradient), len(gradient)))  # the blocks on and below the diagonal, at first
+        information = np.zeros((n_parameters, n_parameters))  # the blocks on and below the diagonal, at first
         information[:size, :size] = np.diag(weight.sum(axis=0) + _BASELINE_RIDGE)
         information[steady, :size], information[steady, steady] = design.T @ weight, scaled.T @ scaled
         for index, line in enumerate(lines.T):
@@ -99,11 +100,11 @@ class _HazardLikelihood:
             start = steady.stop + index * len(waves)
             rows = np.hstack([waves * weighted.sum(axis=0), (weighted @ waves.T).T @ design, with_drifts])
             information[start : start + len(waves)] = rows
-        return gradient, np.tril(information) + np.tril(information, -1).T
+        return np.tril(information) + np.tril(information, -1).T
 
-    def unsteady(self, coefficients: np.ndarray, n_lines: int) -> np.ndarray:
+    def unsteady(self, theta: np.ndarray, n_lines: int) -> np.ndarray:
         """Return the lines whose score for some wave is significant, with Bonferroni's correction."""
-        (residual, weight), lines = self._trials(coefficients), self.design[:, :n_lines]
+        (residual, weight), lines = self._trials(self._odds(theta)), self.design[:, :n_lines]
         mean = lines.T @ weight / weight.sum(axis=0)
         scores = lines.T @ residual - mean * residual.sum(axis=0)
         variance = np.maximum((lines**2).T @ weight - mean**2 * weight.sum(axis=0), 0)
@@ -111,18 +112,17 @@ class _HazardLikelihood:
         strongest = np.argsort(-z, kind="stable")[:_MAX_DRIFTING]
         return strongest[2 * z.size * max(len(self.waves), 1) * ndtr(-z[strongest]) < _SIGNIFICANCE]
 
-    def _odds(self, baseline: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    def _odds(self, theta: np.ndarray) -> np.ndarray:
         """Return each subject's odds of failing at each step, which are 0 once they have left."""
-        steady, drifts = self.unpack(coefficients)
+        baseline, steady, drifts = self.unpack(theta)
         odds = np.outer(_bounded_exp(self.design @ steady), _bounded_exp(baseline))
         if len(drifts):
             odds *= _bounded_exp(self.design[:, self.drifting] @ drifts)
         odds *= self._at_risk
         return odds
 
-    def _trials(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _trials(self, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each trial's residual and variance."""
-        odds = self._odds(self.baseline, coefficients)
         residual = -odds / (1 + odds)
         weight = -residual * (1 + residual)
         residual[self._failures] += 1

@@ -7,10 +7,12 @@ from sklearn.utils.extmath import randomized_svd
 from fasrank.pairs.priors import CURVE, LINE
 
 MAX_LINES = 400  # a wider table is replaced by this many of its principal components
-_CLIP = 3.0
-_MAX_CURVED = 40
-_KNOTS = 48
-_WAVES = np.arange(1, 5)
+_CLIP = 3.0  # deviations, so that one outlier cannot turn a principal component
+_MAX_CURVED = 40  # each curved covariate adds five parameters to every Newton step
+_KNOTS = 48  # about one for every second percentile
+_TAIL = 0.005  # the share at each end that is flattened, as it is where typing errors lie
+_WAVES = np.arange(1, 5)  # up to two full turns; real effects bend less
+_RANGE, _RANGE_OF_LEVEL = 2.0, 1.4  # of a line with few values; two levels of a category then differ by about 2 too
 _RAW_SHARE = 0.6  # a line is this mix of the clipped value and its normal score
 
 
@@ -70,8 +72,9 @@ def _line(column: np.ndarray, one_of_several: bool) -> tuple[np.ndarray, np.ndar
     distinct = np.unique(ordered)
     if len(distinct) <= 3:
         # Scaling by the range, not the deviation, leaves a rare category with as small a say as its few rows deserve.
-        return distinct, (distinct - column.mean()) * (1.4 if one_of_several else 2.0) / (np.ptp(distinct) or 1.0)
-    knots = np.unique(ordered[(np.linspace(0.005, 0.995, _KNOTS) * len(column)).astype(np.int64)])
+        width = _RANGE_OF_LEVEL if one_of_several else _RANGE
+        return distinct, (distinct - column.mean()) * width / (np.ptp(distinct) or 1.0)
+    knots = np.unique(ordered[(np.linspace(_TAIL, 1 - _TAIL, _KNOTS) * len(column)).astype(np.int64)])
     knots = knots if len(knots) > 3 else distinct[np.unique(np.linspace(0, len(distinct) - 1, 5).astype(np.int64))]
     raw, normal = (_standardised(values, column, knots) for values in (knots, ndtri(_shares(ordered, knots))))
     return knots, _standardised(_RAW_SHARE * raw + (1 - _RAW_SHARE) * normal, column, knots)

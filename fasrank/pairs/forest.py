@@ -7,8 +7,11 @@ from fasrank.pairs.training import Training
 from fasrank.pairs.trees import MIN_LEAF, add_leaves, grow
 from fasrank.system.threads import map_in_threads
 
-_MAX_SAMPLE = 20_000
-_MAX_TRIED = 40
+_MAX_SAMPLE = 20_000  # subjects for each tree, which bounds its time and size
+_MAX_TRIED = 40  # covariates for each split, which bounds the time on a wide table
+_MIN_FAILURES = 3.0  # a leaf with fewer has a curve that is mostly noise
+_ENTRIES = 16  # of a lone covariate among the candidates for a split; enough to round a level's share well
+_THREADED_SAMPLE = 500  # a smaller tree takes less time than handing it to a thread
 
 
 class SurvivalForest(CurveMargins):
@@ -42,13 +45,11 @@ class SurvivalForest(CurveMargins):
         self.signs_ = np.where(association < 0, -1.0, 1.0)[self.columns_]
         columns, steps, failed = self._arranged(training.X).T.copy(), training.steps, training.failed.astype(np.float64)
         sample = min((n + 1) // 2, _MAX_SAMPLE)
-        min_failures = max(3.0, float(self.leaf_scale * np.sqrt(failed.mean() * sample)))
+        min_failures = max(_MIN_FAILURES, float(self.leaf_scale * np.sqrt(failed.mean() * sample)))
         # A category with many levels would otherwise crowd out the other covariates.
-        entries = np.ceil(16 / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
-        candidates, n_tried = (
-            np.repeat(np.arange(p), entries[self.columns_]),
-            int(np.clip(round(self.effort * np.sqrt(p)), 1, _MAX_TRIED)),
-        )
+        entries = np.ceil(_ENTRIES / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
+        candidates = np.repeat(np.arange(p), entries[self.columns_])
+        n_tried = int(np.clip(round(self.effort * np.sqrt(p)), 1, _MAX_TRIED))
         most_nodes = 2 * (sample // MIN_LEAF) + 1
 
         def one_tree(index: int) -> tuple[np.ndarray, ...]:
@@ -64,8 +65,8 @@ class SurvivalForest(CurveMargins):
             tree[1, leaves] = np.arange(len(leaves))
             return tree[0, :nodes].copy(), tree[1, :nodes].copy(), cut[:nodes].copy(), curves[leaves]
 
-        # A small tree takes less time than handing it to a thread.
-        self.trees_ = list(map_in_threads(one_tree, range(self.n_trees), training.n_jobs if sample > 500 else 1))
+        n_jobs = training.n_jobs if sample > _THREADED_SAMPLE else 1
+        self.trees_ = list(map_in_threads(one_tree, range(self.n_trees), n_jobs))
 
     def _arranged(self, X: np.ndarray) -> np.ndarray:
         return np.multiply(X[:, self.columns_], self.signs_, order="C")

@@ -1,5 +1,7 @@
 """A proportional-odds model, additive but for a smooth surface of interactions."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
@@ -7,12 +9,13 @@ from scipy.special import expit
 
 from fasrank.pairs.basis import SmoothBasis
 from fasrank.pairs.curves import CurveMargins
-from fasrank.pairs.priors import SURFACE, fit_with_priors
+from fasrank.pairs.priors import SURFACE, GridLikelihood, fit_with_priors
 from fasrank.pairs.training import Training
 
-_CENTRES = 100
-_BANDWIDTH = 1.3
-_TINY = 1e-100
+_CENTRES = 100  # enough for a surface this smooth; each adds a parameter to every Newton step
+_BANDWIDTH = 1.3  # in deviations of the subjects' spread: wide, since few events cannot support a rough surface
+_SURFACE_ROWS = 5000  # enough to learn that spread
+_TINY = 1e-100  # keeps the log of an impossible interval finite
 
 
 class KernelOdds(CurveMargins):
@@ -26,7 +29,9 @@ class KernelOdds(CurveMargins):
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design, owners = basis.design(training.X), basis.owners
         likelihood = _OddsLikelihood(training, design)
-        additive = fit_with_priors(likelihood, np.zeros(len(owners)), owners, basis.kinds)
+        start = np.append(np.log(1 / np.cumprod(1 - training.hazard) - 1), np.zeros(len(owners)))
+        theta = fit_with_priors(likelihood, start, owners, basis.kinds)
+        additive = theta[likelihood.size :]
 
         sources, source = np.unique(owners, return_inverse=True)
         effects = np.array([(design[:, owners == k] @ additive[owners == k]).std() for k in sources])
@@ -35,9 +40,9 @@ class KernelOdds(CurveMargins):
         likelihood.design = np.hstack([design, self.surface_.bumps(lines) @ self.surface_.whiten])
         extra = (0, self.surface_.whiten.shape[1])
         kinds = np.pad(basis.kinds, extra, constant_values=SURFACE)
-        coefficients = fit_with_priors(likelihood, np.pad(additive, extra), np.pad(owners, extra), kinds)
-        self.coefficients_ = np.append(coefficients[: len(owners)], self.surface_.whiten @ coefficients[len(owners) :])
-        self.baseline_ = likelihood.baseline
+        theta = fit_with_priors(likelihood, np.pad(theta, extra), np.pad(owners, extra), kinds)
+        self.baseline_, additive, surface = np.split(theta, [likelihood.size, len(start)])
+        self.coefficients_ = np.append(additive, self.surface_.whiten @ surface)
 
     def profiles(self, X: np.ndarray) -> np.ndarray:
         design = self.basis_.design(X)
@@ -53,7 +58,7 @@ class _Surface:
     """
 
     def __init__(self, lines: np.ndarray, relevance: np.ndarray, variance: float, seed: int) -> None:
-        lines = lines[:: 1 + len(lines) // 5000]
+        lines = lines[:: 1 + len(lines) // _SURFACE_ROWS]
         self._stretch = np.sqrt(relevance / (relevance @ lines.var(axis=0) or 1.0)) / _BANDWIDTH
         centres = np.random.default_rng(seed).standard_normal((_CENTRES, len(lines))) @ lines / np.sqrt(len(lines))
         self._centres, self._mean = centres * self._stretch, np.zeros(_CENTRES)
@@ -66,37 +71,36 @@ class _Surface:
         return np.exp(-cdist(lines * self._stretch, self._centres, "sqeuclidean") / 2) - self._mean
 
 
-class _OddsLikelihood:
+class _OddsLikelihood(GridLikelihood):
     """P(T ≤ t_k) = expit(baseline_k + score). Each subject's time lies between two of these, or past the last known."""
 
     def __init__(self, training: Training, design: np.ndarray) -> None:
         size, steps, failed = len(training.grid), training.steps, training.failed
-        self.design, self.baseline = design, np.log(1 / np.cumprod(1 - training.hazard) - 1)
+        self.design, self.size = design, size
         # Indices into the baseline with an infinity added at each end.
         self._ends = np.column_stack([steps - failed, np.where(failed, steps, size + 1)])
         # Half a subject who outlives the grid keeps the baseline finite if nobody else does.
         self._phantom = 0.5 * (self._ends[:, 0] < size).all()
 
-    def value(self, baseline: np.ndarray, coefficients: np.ndarray) -> float:
-        if not (np.diff(baseline) > 0).all():
-            return -np.inf
-        alive = self._alive(baseline, coefficients)
-        phantom = self._phantom * np.logaddexp(0, baseline[-1])
-        return np.log(np.maximum(alive[:, 0] - alive[:, 1], _TINY)).sum() - phantom
-
-    def derivatives(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        alive, size = self._alive(self.baseline, coefficients), len(self.baseline)
-        first = alive * (1 - alive) * [-1, 1] / np.maximum(alive[:, :1] - alive[:, 1:], _TINY)
-        second, across = first * (first + 1 - 2 * alive), first[:, 0] * first[:, 1]
-        beside = np.bincount(self._ends[:, 0], across, size + 1)[1:size]
-        own = np.diag(self._by_step(second).sum(axis=1) + 1e-9) + np.diag(beside, 1) + np.diag(beside, -1)
+    def derivatives(self, theta: np.ndarray) -> tuple[float, np.ndarray, Callable[[], np.ndarray]]:
+        size, (baseline, coefficients) = self.size, np.split(theta, [self.size])
+        alive, last = self._alive(baseline, coefficients), expit(baseline[-1])
+        chance = np.maximum(alive[:, :1] - alive[:, 1:], _TINY)
+        value = np.log(chance).sum() - self._phantom * np.logaddexp(0, baseline[-1])
+        first = alive * (1 - alive) * [-1, 1] / chance
         gradient = np.append(self._by_step(first).sum(axis=1), first.sum(axis=1) @ self.design)
-        last = expit(self.baseline[-1])
         gradient[size - 1] -= self._phantom * last
-        own[-1, -1] += self._phantom * last * (1 - last)
-        mixed = self._by_step(second + across[:, None]) @ self.design
-        scaled = self.design * np.sqrt(np.maximum(second.sum(axis=1) + 2 * across, 0))[:, None]
-        return gradient, np.block([[own, mixed], [mixed.T, scaled.T @ scaled]])
+
+        def information() -> np.ndarray:
+            second, across = first * (first + 1 - 2 * alive), first[:, 0] * first[:, 1]
+            beside = np.bincount(self._ends[:, 0], across, size + 1)[1:size]
+            own = np.diag(self._by_step(second).sum(axis=1) + 1e-9) + np.diag(beside, 1) + np.diag(beside, -1)
+            own[-1, -1] += self._phantom * last * (1 - last)
+            mixed = self._by_step(second + across[:, None]) @ self.design
+            scaled = self.design * np.sqrt(np.maximum(second.sum(axis=1) + 2 * across, 0))[:, None]
+            return np.block([[own, mixed], [mixed.T, scaled.T @ scaled]])
+
+        return value if (np.diff(baseline) > 0).all() else -np.inf, gradient, information
 
     def _alive(self, baseline: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """Return each subject's chance of outliving the two ends of their interval."""
@@ -106,6 +110,6 @@ class _OddsLikelihood:
 
     def _by_step(self, values: np.ndarray) -> csr_array:
         """Return a steps x subjects matrix of each subject's two values, which are 0 at an infinite end."""
-        steps = np.clip(self._ends.ravel() - 1, 0, len(self.baseline) - 1)
+        steps = np.clip(self._ends.ravel() - 1, 0, self.size - 1)
         starts = np.arange(0, values.size + 1, 2)
-        return csr_array((values.ravel(), steps, starts), shape=(len(values), len(self.baseline))).T
+        return csr_array((values.ravel(), steps, starts), shape=(len(values), self.size)).T

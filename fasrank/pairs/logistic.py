@@ -10,9 +10,11 @@ from fasrank.pairs.conditional import ConditionalMargins
 from fasrank.pairs.sample import sample_pairs
 from fasrank.pairs.training import Training
 
-_PAIRS, _PAIRS_IN_FOLD = 200_000, 20_000
+_PAIRS, _PAIRS_IN_FOLD = 200_000, 20_000  # the subjects, not the pairs, limit the accuracy beyond these
 _PENALTIES = 0.1 * 3.0 ** np.arange(9, -1, -1)  # strongest first, so that each fit starts from the last
-_PENALTY_WITHOUT_FOLDS = 10.0
+_PENALTY_WITHOUT_FOLDS = 10.0  # firm, since there are then under 20 failures
+_FOLDS, _ENOUGH_FAILURES = 5, 2000  # with this many held out, further folds rarely change the choice
+_CLEARLY_WORSE = 1.001  # a held-out loss this far above the lowest ends the path of penalties
 _MAX_INTERACTING = 24  # a wider table interacts through this many of its principal components
 
 
@@ -57,7 +59,7 @@ class PairLogistic(ConditionalMargins):
         self._learn_comparability(training)
 
     def _chosen_penalties(self, training: Training) -> tuple[float, float]:
-        folds = list(training.folds(5, enough=2000))
+        folds = list(training.folds(_FOLDS, _ENOUGH_FAILURES))
         if not folds:
             return _PENALTY_WITHOUT_FOLDS, _PENALTY_WITHOUT_FOLDS
 
@@ -68,7 +70,7 @@ class PairLogistic(ConditionalMargins):
                 held_out = sum(test(fit.minimise(linear or alpha, alpha, tolerance=1e-6))[0] for fit, test in losses)
                 if held_out < lowest:
                     lowest, chosen = held_out, alpha
-                elif held_out > lowest * 1.001:
+                elif held_out > lowest * _CLEARLY_WORSE:
                     break
             return float(chosen)
 

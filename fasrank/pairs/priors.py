@@ -1,85 +1,127 @@
 """Penalised likelihood in which the penalties are estimated too, by approximate marginal likelihood."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-# Each kind of term has a typical prior variance, and each covariate its own around that.
-LINE, CURVE, SURFACE, DRIFT = range(4)
-_LINE_VARIANCE, _SCORE_VARIANCE = 0.04, 0.8  # first guesses, for one line and at most for all together
-_RELATIVE_VARIANCE = np.array([1.0, 0.1, 0.5, 1.0])
-_PULL_TO_TYPICAL = np.array([10.0, 4.0, 2.0, 2.0])  # in degrees of freedom
-_EXTRA_SHRINKAGE = 1.5  # an order suffers less from too much penalty than from too little
-_MIN_ROUNDS, _MAX_ROUNDS = 4, 20
-_SETTLED = 1.0  # a step of less than one standard error
+from fasrank.losses.newton import Evaluation, NewtonSearch, Penalty
+
+LINE, CURVE, SURFACE, DRIFT = KINDS = range(4)
 
 
-class Likelihood(Protocol):
-    """A concave log likelihood in some coefficients and a baseline, which is not penalised."""
+@dataclass(frozen=True)
+class PriorSettings:
+    """Each kind of term has a typical prior variance, and each covariate its own around that.
 
-    baseline: np.ndarray
+    Attributes
+    ----------
+    line_variance, score_variance
+        First guesses: an effect of 0.2 for each deviation of one covariate, and under 1 for all of them together.
+    relative_variance
+        Of each kind against a line. Real effects are mostly straight, so curves start small.
+    pull_to_typical, pull_to_guess
+        In degrees of freedom. They keep a variance that rests on a few coefficients from collapsing to 0.
+    extra_shrinkage
+        Of the last step: an order suffers less from too much penalty than from too little.
+    updates
+        Of the variances for each Newton step, since they need no pass over the subjects.
+    min_rounds, max_rounds, settled
+        The variances lag behind the coefficients, so a few rounds always run. Then a step of less than one standard
+        error ends the search.
+    """
+
+    line_variance: float = 0.04
+    score_variance: float = 0.8
+    relative_variance: tuple[float, ...] = (1.0, 0.1, 0.5, 1.0)
+    pull_to_typical: tuple[float, ...] = (10.0, 4.0, 2.0, 2.0)
+    pull_to_guess: float = 2.0
+    extra_shrinkage: float = 1.5
+    updates: int = 2
+    min_rounds: int = 4
+    max_rounds: int = 20
+    settled: float = 1.0
+
+
+_SETTINGS = PriorSettings()
+
+
+class GridLikelihood(ABC):
+    """A concave log likelihood. Its parameters are an unpenalised baseline for each of `size` steps, then the rest."""
+
+    size: int
     design: np.ndarray
 
-    def value(self, baseline: np.ndarray, coefficients: np.ndarray) -> float: ...
+    @abstractmethod
+    def derivatives(self, theta: np.ndarray) -> tuple[float, np.ndarray, Callable[[], np.ndarray]]:
+        """Return the log likelihood, its gradient, and a function that gives the information."""
 
-    def derivatives(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the gradient and the information at the current baseline, whose parameters come first."""
+    def __call__(self, theta: np.ndarray) -> Evaluation:
+        value, gradient, information = self.derivatives(theta)
+        hessian = cache(information)  # the priors and the step both need it; with no lasso, nothing is masked
+        return Evaluation(-value, -gradient, lambda mask: hessian())
 
 
-def fit_with_priors(likelihood: Likelihood, start: np.ndarray, owners: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    """Return the coefficients, and leave the baseline in ``likelihood``.
+def fit_with_priors(likelihood: GridLikelihood, start: np.ndarray, owners: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """Return the baseline and the coefficients, of which those with the same owner and kind share a Gaussian prior.
 
-    Those with the same owner and kind share a Gaussian prior. Newton's steps for the coefficients alternate with
-    MacKay's updates for the priors' variances.
+    Newton's steps for the parameters alternate with MacKay's updates for the priors' variances.
     """
-    keys, group = np.unique(4 * owners + kinds, return_inverse=True)
-    spread = likelihood.design[:, : np.count_nonzero(kinds == LINE)].var(axis=0).sum()
-    line_variance = _SCORE_VARIANCE / max(spread, _SCORE_VARIANCE / _LINE_VARIANCE)
-    kind, typical = keys % 4, line_variance * _RELATIVE_VARIANCE
-    variance, coefficients = typical[kind], start
-    for done in range(1, _MAX_ROUNDS + 1):
-        model = _Quadratic(likelihood, coefficients)
-        for _ in range(2):
-            ridge = 1 / variance[group]
-            covariance = np.linalg.inv(model.information + np.diag(ridge))
-            target = covariance @ model.pull
-            freedom = np.bincount(group, np.clip(1 - ridge * np.diag(covariance), 0, 1))
-            squares = np.bincount(group, target**2)
-            guess = np.append(line_variance, typical[LINE] * _RELATIVE_VARIANCE[1:])
-            observed = typical * np.bincount(kind, squares / variance, 4)
-            typical = (observed + 2 * guess) / (np.bincount(kind, freedom, 4) + 2)
-            variance = (squares + _PULL_TO_TYPICAL[kind] * typical[kind]) / (freedom + _PULL_TO_TYPICAL[kind])
-        step = model.step_toward(target, ridge)
-        coefficients = coefficients + step
-        if done >= _MIN_ROUNDS and step @ model.information @ step < _SETTLED:
+    size = likelihood.size
+    priors = _Priors(owners, kinds, likelihood.design[:, : np.count_nonzero(kinds == LINE)].var(axis=0).sum())
+    search = NewtonSearch(likelihood, start, len(likelihood.design))
+
+    def step_under(ridge: np.ndarray) -> np.ndarray:
+        penalty, before = Penalty(np.zeros(len(start)), np.append(np.zeros(size), ridge)), search.theta
+        if step := search.propose(penalty):
+            search.take(step, penalty)
+        return (search.theta - before)[size:]
+
+    for done in range(1, _SETTINGS.max_rounds + 1):
+        information, pull = _without_baseline(search, size)
+        for _ in range(_SETTINGS.updates):
+            ridge = priors.ridge
+            priors.update(information, pull)
+        moved = step_under(ridge)
+        if done >= _SETTINGS.min_rounds and moved @ information @ moved < _SETTINGS.settled:
             break
-    model, ridge = _Quadratic(likelihood, coefficients), _EXTRA_SHRINKAGE / variance[group]
-    return coefficients + model.step_toward(np.linalg.solve(model.information + np.diag(ridge), model.pull), ridge)
+    step_under(_SETTINGS.extra_shrinkage * priors.ridge)
+    return search.theta
 
 
-class _Quadratic:
-    """The likelihood to second order about a point, with the baseline profiled out."""
+def _without_baseline(search: NewtonSearch, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return I and p of the log likelihood to second order, p·b − b·I·b/2, with the baseline profiled out."""
+    gradient, hessian = search.loss.gradient, search.loss.hessian(np.ones(len(search.theta), dtype=bool))
+    mixed = hessian[:size, size:]
+    profiled = mixed.T @ np.linalg.solve(hessian[:size, :size], np.column_stack([gradient[:size], mixed]))
+    information = hessian[size:, size:] - profiled[:, 1:]
+    return information, profiled[:, 0] - gradient[size:] + information @ search.theta[size:]
 
-    def __init__(self, likelihood: Likelihood, point: np.ndarray) -> None:
-        self._likelihood, self._point = likelihood, point
-        gradient, information = likelihood.derivatives(point)
-        size = len(likelihood.baseline)
-        mixed = information[:size, size:]
-        self._follow = np.linalg.solve(information[:size, :size], np.column_stack([gradient[:size], mixed]))
-        profiled = mixed.T @ self._follow
-        self.information = information[size:, size:] - profiled[:, 1:]
-        self.pull = gradient[size:] - profiled[:, 0] + self.information @ point
 
-    def step_toward(self, target: np.ndarray, ridge: np.ndarray) -> np.ndarray:
-        """Return the longest of the halved steps on which the penalised likelihood gains; move the baseline along."""
-        likelihood, step = self._likelihood, target - self._point
-        shift = self._follow[:, 0] - self._follow[:, 1:] @ step
+class _Priors:
+    """The variance of each group of coefficients. `spread` is the total variance of the lines."""
 
-        def gain(length: float) -> float:
-            point = self._point + length * step
-            return likelihood.value(likelihood.baseline + length * shift, point) - ridge @ point**2 / 2
+    def __init__(self, owners: np.ndarray, kinds: np.ndarray, spread: float) -> None:
+        keys, self._group = np.unique(len(KINDS) * owners + kinds, return_inverse=True)
+        self._kind = keys % len(KINDS)
+        self._line_guess = _SETTINGS.score_variance / max(spread, _SETTINGS.score_variance / _SETTINGS.line_variance)
+        self._typical = self._line_guess * np.array(_SETTINGS.relative_variance)
+        self._variance = self._typical[self._kind]
 
-        before = gain(0.0)
-        length = next((length for length in 0.5 ** np.arange(20) if gain(length) >= before), 0.0)
-        likelihood.baseline = likelihood.baseline + length * shift
-        return length * step
+    @property
+    def ridge(self) -> np.ndarray:
+        return 1 / self._variance[self._group]
+
+    def update(self, information: np.ndarray, pull: np.ndarray) -> None:
+        """Move each variance toward its coefficients' squares for each degree of freedom that they use."""
+        ridge, kind, to_guess = self.ridge, self._kind, _SETTINGS.pull_to_guess
+        covariance = np.linalg.inv(information + np.diag(ridge))
+        freedom = np.bincount(self._group, np.clip(1 - ridge * np.diag(covariance), 0, 1))
+        squares = np.bincount(self._group, (covariance @ pull) ** 2)
+        guess = np.append(self._line_guess, self._typical[LINE] * np.array(_SETTINGS.relative_variance[1:]))
+        observed = self._typical * np.bincount(kind, squares / self._variance, len(KINDS))
+        self._typical = (observed + to_guess * guess) / (np.bincount(kind, freedom, len(KINDS)) + to_guess)
+        to_typical = np.array(_SETTINGS.pull_to_typical)[kind]
+        self._variance = (squares + to_typical * self._typical[kind]) / (freedom + to_typical)

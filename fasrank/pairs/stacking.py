@@ -9,10 +9,10 @@ from sklearn.base import clone
 from fasrank.pairs.base import MarginModel
 from fasrank.pairs.training import Training
 
-_FOLDS = 3
-_ENOUGH_FAILURES = 1000
+_FOLDS = 3  # few, since each fits every member again
+_ENOUGH_FAILURES = 1000  # with this many held out, no further fold is fitted
 _BLOCK, _MAX_BLOCKS = 500, 20  # held-out subjects are compared within blocks, so the work does not grow as n²
-_PULL, _NO_PULL = 20.0, 1e-3
+_PULL, _NO_PULL = 20.0, 1e-3  # toward the prior, in held-out failures; the second only keeps a solve regular
 _GAIN_FROM_NOISE = 2.0  # on real cohorts, nine gains in ten are smaller; on the wheel, they are near 40
 
 

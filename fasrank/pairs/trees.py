@@ -8,8 +8,8 @@ its row among the leaves' curves of hazards.
 import numpy as np
 from numba import njit
 
-MIN_LEAF = 3
-CUTS_PER_FEATURE = 2
+MIN_LEAF = 3  # subjects, so that no leaf is one person's outcome
+CUTS_PER_FEATURE = 2  # few random cuts keep the trees unlike each other, and need no sort
 CROSSING_ALLOWANCE = 3.0  # the chi-squared of early against late risk counts only beyond what noise often gives
 
 

@@ -12,10 +12,10 @@ from fasrank.survival.censoring import CensoringCurve
 from fasrank.survival.curves import checked_curves, fresh_curve_model, quantile_times
 from fasrank.survival.outcome import outcome
 
-_KNOTS = 64
+_KNOTS = 64  # times at which each subject's chance is kept, so that memory grows as n
 _FLOOR = 0.03  # a model's smaller chances are mostly extrapolation, and would let a few pairs decide everything
-_SIGNIFICANCE = 0.001
-_RIDGE = 10.0
+_SIGNIFICANCE = 0.001  # strict, since a needless model of censoring adds variance to every weight
+_RIDGE = 10.0  # keeps that model's weights moderate
 
 
 @dataclass(frozen=True, eq=False)

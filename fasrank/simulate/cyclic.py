@@ -10,7 +10,7 @@ from scipy.special import erf, ndtr
 
 from fasrank.simulate.model import Model
 
-_NOISE = 0.02
+_NOISE = 0.02  # breaks ties, and leaves the modes apart
 
 
 class Mixture(Model):

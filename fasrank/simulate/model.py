@@ -13,7 +13,7 @@ from fasrank.simulate.oracle import Oracle
 from fasrank.survival.outcome import outcome
 from fasrank.system.memory import require_memory
 
-_PILOT_SIZE = 50_000
+_PILOT_SIZE = 50_000  # times enough to hit a share of censoring within about 0.002
 
 
 class Model(ABC):

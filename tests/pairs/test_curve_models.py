@@ -24,17 +24,12 @@ def test_derivatives_match_finite_differences(training_of, kind, censoring):
     likelihood, size, width = kind(training, training.X), len(training.grid), 3
     if kind is _HazardLikelihood:
         likelihood.drifting, width = np.array([2, 0]), 3 + 2 * len(likelihood.waves)
-    point = np.append(likelihood.baseline, np.random.default_rng(0).normal(0, 0.3, width))
-
-    def derivatives(at):
-        likelihood.baseline = at[:size]
-        return likelihood.derivatives(at[size:])
-
-    gradient, information = derivatives(point)
+    point = np.append(np.linspace(-2, 1, size), np.random.default_rng(0).normal(0, 0.3, width))
+    _, gradient, information = likelihood.derivatives(point)
+    np.testing.assert_allclose(gradient, approx_fprime(point, lambda at: likelihood.derivatives(at)[0]), atol=1e-4)
     np.testing.assert_allclose(
-        gradient, approx_fprime(point, lambda at: likelihood.value(at[:size], at[size:])), atol=1e-4
+        information(), -approx_fprime(point, lambda at: likelihood.derivatives(at)[1]), atol=1e-3
     )
-    np.testing.assert_allclose(information, -approx_fprime(point, lambda at: derivatives(at)[0]), atol=1e-3)
 
 
 @pytest.mark.parametrize(
