@@ -75,7 +75,12 @@ class Comparison:
     repeats: int
 
     def to_text(self) -> pd.DataFrame:
-        """Return the methods that ran, with their figures rounded for reading."""
+        """Return the methods that ran, with their figures rounded for reading.
+
+        Returns
+        -------
+        DataFrame of str
+        """
         rows = {
             name: [
                 f"{row['uno']:.3f} ({row['low']:.3f} to {row['high']:.3f})",
@@ -139,6 +144,10 @@ def compare(
         order, or in place of a result an object whose ``message`` says why there is none.
     on_progress : callable, optional
         Called with the number of fits done and their total.
+
+    Returns
+    -------
+    Comparison
     """
     time, event = split_outcome(y)
     y, X, listed, coded = outcome(time, event), as_table(X), as_names(covariates), as_names(categorical)
@@ -175,7 +184,19 @@ def compare_with_baselines(
     ids: Any = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Comparison:
-    """Cross-validate a fitted ranker's settings, under `label`, beside Cox, the logistic model and the forest."""
+    """Cross-validate a fitted ranker's settings, under `label`, beside Cox, the logistic model and the forest.
+
+    Parameters
+    ----------
+    ranker : PairwiseRanker
+    X, y, ids, on_progress
+        As in `compare`.
+    label : str
+
+    Returns
+    -------
+    Comparison
+    """
     own = clone(ranker).set_params(backend="auto", time_limit=None, n_jobs=1)
     methods = {label: own} | {name: name for name in ("cox", "logistic", "forest") if name != label}
     settings: dict[str, Any] = {

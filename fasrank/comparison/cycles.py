@@ -20,7 +20,14 @@ _CHUNK = 256  # arcs at a time, each with a row of the margins
 
 
 class Cycle(NamedTuple):
-    """Three subjects, each likelier to fail before the next and the last before the first, with those margins."""
+    """Three subjects, each likelier to fail before the next and the last before the first, with those margins.
+
+    Attributes
+    ----------
+    subjects : tuple
+        Their ids.
+    margins : tuple of float
+    """
 
     subjects: tuple[Any, Any, Any]
     margins: tuple[float, float, float]
@@ -117,6 +124,10 @@ def diagnose(
         The result of ``ranker.rank(X)``, if it is at hand.
     cycles : int
         How many to list.
+
+    Returns
+    -------
+    Diagnosis
     """
     require_pairwise(ranker)
     table = as_table(X)

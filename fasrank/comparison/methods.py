@@ -12,7 +12,12 @@ from fasrank.ranker.estimator import PairwiseRanker
 
 
 def method_names() -> list[str]:
-    """Return the names of the pairwise models, the default first, and then those of the other estimators."""
+    """Return the names of the pairwise models, the default first, and then those of the other estimators.
+
+    Returns
+    -------
+    list of str
+    """
     return list(dict.fromkeys([*MODELS, *METHODS]))
 
 

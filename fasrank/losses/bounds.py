@@ -19,6 +19,11 @@ def score_error_bound(risk: ArrayLike, true_risk: ArrayLike, lipschitz: float) -
         that gives the tightest bound is used.
     lipschitz : float
         An L with ``|margin(x, x')| <= L * |f*(x) − f*(x')|``: see `lipschitz_constant` and `measured_lipschitz`.
+
+    Returns
+    -------
+    float
+        In units of the C-index.
     """
     risk, true_risk = read_numbers(risk, "risk"), read_numbers(true_risk, "true risk")
     if len(risk) != len(true_risk) or not len(risk):
@@ -40,6 +45,11 @@ def fenchel_young_bound(excess_loss: float, lipschitz: float, gamma: float = 1.0
         `lipschitz_constant` do not apply; see `measured_lipschitz`.
     gamma : float
         A γ with Ω'' ≥ 1/γ²: 1 for the squared loss, and the root of the largest mean time for the log link.
+
+    Returns
+    -------
+    float
+        In units of the C-index.
     """
     _require_non_negative(excess_loss=excess_loss, lipschitz=lipschitz, gamma=gamma)
     return float(4 * lipschitz * gamma * np.sqrt(excess_loss))
@@ -54,6 +64,10 @@ def lipschitz_constant(model: str, scale: float = 1.0) -> float:
         For "cox", f* is the log hazard ratio. The others are AFT models, where f* is minus the location.
     scale : float
         The scale of the AFT noise; for heteroscedastic log-normal noise, the smallest.
+
+    Returns
+    -------
+    float
     """
     if model == "cox":
         return 0.5
@@ -65,7 +79,18 @@ def lipschitz_constant(model: str, scale: float = 1.0) -> float:
 
 
 def measured_lipschitz(margins: ArrayLike, values: ArrayLike) -> float:
-    """Return the least L with ``|margins[i, j]| <= L * |values[i] − values[j]|`` on one cohort; it may be infinite."""
+    """Return the least L with ``|margins[i, j]| <= L * |values[i] − values[j]|`` on one cohort; it may be infinite.
+
+    Parameters
+    ----------
+    margins : array of shape (n, n)
+    values : array of shape (n,)
+        Each subject's optimal risk, or mean time.
+
+    Returns
+    -------
+    float
+    """
     size, values = np.abs(np.asarray(margins, dtype=np.float64)), read_numbers(values, "value")
     if size.shape != (len(values), len(values)):
         raise ValueError(f"margins must have a row and a column for each of {len(values)} values, got {size.shape}.")

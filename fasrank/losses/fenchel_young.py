@@ -75,7 +75,16 @@ class FenchelYoungRanker(RiskEstimator):
         return super()._risk(Z) - self._mean_score
 
     def predict_time(self, X: Any) -> np.ndarray:
-        """Return the estimate of E[min(T, tau) | x]."""
+        """Return the estimate of E[min(T, tau) | x].
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         score = -self.predict(X)
         return self._omega().inverse_gradient(score)
 

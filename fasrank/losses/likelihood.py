@@ -192,6 +192,19 @@ def fit_aft(
     l1_ratio: float = 0.0,
     names: Sequence[str] | None = None,
 ) -> ParametricFit:
-    """Fit an accelerated failure time model with no preparation or checking of the data, like `fit_cox`."""
+    """Fit an accelerated failure time model with no preparation or checking of the data, like `fit_cox`.
+
+    Parameters
+    ----------
+    Z, time, event, weight, alpha, l1_ratio, names
+        As in `fit_cox`.
+    distribution : str
+        As in `AFTRanker`.
+
+    Returns
+    -------
+    ParametricFit
+        With ``risk(Z)`` and ``survival(Z, times)``.
+    """
     weight = np.ones(len(time)) if weight is None else weight
     return fit_parametric(aft_model(distribution), Z, time, event, weight, alpha, l1_ratio, names)

@@ -39,7 +39,17 @@ class Omega:
     inverse_gradient: _Function
 
     def loss(self, score: ArrayLike, time: ArrayLike) -> np.ndarray:
-        """Return the loss of each score against its time, which is 0 where the score predicts that time."""
+        """Return the loss of each score against its time, which is 0 where the score predicts that time.
+
+        Parameters
+        ----------
+        score, time : array-like
+            The two broadcast.
+
+        Returns
+        -------
+        ndarray
+        """
         score, time = np.asarray(score, dtype=np.float64), np.asarray(time, dtype=np.float64)
         mean = self.inverse_gradient(score)
         return self.value(time) - self.value(mean) - score * (time - mean)

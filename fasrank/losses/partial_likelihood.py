@@ -160,6 +160,11 @@ def fit_cox(
         As in `CoxRanker`.
     names : sequence of str, optional
         The columns' names, for messages.
+
+    Returns
+    -------
+    CoxFit
+        With the ``estimate`` and ``survival(Z, times)``.
     """
     weight = np.ones(len(time)) if weight is None else weight
     sets = RiskSets(time, event, weight, ties)

@@ -56,7 +56,17 @@ class Concordance:
         return math.sqrt(self.influence @ self.influence)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Return a confidence interval, built on the logit scale so that it stays within 0 and 1."""
+        """Return a confidence interval, built on the logit scale so that it stays within 0 and 1.
+
+        Parameters
+        ----------
+        level : float
+            The coverage, between 0 and 1.
+
+        Returns
+        -------
+        low, high : float
+        """
         return logit_interval(self.estimate, self.standard_error, level, self.n_disjoint)
 
     def __float__(self) -> float:
@@ -96,6 +106,11 @@ def concordance(
     convention : {"default", "sksurv", "r"}
         ``"sksurv"`` weights by 1/G(t)² and ties risks within 1e-8, as scikit-survival does. ``"r"`` counts
         events at `tau` too and ties times within 1.49e-8, as R's survival package does.
+
+    Returns
+    -------
+    Concordance
+        The ``estimate``, with its ``standard_error`` and ``interval()``.
 
     Examples
     --------

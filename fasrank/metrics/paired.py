@@ -12,14 +12,28 @@ from fasrank.metrics.cindex import Concordance, concordance, normal_quantile
 
 @dataclass(frozen=True)
 class Difference:
-    """One C-index less another on the same subjects, with the standard error of that difference."""
+    """One C-index less another on the same subjects, with the standard error of that difference.
+
+    Attributes
+    ----------
+    estimate, standard_error : float
+    """
 
     estimate: float
     standard_error: float
 
     @classmethod
     def between(cls, first: Concordance, second: Concordance) -> Self:
-        """Return `first` less `second`, which were measured on the same subjects."""
+        """Return `first` less `second`, which were measured on the same subjects.
+
+        Parameters
+        ----------
+        first, second : Concordance
+
+        Returns
+        -------
+        Difference
+        """
         return cls(first.estimate - second.estimate, float(np.linalg.norm(first.influence - second.influence)))
 
     @property
@@ -30,7 +44,17 @@ class Difference:
         return math.erfc(abs(self.estimate) / self.standard_error / math.sqrt(2))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Return a normal confidence interval."""
+        """Return a normal confidence interval.
+
+        Parameters
+        ----------
+        level : float
+            The coverage, between 0 and 1.
+
+        Returns
+        -------
+        low, high : float
+        """
         reach = normal_quantile(level) * self.standard_error
         return self.estimate - reach, self.estimate + reach
 

@@ -15,6 +15,15 @@ def risk_of(estimator: Any, X: Any) -> NDArray[np.float64]:
     """Return a fitted estimator's risks for the cohort `X`: from ``rank`` wherever it exists, else from ``predict``.
 
     It looks inside pipelines and fitted searches such as ``GridSearchCV``, however they are nested.
+
+    Parameters
+    ----------
+    estimator : estimator
+    X : DataFrame or array of shape (n, n_features)
+
+    Returns
+    -------
+    ndarray of shape (n,)
     """
     if hasattr(estimator, "rank"):
         return estimator.rank(X).risk

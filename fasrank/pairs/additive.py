@@ -58,7 +58,7 @@ class AdditiveHazards(CurveMargins):
 class _HazardLikelihood(GridLikelihood):
     """One Bernoulli trial for each subject at each step at which they are at risk.
 
-    The parameters are the baseline, the coefficients of the design, and then each drifting column's on cosine waves in time.
+    The parameters are the baseline, the design's coefficients, and each drifting column's on cosine waves in time.
     """
 
     def __init__(self, training: Training, design: np.ndarray) -> None:

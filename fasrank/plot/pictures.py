@@ -36,6 +36,10 @@ def plot_margins(
     labels : sequence, optional
         The subjects' ids, shown if there are at most 30.
     ax : Axes, optional
+
+    Returns
+    -------
+    Axes
     """
     matrix, order = np.asarray(margins), np.argsort(-read_numbers(risk, "risk"), kind="stable")
     n = len(order)
@@ -71,6 +75,10 @@ def plot_survival(y: Any, risk: ArrayLike, groups: int = 3, time_label: str = "T
     groups : int
     time_label : str
     ax : Axes, optional
+
+    Returns
+    -------
+    Axes
     """
     time, event = split_outcome(y, need_events=False)
     if groups < 1 or len(risks := read_numbers(risk, "risk")) != len(time):
@@ -95,7 +103,17 @@ def plot_survival(y: Any, risk: ArrayLike, groups: int = 3, time_label: str = "T
 
 
 def plot_comparison(comparison: Comparison, ax: Axes | None = None) -> Axes:
-    """Draw each method's cross-validated Uno's C with its 95% interval, best at the top."""
+    """Draw each method's cross-validated Uno's C with its 95% interval, best at the top.
+
+    Parameters
+    ----------
+    comparison : Comparison
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
     table = comparison.table.dropna(subset="uno")
     ax = _rows(_axes(ax), table.index)
     colours = [RED if name == comparison.reference else BLUE for name in table.index]
@@ -107,7 +125,17 @@ def plot_comparison(comparison: Comparison, ax: Axes | None = None) -> Axes:
 
 
 def plot_coefficients(coefficients: pd.Series, ax: Axes | None = None) -> Axes:
-    """Draw coefficients by name, as bars in the order given."""
+    """Draw coefficients by name, as bars in the order given.
+
+    Parameters
+    ----------
+    coefficients : Series
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
     ax = _rows(_axes(ax), coefficients.index)
     ax.barh(range(len(coefficients)), coefficients, color=np.where(coefficients > 0, RED, BLUE), height=0.6)
     ax.axvline(0, color=GREY, linewidth=0.8)

@@ -96,7 +96,15 @@ def write_comparison_report(
     notes: Sequence[str] = (),
     time_label: str = "Time",
 ) -> None:
-    """Write one self-contained HTML page about a comparison of methods. It names no subject. See `write_report`."""
+    """Write one self-contained HTML page about a comparison of methods. It names no subject.
+
+    Parameters
+    ----------
+    path : path-like
+    comparison : Comparison
+    facts, notes, time_label
+        As in `write_report`.
+    """
     parts = [*_methods(comparison), *_held_out_curves(comparison, time_label)]
     _write(path, "Comparison of methods", parts, facts, notes)
 

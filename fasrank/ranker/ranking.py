@@ -54,7 +54,12 @@ class Ranking:
         return 1 - (self.rank - 0.5) / len(self.rank)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the columns ``rank`` and ``risk``, under the cohort's index."""
+        """Return the columns ``rank`` and ``risk``, under the cohort's index.
+
+        Returns
+        -------
+        DataFrame
+        """
         return pd.DataFrame({"rank": self.rank, "risk": self.risk}, index=self.index)
 
     def __repr__(self) -> str:

@@ -63,7 +63,16 @@ class Wheel(Mixture):
             raise ValueError(f"The wheel needs n_features of at least 2, got {self.n_features}.")
 
     def angle(self, X: ArrayLike) -> np.ndarray:
-        """Return each row's place on the wheel, in [0, 1]."""
+        """Return each row's place on the wheel, in [0, 1].
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         X = self._checked(X)
         return np.arctan2(X[:, 1], X[:, 0]) / (2 * np.pi) % 1
 

@@ -63,14 +63,33 @@ class Model(ABC):
         return X, outcome(np.minimum(time, dropout), time <= dropout)
 
     def survival(self, X: ArrayLike, times: ArrayLike) -> np.ndarray:
-        """Return the true P(T > t | x), of shape (n, len(times))."""
+        """Return the true P(T > t | x).
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+        times : float or array of shape (k,)
+
+        Returns
+        -------
+        ndarray of shape (n, k)
+        """
         with np.errstate(divide="ignore", over="ignore"):
             return self._survival(self._checked(X), np.log(np.maximum(np.atleast_1d(times), 0.0)))
 
     def margins(self, X: ArrayLike, tau: float | None = None) -> np.ndarray:
-        """Return the true P(i fails first) - P(j fails first), of shape (n, n).
+        """Return the true P(i fails first) - P(j fails first).
 
         With a horizon `tau`, only a first failure before it counts, and the integral is taken on a grid.
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+        tau : float, optional
+
+        Returns
+        -------
+        ndarray of shape (n, n)
         """
         X = self._checked(X)
         require_memory(40 * len(X) ** 2, f"The true margins of {len(X):,} subjects")
@@ -86,18 +105,49 @@ class Model(ABC):
         return first - first.T
 
     def pair_probabilities(self, X: ArrayLike) -> np.ndarray:
-        """Return the true P(T_i < T_j | x_i, x_j), of shape (n, n)."""
+        """Return the true P(T_i < T_j | x_i, x_j).
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n, n)
+        """
         return (1 + self.margins(X)) / 2
 
     def oracle(self, X: ArrayLike, tau: float | None = None) -> Oracle:
-        """Return the judge of risk scores on the cohort `X`, up to the horizon `tau` (None for no horizon)."""
+        """Return the judge of risk scores on the cohort `X`, up to the horizon `tau` (None for no horizon).
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+        tau : float, optional
+
+        Returns
+        -------
+        Oracle
+        """
         margins = self.margins(X, tau)
         alive = self.survival(X, [np.inf if tau is None else tau])[:, 0]
         n = len(alive)
         return Oracle(margins, pairs=float(n * (n - 1) - alive.sum() ** 2 + alive @ alive) / 2)
 
     def best_c(self, tau: float | None = None, n: int = 2000, seed: int = 0) -> float:
-        """Return the best expected C-index on a fresh cohort of `n`, which tends to that of the population."""
+        """Return the best expected C-index on a fresh cohort of `n`, which tends to that of the population.
+
+        Parameters
+        ----------
+        tau : float, optional
+            The horizon.
+        n, seed : int
+            The size of the cohort, and what draws it.
+
+        Returns
+        -------
+        float
+        """
         return self.oracle(self._draw_covariates(n, np.random.default_rng(seed)), tau).best_c
 
     def _checked(self, X: ArrayLike) -> np.ndarray:

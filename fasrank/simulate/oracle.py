@@ -27,14 +27,32 @@ class Oracle:
             raise ValueError("No pair can be compared: give at least two subjects, and a later horizon.")
 
     def expected_c(self, risk: ArrayLike) -> float:
-        """Return the expected C-index of `risk`, where higher means an earlier event and a tie counts half."""
+        """Return the expected C-index of `risk`, where higher means an earlier event and a tie counts half.
+
+        Parameters
+        ----------
+        risk : array of shape (n,)
+
+        Returns
+        -------
+        float
+        """
         risk = np.asarray(risk, dtype=np.float64)
         if risk.shape != (len(self.margins),) or np.isnan(risk).any():
             raise ValueError(f"risk must be {len(self.margins)} numbers with no NaN, got shape {risk.shape}.")
         return 0.5 + float(np.einsum("ij,ij->", self.margins, risk[:, None] > risk)) / (2 * self.pairs)
 
     def excess_risk(self, risk: ArrayLike) -> float:
-        """Return `best_c` less the expected C-index of `risk`."""
+        """Return `best_c` less the expected C-index of `risk`.
+
+        Parameters
+        ----------
+        risk : array of shape (n,)
+
+        Returns
+        -------
+        float
+        """
         return self.best_c - self.expected_c(risk)
 
     @property

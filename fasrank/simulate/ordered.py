@@ -41,18 +41,42 @@ class LinearModel(Model):
         return np.pad(np.resize([1.0, -1.0], size), (0, self.n_features - size)) * self.signal / np.sqrt(size)
 
     def risk(self, X: ArrayLike) -> np.ndarray:
-        """Return the optimal risk of each row; higher means an earlier event."""
+        """Return the optimal risk of each row; higher means an earlier event.
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         return self._checked(X) @ self.coef
 
 
 @dataclass(frozen=True)
 class ProportionalHazards(LinearModel):
-    """Family A: S(t | x) = exp(-t² exp(risk)). Parameters as in `LinearModel`."""
+    """Family A: S(t | x) = exp(-t² exp(risk)).
+
+    Parameters
+    ----------
+    n_features, signal, n_informative
+        The number of covariates, the deviation of the true risk, and how many of the first matter (by default, all).
+    """
 
     family = "A"
 
     def mean_time(self, X: ArrayLike) -> np.ndarray:
-        """Return E[T | x]."""
+        """Return E[T | x].
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         return gamma(1.5) * np.exp(-self.risk(X) / 2)
 
     def _draw_times(self, X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -68,16 +92,40 @@ class ProportionalHazards(LinearModel):
 
 @dataclass(frozen=True)
 class LogNormal(LinearModel):
-    """Family A: the accelerated failure time model log T = -risk + ε, with ε standard normal."""
+    """Family A: the accelerated failure time model log T = -risk + ε, with ε standard normal.
+
+    Parameters
+    ----------
+    n_features, signal, n_informative
+        The number of covariates, the deviation of the true risk, and how many of the first matter (by default, all).
+    """
 
     family = "A"
 
     def noise(self, X: ArrayLike) -> np.ndarray:
-        """Return the standard deviation of log T for each row."""
+        """Return the standard deviation of log T for each row.
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         return np.ones_like(self.risk(X))
 
     def mean_time(self, X: ArrayLike) -> np.ndarray:
-        """Return E[T | x]."""
+        """Return E[T | x].
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         return np.exp(self.noise(X) ** 2 / 2 - self.risk(X))
 
     def _draw_times(self, X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -93,13 +141,18 @@ class LogNormal(LinearModel):
 
 @dataclass(frozen=True)
 class Heteroscedastic(LogNormal):
-    """Family B: log T = -risk + σε, where σ = exp(-risk / 2) / 2 grows with the time, so curves cross."""
+    """Family B: log T = -risk + σε, where σ = exp(-risk / 2) / 2 grows with the time, so curves cross.
+
+    Parameters
+    ----------
+    n_features, signal, n_informative
+        The number of covariates, the deviation of the true risk, and how many of the first matter (by default, all).
+    """
 
     family = "B"
     signal: float = 0.7
 
     def noise(self, X: ArrayLike) -> np.ndarray:
-        """Return the standard deviation of log T for each row."""
         return np.exp(-self.risk(X) / 2) / 2
 
 
@@ -109,13 +162,27 @@ class WeibullShapes(LinearModel):
 
     The larger shape of a pair usually outlives the smaller. But below k ≈ 2.17 it has the lower mean, so a
     regression on the time ranks nine subjects in ten backwards.
+
+    Parameters
+    ----------
+    n_features, signal, n_informative
+        The number of covariates, the deviation of the true risk, and how many of the first matter (by default, all).
     """
 
     family = "C"
     signal: float = 0.6
 
     def mean_time(self, X: ArrayLike) -> np.ndarray:
-        """Return E[T | x]."""
+        """Return E[T | x].
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
         return gamma(1 + np.exp(self.risk(X)))
 
     def _draw_times(self, X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
