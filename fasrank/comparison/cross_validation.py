@@ -1,49 +1,30 @@
 """Compare methods on one table by cross-validation, all on the same folds."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
 from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 
+from fasrank.comparison.fits import FoldFit, FoldTask, fit_fold, run_locally
 from fasrank.comparison.folds import CannotCompare, draw_folds, number_subjects
 from fasrank.comparison.methods import build_method, method_names
-from fasrank.metrics import Difference, concordance, risk_of
+from fasrank.metrics import Difference, concordance
 from fasrank.metrics.cindex import logit_interval
 from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.survival.censoring import horizon
 from fasrank.survival.columns import as_names, as_table, names_of, require_columns
-from fasrank.survival.outcome import outcome, read_numbers, split_outcome
+from fasrank.survival.outcome import outcome, split_outcome
 from fasrank.survival.screening import mid_ranks, screen
 from fasrank.system.cores import cores
 from fasrank.system.options import option
 
 Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[tuple[int, Any]]]
 
-_WORKER_START = 4.0  # seconds that a worker process needs for its imports
 _COLUMNS = ["uno", "standard_error", "low", "high", "harrell", "difference", "difference_low", "difference_high"]
-
-
-class _FoldTask(NamedTuple):
-    estimator: Any
-    X: Any
-    y: np.ndarray
-    held_out: np.ndarray
-
-
-class _FoldFit(NamedTuple):
-    risk: np.ndarray
-    seconds: float
-
-
-class _FoldFailure(NamedTuple):
-    message: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,10 +145,10 @@ def compare(
 
     chosen = methods if isinstance(methods, Mapping) else {name: name for name in as_names(methods) or method_names()}
     estimators = {str(label): build_method(method, names_of(X), coded, tau, seed) for label, method in chosen.items()}
-    tasks = [_FoldTask(estimator, X, y, rows) for rows in held_out for estimator in estimators.values()]
+    tasks = [FoldTask(estimator, X, y, rows) for rows in held_out for estimator in estimators.values()]
     results: list[Any] = [None] * len(tasks)
-    run = mapper or partial(_run_locally, n_methods=len(estimators), workers=cores(n_jobs))
-    for done, (position, result) in enumerate(run(_fit_fold, tasks), 1):
+    run = mapper or partial(run_locally, n_methods=len(estimators), workers=cores(n_jobs))
+    for done, (position, result) in enumerate(run(fit_fold, tasks), 1):
         results[position] = result
         if on_progress:
             on_progress(done, len(tasks))
@@ -208,36 +189,6 @@ def compare_with_baselines(
     return compare(X, y, methods, ids=ids, tau=ranker.tau, on_progress=on_progress, **settings)
 
 
-def _fit_fold(task: _FoldTask) -> _FoldFit | _FoldFailure:
-    training = np.setdiff1d(np.arange(len(task.y)), task.held_out)
-    rows = getattr(task.X, "iloc", task.X)
-    began = perf_counter()
-    try:
-        fitted = clone(task.estimator).fit(rows[training], task.y[training])
-        risk = read_numbers(np.asarray(risk_of(fitted, rows[task.held_out])), "risk")
-    except Exception as error:  # one method's failure is a row of the table, and must not cost the others theirs
-        return _FoldFailure(str(error) or type(error).__name__)
-    return _FoldFit(risk, perf_counter() - began)
-
-
-def _run_locally(function: Callable, tasks: list[_FoldTask], n_methods: int, workers: int) -> Iterator[tuple[int, Any]]:
-    """Run tasks here until their times show that workers would pay. That also compiles each kernel only once."""
-    done, began = 0, perf_counter()
-    with threadpool_limits(1):  # as in a worker, so that rounding does not depend on where a task runs
-        while done < len(tasks):
-            yield done, function(tasks[done])
-            done += 1
-            if done % n_methods == 0:  # a whole fold
-                remaining = (perf_counter() - began) * (len(tasks) - done) / n_methods
-                if remaining * (1 - 1 / workers) > _WORKER_START:
-                    break
-                began = perf_counter()
-    if done < len(tasks):
-        with parallel_config("loky", inner_max_num_threads=1):
-            pool = Parallel(workers, return_as="generator")
-            yield from enumerate(pool(delayed(function)(task) for task in tasks[done:]), done)
-
-
 def _tabulate(
     fits: dict[str, list[Any]], y: np.ndarray, subject: np.ndarray, held_out: list[np.ndarray], tau: float
 ) -> tuple[pd.DataFrame, dict[str, np.ndarray], str]:
@@ -246,7 +197,7 @@ def _tabulate(
     risks, influences = {}, {}
     disjoint = min(y["event"].sum(), (subject.max() + 1) // 2)
     for label, results in fits.items():
-        if failures := [result.message for result in results if not isinstance(result, _FoldFit)]:
+        if failures := [result.message for result in results if not isinstance(result, FoldFit)]:
             rows[label] = {"error": failures[0]}
             continue
         risks[label], influence, uno, harrell = np.zeros(len(y)), np.zeros(len(y)), 0.0, 0.0

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
 from fasrank import PairwiseRanker, concordance, outcome
-from fasrank.comparison import compare, cross_validation, method_names
+from fasrank.comparison import compare, method_names
 from fasrank.simulate import ProportionalHazards
 
 
@@ -61,7 +61,7 @@ def test_results_do_not_depend_on_where_or_when_tasks_run(monkeypatch):
     X, y = sample()
     here = compare(X, y, ["cox", "weibull"], n_jobs=1).risks
     pd.testing.assert_frame_equal(compare(X, y, ["cox", "weibull"], mapper=backwards).risks, here)
-    monkeypatch.setattr(cross_validation, "_WORKER_START", 0)
+    monkeypatch.setattr("fasrank.comparison.fits._WORKER_START", 0)
     pd.testing.assert_frame_equal(compare(X, y, ["cox", "weibull"], n_jobs=2).risks, here)
 
 
