@@ -1,9 +1,9 @@
-"""What the commands that read cohort files share: their options, their progress bar and the wording of messages."""
+"""What the commands that read cohort files share: their options, their progress bar and their summary."""
 
-import re
 import shutil
 import sys
 import textwrap
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,25 +24,14 @@ Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, w
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="The seed of every random choice.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Cores to use. By default, all.")]
 
-_PARAMETERS = (
-    "backend categorical cohort_sheet convention covariates decimal event event_value exclude folds id model "
-    "outcomes repeats risk sheet tau time time_limit"
-)
-_PARAMETER = re.compile(rf"(?<![\w'/\\-])({_PARAMETERS.replace(' ', '|')})=(?=([^\s.,)])?)")
-
-
-def as_options(message: str) -> str:
-    """Rewrite each ``parameter=`` in a message from the library as the ``--option`` that stands for it."""
-    return _PARAMETER.sub(lambda found: f"--{found[1].replace('_', '-')}{' ' if found[2] else ''}", message)
-
 
 @contextmanager
-def naming_options() -> Iterator[None]:
-    """Let errors name options and not parameters."""
-    try:
+def notes_in_summary() -> Iterator[None]:
+    """Silence the warnings about a table, since the summary has them as notes."""
+    from fasrank.survival.errors import TableWarning
+
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
         yield
-    except ValueError as error:
-        raise ValueError(as_options(str(error))) from error
 
 
 def check_outputs(output: Path | None, report: Path | None, inputs: list[Path]) -> None:
@@ -62,7 +51,7 @@ def print_summary(facts: dict[str, str], notes: Iterable[str] = ()) -> None:
     """Print labelled lines on standard error."""
     sys.stdout.flush()  # results first, where both streams go to one place
     width = max(map(len, facts)) + 2
-    for label, text in [*facts.items(), *(("Note", as_options(note)) for note in notes)]:
+    for label, text in [*facts.items(), *(("Note", note) for note in notes)]:
         lines = text.split("\n")
         if sys.stderr.isatty():
             room = max(shutil.get_terminal_size().columns - width, 40)

@@ -38,11 +38,11 @@ def compare(
 
     Prints each method's C-index with its interval, its paired difference from the first method, and its time.
     """
-    with shared.naming_options(), shared.progress_bar() as show:
+    with shared.notes_in_summary(), shared.progress_bar() as show:
         from fasrank import comparison
         from fasrank.batch.tasks import map_tasks
+        from fasrank.cli.cohort_summary import describe_outcome
         from fasrank.io.tables import read_study, write_table
-        from fasrank.io.tables.summary import describe_outcome
 
         shared.check_outputs(output, report, [table])
         study = read_study(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fasrank.cli.cohort_options import Decimal, Event, EventValue, Sheet, Time, naming_options, print_summary
+from fasrank.cli.cohort_options import Decimal, Event, EventValue, Sheet, Time, print_summary
 
 
 def evaluate(
@@ -38,16 +38,15 @@ def evaluate(
     Prints Harrell's and Uno's C. Each further risk column is tested against the first.
     """
     from fasrank import metrics
+    from fasrank.cli.cohort_summary import describe_outcome
     from fasrank.io.tables import read_scores
-    from fasrank.io.tables.summary import describe_outcome
 
-    with naming_options():
-        read = partial(read_scores, time=time, event=event, event_value=event_value, decimal=decimal)
-        y, coding, risks, notes = read(
-            table, risks=risk, outcomes=outcomes, id=id, sheet=sheet, outcomes_sheet=outcomes_sheet
-        )
-        training = train and read(train).y
-        scores = metrics.evaluate(y, risks, tau, training, convention)
+    read = partial(read_scores, time=time, event=event, event_value=event_value, decimal=decimal)
+    y, coding, risks, notes = read(
+        table, risks=risk, outcomes=outcomes, id=id, sheet=sheet, outcomes_sheet=outcomes_sheet
+    )
+    training = train and read(train).y
+    scores = metrics.evaluate(y, risks, tau, training, convention)
 
     if json:
         print(scores.to_json(orient="records", double_precision=15))

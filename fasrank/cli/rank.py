@@ -52,10 +52,10 @@ def rank(
     Writes the columns id, rank and risk, highest risk first, to standard output or to -o. A summary goes to standard
     error. Ctrl-C while the solver runs writes the best order so far.
     """
-    with shared.naming_options(), shared.progress_bar() as show:
+    with shared.notes_in_summary(), shared.progress_bar() as show:
         show("Reading", 0, 4)
+        from fasrank.cli.cohort_summary import ranks_table, summarise
         from fasrank.io.tables import check_table_output, read_study, write_table
-        from fasrank.io.tables.summary import ranks_table, summarise
         from fasrank.ranker.estimator import PairwiseRanker
         from fasrank.ranker.ranking import RankingInterrupted
 
@@ -81,6 +81,7 @@ def rank(
         show(f"Learning from {len(study.y):,} subjects", 1, 4)
         ranker = PairwiseRanker(model, backend, tau, time_limit, seed, jobs, covariates=list(study.X.columns))
         ranker.fit(study.X, study.y)
+        ranker.covariates_.types_ |= study.types  # typed columns no longer show the file's spellings
         show(f"Ordering {len(study.cohort.ids):,} subjects", 3, 4)
         notes, interrupted = list(study.notes), False
         try:
@@ -99,7 +100,7 @@ def rank(
     if interrupted:
         raise KeyboardInterrupt
     if report:
-        with shared.naming_options(), shared.progress_bar() as show:
+        with shared.notes_in_summary(), shared.progress_bar() as show:
             _write_report(report, study, ranker, ranking, facts, model if compare else None, time, show)
 
 
@@ -125,14 +126,14 @@ def _write_report(
     from fasrank.plot import write_report
 
     assert study.cohort is not None
-    comparison, notes = None, [shared.as_options(note) for note in study.notes]
+    comparison, notes = None, list(study.notes)
     if compared_as:
         try:
             comparison = compare_with_baselines(
                 ranker, study.X, study.y, compared_as, study.ids, partial(show, "Cross-validating")
             )
         except ValueError as error:
-            notes.append(f"The model could not be cross-validated. {str(error).split('. ')[0]}.")
+            notes.append(f"The model could not be cross-validated. {error}")
     show("Drawing the report", 0, 1)
     cohort, (scored, y) = study.cohort, study.cohort.new_outcomes()
     write_report(

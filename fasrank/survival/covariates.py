@@ -9,17 +9,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
-from fasrank.survival.columns import (
-    Kind,
-    as_names,
-    as_table,
-    categories,
-    kind_of,
-    names_of,
-    numbers,
-    require_columns,
-    row_name,
-)
+from fasrank.survival.cells import RawTable
+from fasrank.survival.column_types import NUMBER, ColumnType, Values, as_floats, learn_types, read_columns
+from fasrank.survival.columns import as_names, as_table, names_of, require_columns
+from fasrank.survival.errors import Cause, Problem, TableError, locate, warn
+from fasrank.survival.mismatch import empty_rows, shifted_columns
+from fasrank.system.names import match_names
+from fasrank.system.options import option
 
 MAX_LEVELS = 200  # beyond the commonest of a column's categories, the rest share one effect
 _MEDIAN_SAMPLE = 20_000  # rows enough for the median of a column that has no gaps in training
@@ -48,9 +44,9 @@ class CovariateReport:
 class Covariates(TransformerMixin, BaseEstimator):
     """Turn a raw table into a float64 matrix whose training columns have mean 0 and variance 1.
 
-    Numbers, booleans and dates (in days) give one column each, and a missing one becomes the training median.
-    Categories give one indicator for each level but the first; a missing or unseen category gets the training shares
-    of the levels. Constant columns are left out. A DataFrame's columns are found by name, in any order.
+    Numbers and dates (in days) give one column each, and a missing one becomes the training median. Categories and
+    booleans give one indicator for each level but the first; a missing or unseen category gets the training
+    shares of the levels. Constant columns are left out. A DataFrame's columns are found by name, in any order.
 
     Parameters
     ----------
@@ -63,6 +59,10 @@ class Covariates(TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
+    types_ : dict
+        Each column's `fasrank.survival.column_types.ColumnType`, by which alone a later cohort is read.
+    ranges_ : dict
+        The lowest and highest training value of each used column of numbers.
     mean_, scale_ : ndarray
         ``transform(X) * scale_ + mean_`` is in the table's own units.
     sources_ : ndarray
@@ -99,10 +99,16 @@ class Covariates(TransformerMixin, BaseEstimator):
         if all(isinstance(name, str) for name in self.columns_):
             self.feature_names_in_ = np.array(self.columns_, dtype=object)
         self._chosen = self.columns_ if self.columns is None else self._listed(self.columns, "covariates")
-        self._learn_kinds(table)
+        values = self._learn_types(table)
 
-        raw, source, _ = self._encode(table, self._chosen)
-        varies = np.fmin.reduce(raw, axis=1) < np.fmax.reduce(raw, axis=1)
+        raw, source, _ = self._encode(table, self._chosen, values)
+        low, high = np.fmin.reduce(raw, axis=1), np.fmax.reduce(raw, axis=1)
+        varies = low < high
+        self.ranges_ = {
+            self._chosen[index]: (lowest, highest)
+            for index, lowest, highest in zip(source.tolist(), low.tolist(), high.tolist(), strict=True)
+            if lowest < highest and self.types_[self._chosen[index]].kind == "number"
+        }
         holed = np.isnan(raw.sum(axis=1))
         sample = np.sort(raw[:, :: 1 + raw.shape[1] // _MEDIAN_SAMPLE], axis=1)
         fill, known = _middle(sample), np.full(len(raw), raw.shape[1])
@@ -110,8 +116,8 @@ class Covariates(TransformerMixin, BaseEstimator):
             present = np.sort(raw[feature, ~np.isnan(raw[feature])])
             known[feature] = len(present)
             fill[feature] = _middle(present)
-        for feature in np.flatnonzero(varies) if self._levels else ():
-            if self._chosen[source[feature]] in self._levels:
+        for feature in np.flatnonzero(varies) if self._indicated else ():
+            if self._chosen[source[feature]] in self._indicated:
                 fill[feature] = np.nansum(raw[feature]) / known[feature]
         if not varies.all():
             raw, source, fill, known = raw[varies], source[varies], fill[varies], known[varies]
@@ -132,14 +138,19 @@ class Covariates(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the matrix of a table that has the training columns."""
-        raw, _, _ = self._encode(self._aligned(X), self._used)
+        table, notes = self._aligned(X), list[str]()
+        raw, _, _ = self._encode(table, self._used, self._read(table, notes))
+        warn(notes)
         np.copyto(raw, self._fill[:, None], where=np.isnan(raw))
         raw -= self.mean_[:, None]
         return np.divide(raw.T, self.scale_, order="C")
 
     def report(self, X: Any) -> CovariateReport:
-        """Say what `transform` imputes in a table, and which of its categories are new."""
-        raw, source, unseen = self._encode(self._aligned(X), self._used)
+        """Say what `transform` imputes in a table, and which of its categories are new. Warn of a mismatch."""
+        table = self._aligned(X)
+        raw, source, unseen = self._encode(table, self._used, self._read(table, []))
+        warn(shifted_columns(self.ranges_, {self._used[index]: row for index, row in zip(source, raw, strict=True)}))
+        warn(empty_rows(table, np.isnan(raw).all(axis=0)))
         unknown = {self._used[index]: int(count) for index, count in zip(source, np.isnan(raw).sum(1), strict=True)}
         empty = {name: count - sum(unseen.get(name, {}).values()) for name, count in unknown.items()}
         return self._report({name: count for name, count in empty.items() if count}, unseen)
@@ -149,41 +160,49 @@ class Covariates(TransformerMixin, BaseEstimator):
         names = []
         for name in self._used:
             stem = str(name) if self._named else f"x{name}"
-            names += [f"{stem}={level}" for level in self._indicated[name]] if name in self._levels else [stem]
+            plain = name not in self._indicated or name in self._booleans
+            names += [stem] if plain else [f"{stem}={level}" for level in self._indicated[name]]
         return np.array(names, dtype=object)
 
     def _report(self, imputed: dict[Hashable, int], unseen: dict[Hashable, dict[str, int]]) -> CovariateReport:
         used = set(self._used)
         return CovariateReport(list(self._used), [name for name in self._chosen if name not in used], imputed, unseen)
 
-    def _learn_kinds(self, table: pd.DataFrame | np.ndarray) -> None:
-        coded = self._listed(self.categorical, "categorical")
-        self._kinds: dict[Hashable, Kind] = {}  # of the columns that are not plain numbers
-        self._levels: dict[Hashable, list[str]] = {}
+    def _learn_types(self, table: pd.DataFrame | np.ndarray) -> dict[Hashable, Values] | None:
+        """Set `types_` and the levels that get an indicator. Return the typed columns, unless all are plain numbers."""
+        coded = set(self._listed(self.categorical, "categorical"))
+        self.types_: dict[Hashable, ColumnType] = dict.fromkeys(self._chosen, NUMBER)
         self._indicated: dict[Hashable, list[str]] = {}
-        if isinstance(table, np.ndarray) and not coded:
-            return
-        frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
-        dtypes = dict(zip(self.columns_, frame.dtypes.tolist(), strict=True))
-        for name in self._chosen:
-            if name in coded or dtypes[name].kind not in "biuf":
-                self._kinds[name] = "category" if name in coded else kind_of(frame[name])
-            if self._kinds.get(name) == "category":
-                codes, levels = categories(frame[name])
-                self._levels[name] = levels
-                if len(levels) > MAX_LEVELS:
-                    commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MAX_LEVELS]
-                    self._indicated[name] = [levels[index] for index in np.sort(commonest)]
-                else:
-                    self._indicated[name] = levels if self.redundant and len(levels) > 2 else levels[1:]
+        self._booleans: set[Hashable] = set()
+        if not coded and _all_plain(table):
+            return None
+        untyped = RawTable(pd.DataFrame(table))
+        self.types_, values = learn_types(untyped, self._chosen, coded)
+        warn(untyped.notes)
+        for name, column in values.items():
+            if isinstance(column, pd.Categorical):
+                self._indicated[name] = _indicated_levels(column, self.redundant)
+                if name not in coded and untyped.frame[name].dtype.kind == "b":
+                    self._booleans.add(name)
+        return values
 
-    def _listed(self, names: Iterable[Hashable] | None, option: str) -> list[Hashable]:
+    def _read(self, table: pd.DataFrame | np.ndarray, notes: list[str]) -> dict[Hashable, Values] | None:
+        """Return a cohort's typed columns, unless all are plain numbers, and add to `notes` what was decided."""
+        types = {name: self.types_[name] for name in self._used}
+        if all(trained.kind == "number" for trained in types.values()) and _all_plain(table):
+            return None
+        untyped = RawTable(pd.DataFrame(table))
+        values = read_columns(untyped, types)
+        notes += untyped.notes
+        return values
+
+    def _listed(self, names: Iterable[Hashable] | None, parameter: str) -> list[Hashable]:
         """Return the columns that an option gives by name or position, in the table's order."""
         if names is None:
             return []
         known = dict[Hashable, Hashable](enumerate(self.columns_)) | {name: name for name in self.columns_}
         listed = dict.fromkeys(known.get(name, name) for name in as_names(names))
-        require_columns(listed, self.columns_, f"which is listed in {option}=")
+        require_columns(listed, self.columns_, f"which is listed in {option(parameter)}")
         return [name for name in self.columns_ if name in listed]
 
     def _aligned(self, X: Any) -> pd.DataFrame | np.ndarray:
@@ -192,7 +211,11 @@ class Covariates(TransformerMixin, BaseEstimator):
             raise NotFittedError("The covariates are not fitted yet. Call fit first.")
         table = as_table(X)
         if self._named and isinstance(table, pd.DataFrame):
-            require_columns(self._used, names_of(table), "which the model was trained on")
+            if not set(self._used) <= set(names_of(table)):
+                words = ([name for name in names if isinstance(name, str)] for names in (self.columns_, table.columns))
+                table = table.rename(columns={found: name for name, found in match_names(*words).items()})
+            advice = "Add it, or fit without it."
+            require_columns(self._used, names_of(table), "which the model was trained on", advice=advice)
             return table
         if table.shape[1] != self.n_features_in_:
             raise ValueError(
@@ -204,45 +227,56 @@ class Covariates(TransformerMixin, BaseEstimator):
         return table if set(names_of(table)) == set(self.columns_) else table.set_axis(self.columns_, axis=1)
 
     def _encode(
-        self, table: pd.DataFrame | np.ndarray, names: list[Hashable]
+        self, table: pd.DataFrame | np.ndarray, names: list[Hashable], values: dict[Hashable, Values] | None
     ) -> tuple[np.ndarray, np.ndarray, dict[Hashable, dict[str, int]]]:
         """Return a new features x subjects array (NaN if unknown), each feature's index in names, and new labels."""
         unseen: dict[Hashable, dict[str, int]] = {}
-        if not self._kinds and isinstance(table, np.ndarray):
-            raw, source = table.T[np.array(names, dtype=np.intp)].astype(np.float64, order="C"), np.arange(len(names))
-        elif not self._kinds and isinstance(table, pd.DataFrame) and names_of(table) == names and _all_plain(table):
-            raw, source = np.array(table.to_numpy().T, dtype=np.float64, order="C"), np.arange(len(names))
-        else:
-            frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
-            widths = [len(self._indicated[name]) if name in self._levels else 1 for name in names]
-            raw, source = np.empty((sum(widths), len(frame))), np.repeat(np.arange(len(names)), widths)
+        widths = [len(self._indicated[name]) if name in self._indicated else 1 for name in names]
+        source = np.repeat(np.arange(len(names)), widths)
+        if values is not None:
+            raw = np.empty((len(source), len(table)))
             for name, stop, width in zip(names, np.cumsum(widths), widths, strict=True):
-                if name not in self._levels:
-                    raw[stop - 1] = numbers(frame[name], self._kinds.get(name, "number"))
-                elif new := self._indicate(frame[name], raw[stop - width : stop]):
+                if name not in self._indicated:
+                    raw[stop - 1] = as_floats(values[name])
+                elif new := self._indicate(name, values[name], raw[stop - width : stop]):
                     unseen[name] = new
+        elif isinstance(table, np.ndarray):
+            raw = table.T[np.array(names, dtype=np.intp)].astype(np.float64, order="C")
+        else:
+            chosen = table if names_of(table) == names else table[names]
+            raw = np.array(chosen.to_numpy().T, dtype=np.float64, order="C")
         if np.isfinite(raw).all():
             return raw, source, unseen
         if np.isinf(raw).any():
-            feature, row = np.argwhere(np.isinf(raw))[0]
-            raise ValueError(
-                f"Column {names[source[feature]]!r} is infinite in {row_name(table, row)}. Correct or empty it."
-            )
+            feature, position = np.argwhere(np.isinf(raw))[0].tolist()
+            name, (row, place) = names[source[feature]], locate(table, position)
+            finding = f"Column {name!r} is infinite in {place}."
+            raise TableError(Problem(Cause.INFINITE, name, finding, "Correct or empty it.", row))
         raw[np.isnan(raw)] = np.nan  # R writes NA as a signalling NaN, on which arithmetic warns
         return raw, source, unseen
 
-    def _indicate(self, column: pd.Series, out: np.ndarray) -> dict[str, int]:
+    def _indicate(self, name: Hashable, column: pd.Categorical, out: np.ndarray) -> dict[str, int]:
         """Write a column's indicators into out, and count the rows of each label that training lacked."""
-        codes, labels = categories(column)
+        codes, labels = column.codes.astype(np.intp), column.categories.tolist()
         place = {label: index for index, label in enumerate(labels)}
-        np.equal(np.array([place.get(level, -2) for level in self._indicated[column.name]])[:, None], codes, out=out)
-        seen = set(self._levels[column.name])
+        np.equal(np.array([place.get(level, -2) for level in self._indicated[name]])[:, None], codes, out=out)
+        seen = set(self.types_[name].levels)
         out[:, np.array([*(label not in seen for label in labels), True])[codes]] = np.nan
         counts = np.bincount(codes + 1)[1:]
         return {label: int(counts[index]) for label, index in place.items() if label not in seen}
 
 
-def _all_plain(table: pd.DataFrame) -> bool:
+def _indicated_levels(column: pd.Categorical, redundant: bool) -> list[str]:
+    levels = column.categories.tolist()
+    if len(levels) > MAX_LEVELS:
+        commonest = np.argsort(-np.bincount(column.codes[column.codes >= 0]), kind="stable")[:MAX_LEVELS]
+        return [levels[index] for index in np.sort(commonest)]
+    return levels if redundant and len(levels) > 2 else levels[1:]
+
+
+def _all_plain(table: pd.DataFrame | np.ndarray) -> bool:
+    if isinstance(table, np.ndarray):
+        return True
     return all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in table.dtypes.tolist())
 
 

@@ -2,13 +2,20 @@
 
 import re
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fasrank.survival.errors import Cause, Problem, TableError, locate
+from fasrank.system.options import option
+
+if TYPE_CHECKING:
+    from fasrank.survival.cells import Cells, RawTable
+
 YES_OR_NO = {"1": True, "0": False, "yes": True, "no": False, "true": True, "false": False}
-_UNKNOWN = frozenset({"", ".", "?", "-", "na", "n/a", "nan", "null", "missing", "unknown", "not known"})
+_UNKNOWN = frozenset({"?", "-", "na", "n/a", "nan", "null", "missing", "unknown", "not known"})
+_SHOWN = 8  # event codes that a message lists
 # Under these names a 1 usually marks the absence of an event. "cens" is left out: the classic data sets use it for one.
 _REVERSED_NAME = re.compile(r"censor|(?<![a-z])(cnsr|alive|survived|event.?free)(?![a-z])")
 
@@ -69,87 +76,82 @@ def split_outcome(y: Any, need_events: bool = True) -> tuple[NDArray[np.float64]
         )
     times, events = read_times(time), read_events(event)
     if need_events and not events.any():
-        raise ValueError(
-            f"The outcome has no events among its {len(events)} subjects, so no pair is comparable. "
-            "Check the event column, or name the code of an event with event_value=CODE."
-        )
+        finding = f"The outcome has no events among its {len(events)} subjects, so no pair is comparable."
+        advice = f"Check the event column, or name the code of an event with {option('event_value', 'CODE')}."
+        raise TableError(Problem(Cause.NO_EVENTS, getattr(event, "name", None), finding, advice))
     return times, events
 
 
-def read_times(time: Any) -> NDArray[np.float64]:
+def read_times(time: Any, table: "RawTable | None" = None) -> NDArray[np.float64]:
     """Return follow-up times as float64, naming the first one that is missing or negative."""
     kind = getattr(getattr(time, "dtype", None), "kind", None)
     if kind == "m":
         time = time / np.timedelta64(1, "D")
     elif kind in ("M", "b"):
-        found = "dates" if kind == "M" else "true/false values"
-        raise ValueError(f"{_subject(time, 'time')} holds {found}. Give each subject's length of follow-up.")
-    times = read_numbers(time, "time")
+        fault = f"holds {'dates' if kind == 'M' else 'true/false values'}"
+        raise _refusal(Cause.WRONG_TYPE, time, "time", fault, "Give each subject's length of follow-up.")
+    times = read_numbers(time, "time", table)
     if (times < 0).any():
         first = int(np.argmax(times < 0))
-        raise ValueError(
-            f"{_subject(time, 'time')} is negative ({times[first]:g}) {_place(time, first)}. "
-            "A time counts from the start of follow-up: correct it, or remove the subject."
-        )
+        advice = "A time counts from the start of follow-up: correct it, or remove the subject."
+        raise _refusal(Cause.NEGATIVE, time, "time", f"is negative ({times[first]:g})", advice, first)
     return times
 
 
-def read_numbers(values: Any, role: str) -> NDArray[np.float64]:
-    """Return one finite float64 for each subject, or name the first row that has none."""
-    array = _vector(values, role)
-    if array.dtype.kind in "biuf":
-        numbers = np.ascontiguousarray(array, dtype=np.float64)
-    else:
-        import pandas as pd
+def read_numbers(values: Any, role: str, table: "RawTable | None" = None) -> NDArray[np.float64]:
+    """Return one finite float64 for each subject, or name the first row that has none.
 
-        numbers = np.array(pd.to_numeric(array.astype(object), errors="coerce"), dtype=np.float64)
-    if not np.isfinite(numbers).all():
-        first = int(np.argmin(np.isfinite(numbers)))
-        fault = "missing" if _missing(array)[first] else f"{str(array[first])!r}, not a finite number,"
-        raise ValueError(
-            f"{_subject(values, role)} is {fault} {_place(values, first)}. "
-            f"Give that subject a numeric {role}, or remove the subject."
-        )
-    return numbers
+    If the values are text and a column of `table`, its other columns may show their decimal mark.
+    """
+    array, cells = _vector(values, role), None
+    if array.dtype.kind not in "biuf":
+        cells = _cells(values, array, table)
+        array = cells.spread(cells.numbers()[0], np.nan)
+    numbers = np.ascontiguousarray(array, dtype=np.float64)
+    if np.isfinite(numbers).all():
+        return numbers
+    first = int(np.argmin(np.isfinite(numbers)))
+    advice = f"Give that subject a numeric {role}, or remove the subject."
+    if np.isinf(numbers[first]):
+        raise _refusal(Cause.INFINITE, values, role, f"is '{numbers[first]}', not a finite number,", advice, first)
+    if cells is None or cells.codes[first] < 0:
+        raise _refusal(Cause.MISSING, values, role, "is missing", advice, first)
+    fault = f"is {cells.labels[cells.codes[first]]!r}, not a finite number,"
+    raise _refusal(Cause.NOT_A_NUMBER, values, role, fault, advice, first)
 
 
 def read_events(event: Any, event_value: Any = None) -> NDArray[np.bool_]:
     """Return True for each observed event, refusing any coding that could be read both ways."""
-    array, subject = _vector(event, "event"), _subject(event, "event")
-    if array.dtype.kind not in "biu":
-        _refuse_missing(event, _missing(array))
+    array = _vector(event, "event")
     if event_value is None and _REVERSED_NAME.search(str(getattr(event, "name", "")).lower()):
-        raise ValueError(
-            f"{subject} is ambiguous: by its name, 1 or yes may mean that there was no event. "
-            "Name the code of an event with event_value=CODE, for example event_value=0."
-        )
+        fault = "is ambiguous: by its name, 1 or yes may mean that there was no event"
+        advice = f"Name the code of an event with {option('event_value')}, for example {option('event_value', 0)}."
+        raise _refusal(Cause.UNCLEAR_EVENT, event, "event", fault, advice)
     if array.dtype.kind == "b" and event_value is None:
         return np.ascontiguousarray(array)
 
-    distinct, inverse = np.unique(array if array.dtype.kind in "biuf" else array.astype(str), return_inverse=True)
-    codes = [event_code(value) for value in distinct]
-    if unknown := [index for index, code in enumerate(codes) if code in _UNKNOWN]:
-        _refuse_missing(event, np.isin(inverse, unknown))
-    listing = ", ".join(sorted(set(codes))[:8]) + (", ..." if len(set(codes)) > 8 else "")
+    codes, inverse = _event_codes(event, array)
+    listing = ", ".join(sorted(set(codes))[:_SHOWN]) + (", ..." if len(set(codes)) > _SHOWN else "")
     if event_value is None:
         if odd := [index for index, code in enumerate(codes) if code not in YES_OR_NO]:
             first = int(np.argmax(np.isin(inverse, odd)))
-            raise ValueError(
-                f"{subject} holds the codes {listing} ({codes[inverse[first]]} is first {_place(event, first)}), "
-                "so it is not clear which is the event. Name it with event_value=CODE, or recode as 1/0 or yes/no."
+            fault = (
+                f"holds the codes {listing}, so it is unclear which is the event; {codes[inverse[first]]} is first"
             )
+            advice = f"Name the event with {option('event_value', 'CODE')}, or recode as 1/0 or yes/no."
+            raise _refusal(Cause.UNCLEAR_EVENT, event, "event", fault, advice, first)
         return np.array([YES_OR_NO[code] for code in codes], dtype=bool)[inverse]
     wanted = event_code(event_value)
     matches = np.array([YES_OR_NO.get(code, code) == YES_OR_NO.get(wanted, wanted) for code in codes], dtype=bool)
     if len(set(codes)) > 1 and not matches.any():
-        raise ValueError(f"{subject} has no events: event_value={wanted} is none of its codes ({listing}). Choose one.")
+        fault = f"has no events: {option('event_value', event_value)} is none of its codes ({listing})"
+        raise _refusal(Cause.NO_EVENTS, event, "event", fault, "Choose one.")
     if len(set(codes)) > 2 and wanted.isalpha():
         lone = [codes[index] for index in np.flatnonzero((np.bincount(inverse) == 1) & ~matches)]
         if slips := get_close_matches(wanted, [code for code in lone if code.isalpha()], n=1, cutoff=0.75):
-            raise ValueError(
-                f"{subject} has {slips[0]!r} only {_place(event, int(np.argmax(inverse == codes.index(slips[0]))))}, "
-                f"which looks like a slip for {wanted!r}. Correct it, or give it the code of a censored subject."
-            )
+            first = int(np.argmax(inverse == codes.index(slips[0])))
+            advice = f"It looks like a slip for {wanted!r}. Correct it, or give it the code of a censored subject."
+            raise _refusal(Cause.UNCLEAR_EVENT, event, "event", f"has {slips[0]!r} only", advice, first)
     return matches[inverse]
 
 
@@ -162,12 +164,19 @@ def event_code(value: Any) -> str:
         return text
 
 
-def _refuse_missing(event: Any, missing: NDArray[np.bool_]) -> None:
-    if missing.any():
-        raise ValueError(
-            f"{_subject(event, 'event')} is missing {_place(event, int(np.argmax(missing)))}. "
-            "Record whether that subject had the event, or remove the subject."
-        )
+def _event_codes(event: Any, array: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Return the distinct codes and each subject's index into them, once it is clear that every status is known."""
+    if array.dtype.kind in "biuf":
+        distinct, inverse = np.unique(array, return_inverse=True)
+    else:
+        cells = _cells(event, array, None)
+        distinct, inverse = cells.numbers()[0] if cells.is_number.all() else np.array(cells.labels), cells.codes
+    codes = [event_code(value) for value in distinct]
+    unknown = np.array([*(code in _UNKNOWN for code in codes), True])[inverse]
+    if unknown.any():
+        advice = "Record whether that subject had the event, or remove the subject."
+        raise _refusal(Cause.MISSING, event, "event", "is missing", advice, int(np.argmax(unknown)))
+    return codes, inverse
 
 
 def _vector(values: Any, role: str) -> np.ndarray:
@@ -179,20 +188,18 @@ def _vector(values: Any, role: str) -> np.ndarray:
     return array
 
 
-def _missing(array: np.ndarray) -> NDArray[np.bool_]:
-    import pandas as pd
+def _cells(values: Any, array: np.ndarray, table: "RawTable | None") -> "Cells":
+    import pandas as pd  # arrays of numbers are scored without loading it
 
-    return pd.isna(array)
+    from fasrank.survival.cells import Cells
+
+    return Cells(values if isinstance(values, pd.Series) else pd.Series(array), table)
 
 
-def _subject(values: Any, role: str) -> str:
+def _refusal(cause: Cause, values: Any, role: str, fault: str, advice: str, position: int | None = None) -> TableError:
     name = getattr(values, "name", None)
-    return f"The {role}" if name is None else f"The {role} column {name!r}"
-
-
-def _place(values: Any, position: int) -> str:
-    """Say where a value stands: by its index label if it has one, which for a table read from a file is its line."""
-    index = getattr(values, "index", None)
-    if index is None or callable(index):
-        return f"in row {position} (counting from 0)"
-    return f"in {index.name or 'row'} {index[position]}"
+    finding, row = f"The {role} {fault}" if name is None else f"The {role} column {name!r} {fault}", None
+    if position is not None:
+        row, place = locate(values, position)
+        finding += f" in {place}"
+    return TableError(Problem(cause, name, f"{finding}.", advice, row))

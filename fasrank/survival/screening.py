@@ -1,14 +1,18 @@
 """Refuse columns that cannot be honest covariates: a forgotten id, a row number, a copy of the outcome."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from math import lgamma, log
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fasrank.survival.columns import as_names, as_table, categories, kind_of, numbers
+from fasrank.survival.cells import RawTable
+from fasrank.survival.column_types import ColumnType, Values, as_floats, learn_type
+from fasrank.survival.columns import as_names, as_table
+from fasrank.survival.errors import Cause, Problem, TableError
+from fasrank.system.options import option
 
 _MIN_ROWS = 10  # in fewer, chance alone makes honest columns look like any of these
 _SAMPLE = 5000  # rows enough to recognise a copy
@@ -18,15 +22,12 @@ _ID_NAME = re.compile(
 )
 
 
-class SuspectColumn(ValueError):
-    """A column looks like an id or a leaked outcome. It has `.column`, and `.reason` without the advice."""
-
-    column: Hashable
-    reason: str
+class SuspectColumn(TableError):
+    """Columns look like ids (`Cause.ID`) or like the outcome (`Cause.LEAK`)."""
 
 
 def screen(X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashable] | None = None) -> None:
-    """Raise `SuspectColumn` for the first column that is an id or all but a copy of the outcome.
+    """Raise `SuspectColumn` for the columns that are ids or all but copies of the outcome.
 
     Parameters
     ----------
@@ -40,41 +41,54 @@ def screen(X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashab
     table = as_table(X)
     if len(table) < _MIN_ROWS:
         return
-    listed = set(as_names(trusted))
-    rows = slice(None, None, -(-len(table) // _SAMPLE))
-    for name, column in pd.DataFrame(table).items():
-        if name in listed:
-            continue
-        kind = kind_of(column)
-        if kind == "category":
-            codes, labels = categories(column)
-            values = np.where(codes < 0, np.nan, codes)
-            found = _TEXT_ID if _names_rows(codes, len(labels)) else None
-        else:
-            values = numbers(column, kind)
-            numbered = kind == "number" and _numbers_rows(values, str(name))
-            found = "looks like an id or a row number: whole numbers that never repeat" if numbered else None
-            if _copies_time(values[rows], time[rows], event[rows]):
-                found = "is all but a copy of the time, which is not known when a subject is ranked"
-        if _copies_event(values[rows], event[rows]):
-            found = "is all but a copy of the event, which is not known when a subject is ranked"
-        if found:
-            reason = f"Column {name!r} {found}."
-            error = SuspectColumn(f"{reason} Drop it or, if it is a real covariate, list it in covariates=.")
-            error.column, error.reason = name, reason
-            raise error
+    advice = f"Drop it or, if it is a real covariate, list it in {option('covariates')}."
+    problems = [
+        Problem(found[0], name, f"Column {name!r} {found[1]}.", advice)
+        for name, typed, values in _typed_columns(table, trusted)
+        if (found := _suspicion(str(name), typed, as_floats(values), time, event))
+    ]
+    if problems:
+        raise SuspectColumn(*problems)
 
 
 def refuse_text_ids(X: Any, trusted: Iterable[Hashable] | None = None) -> None:
-    """Raise ValueError for a column of text ids, which a fitted model would keep as the names of its levels."""
-    listed = set(as_names(trusted))
-    for name, column in pd.DataFrame(as_table(X)).items():
-        if name not in listed and kind_of(column) == "category":
-            codes, labels = categories(column)
-            if _names_rows(codes, len(labels)):
-                raise ValueError(
-                    f"Column {name!r} {_TEXT_ID}. Drop it or, if it is a covariate, list it in categorical=."
-                )
+    """Raise `SuspectColumn` for columns of text ids, which a fitted model would keep as the names of its levels."""
+    advice = f"Drop it or, if it is a covariate, list it in {option('categorical')}."
+    problems = [
+        Problem(Cause.ID, name, f"Column {name!r} {_TEXT_ID}.", advice)
+        for name, typed, values in _typed_columns(as_table(X), trusted)
+        if typed.levels and _names_rows(as_floats(values), len(typed.levels))
+    ]
+    if problems:
+        raise SuspectColumn(*problems)
+
+
+def _typed_columns(
+    table: pd.DataFrame | np.ndarray, trusted: Iterable[Hashable] | None
+) -> Iterator[tuple[Hashable, ColumnType, Values]]:
+    untyped, listed = RawTable(pd.DataFrame(table)), set(as_names(trusted))
+    for name in untyped.frame.columns:
+        if name not in listed:
+            try:
+                yield name, *learn_type(untyped, name, coded=False)
+            except TableError:  # fitting refuses such a column, unless the user has said that it holds categories
+                yield name, *learn_type(untyped, name, coded=True)
+
+
+def _suspicion(
+    name: str, typed: ColumnType, values: np.ndarray, time: np.ndarray, event: np.ndarray
+) -> tuple[Cause, str] | None:
+    """Say what a column seems to be, if it is no covariate."""
+    rows = slice(None, None, -(-len(values) // _SAMPLE))
+    if _copies_event(values[rows], event[rows]):
+        return Cause.LEAK, "is all but a copy of the event, which is not known when a subject is ranked"
+    if typed.levels and _names_rows(values, len(typed.levels)):
+        return Cause.ID, _TEXT_ID
+    if typed.kind != "yes/no" and _copies_time(values[rows], time[rows], event[rows]):
+        return Cause.LEAK, "is all but a copy of the time, which is not known when a subject is ranked"
+    if typed.kind == "number" and _numbers_rows(values, name):
+        return Cause.ID, "looks like an id or a row number: whole numbers that never repeat"
+    return None
 
 
 def _names_rows(codes: np.ndarray, n_levels: int) -> bool:

@@ -81,7 +81,7 @@ def test_the_output_does_not_depend_on_how_the_tables_are_arranged(rank):
         ([], TRAIN.assign(event=np.where(TRAIN["event"], "dead", "alive")), "--event-value CODE"),
         (["--event", "censored"], TRAIN.rename(columns={"event": "censored"}), "--event-value 0"),
         ([], TRAIN.assign(bmi=TRAIN["age"] / 2), "cohort.csv has no column 'bmi'"),
-        ([], TRAIN.assign(code="N" + TRAIN["id"]), "--exclude 'code', or name it with --id 'code'"),
+        ([], TRAIN.assign(code="N" + TRAIN["id"]), "--exclude code, or name it with --id code"),
         ([], TRAIN.assign(row=range(200)), "'row' looks like an id"),
         ([], TRAIN.assign(years=TRAIN["time"] / 365), "'years' is all but a copy of the time"),
         ([], TRAIN.assign(died=TRAIN["event"]), "'died' is all but a copy of the event"),

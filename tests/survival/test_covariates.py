@@ -93,9 +93,9 @@ def test_dates_are_days_in_any_type(spell):
 
 def test_a_stray_word_is_named_but_a_list_of_codes_is_not_one():
     ages = pd.DataFrame({"age": [*map(str, range(40, 60)), "sixty"]})
-    with pytest.raises(ValueError, match="'age' holds numbers, but row 20 has 'sixty'"):
+    with pytest.raises(ValueError, match="'age' has 'sixty' in row 20, which is not a number"):
         Covariates().fit(ages)
-    with pytest.raises(ValueError, match="'age' holds numbers, but row 20 has 'sixty'"):
+    with pytest.raises(ValueError, match="'age' has 'sixty' in row 20, which is not a number"):
         Covariates().fit(ages[:20]).transform(ages)
     stages = Covariates().fit(pd.DataFrame({"stage": ["1", "2", "3", "4S"] * 5}))
     assert list(stages.get_feature_names_out()) == ["stage=2", "stage=3", "stage=4S"]

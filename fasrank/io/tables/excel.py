@@ -11,9 +11,11 @@ from typing import Any
 import pandas as pd
 from openpyxl import load_workbook
 
-from fasrank.io.tables.header import SEARCHED_ROWS, column_names, find_header, is_blank, match_names
+from fasrank.io.header import SEARCHED_ROWS, column_names, find_header, is_blank
 from fasrank.system.atomic import PathLike
 from fasrank.system.memory import require_memory
+from fasrank.system.names import match_names
+from fasrank.system.options import option
 
 
 def read_excel(path: PathLike, wanted: Sequence[str], sheet: str | None) -> pd.DataFrame:
@@ -59,7 +61,7 @@ def _find_sheet(path: PathLike, book: Any, wanted: Sequence[str], sheet: str | N
     if len(best) > 1 and (most or not wanted):
         raise ValueError(
             f"{path} has a table on each of the sheets {', '.join(best)}. "
-            "Choose one with sheet=NAME or, for a cohort to rank, cohort_sheet=NAME."
+            f"Choose one with {option('sheet', 'NAME')} or, for a cohort to rank, {option('cohort_sheet', 'NAME')}."
         )
     return book[best[0]], headers[best[0]].row
 

@@ -3,32 +3,36 @@
 import numpy as np
 import pandas as pd
 
-from fasrank.io.tables.cells import Cells
-from fasrank.io.tables.delimited import LOST_AS_NUMBER, blank_rows
-from fasrank.io.tables.values import Column
+from fasrank.io.tables.files import are_blank
+from fasrank.survival.cells import Cells, RawTable
+from fasrank.survival.errors import in_file, locate
+
+_LOST_AS_NUMBER = r"0\d+|\d{16,}"  # leading zeros, or more digits than a float holds
 
 
-def read_ids(cells: Cells, name: str) -> np.ndarray:
+def read_ids(table: RawTable, name: str) -> np.ndarray:
     """Return a column as it was typed, with "" for an empty cell."""
-    column = Column(cells, name).raw
+    with in_file(table.path):
+        column = table.column(name)
     return (
         column.to_numpy() if column.dtype.kind in "iu" else column.astype(object).where(column.notna(), "").to_numpy()
     )
 
 
-def holds_ids(column: Column) -> bool:
+def holds_ids(column: pd.Series) -> bool:
     """Tell whether a column is digits that would not survive as numbers: 007, or more than a float holds."""
-    if column.raw.dtype.kind != "O":
+    if column.dtype.kind != "O":
         return False
-    return all(map(str.isdigit, column.texts)) and any(map(LOST_AS_NUMBER.fullmatch, column.texts))
+    cells = Cells(column)
+    return bool(cells.matches(r"\d+").all() and cells.matches(_LOST_AS_NUMBER).any())
 
 
-def id_notes(cells: Cells, ids: np.ndarray) -> list[str]:
+def id_notes(table: RawTable, ids: np.ndarray) -> list[str]:
     """Return a note on the rows that have no id, and one on those that repeat an id."""
-    column, index = pd.Series(ids), cells.frame.index
-    blank = blank_rows(column.to_frame())
+    column = pd.Series(ids)
+    blank = are_blank(column)
     return [
-        f"{cells.path}: {rows.sum():,} of its rows {fault} (first {index.name} {index[rows][0]}). "
+        f"{table.path}: {rows.sum():,} of its rows {fault} (first {locate(table.frame, int(np.argmax(rows)))[1]}). "
         "Each counts as a subject."
         for rows, fault in ((blank, "have no id"), (column.duplicated().to_numpy() & ~blank, "repeat an earlier id"))
         if rows.any()

@@ -1,20 +1,21 @@
 """Read risks and the outcomes to score them against, from one table or from two that share ids."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fasrank.io.tables.cells import Cells, find_columns, read_cells
-from fasrank.io.tables.header import match_names
+from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.ids import read_ids
-from fasrank.io.tables.outcomes import naming_file, read_outcome
-from fasrank.io.tables.values import Column
+from fasrank.io.tables.outcomes import read_outcome
 from fasrank.io.text import is_formula
+from fasrank.survival.cells import RawTable
+from fasrank.survival.errors import Cause, Problem, TableError, in_file, locate
 from fasrank.survival.outcome import read_numbers
 from fasrank.system.atomic import PathLike
+from fasrank.system.names import match_names
+from fasrank.system.options import option
 
 
 class Scores(NamedTuple):
@@ -53,53 +54,53 @@ def read_scores(
         The column that joins the two. In `path` it may also be called ``id``, as ``fasrank rank`` writes it.
     outcomes_sheet : str, optional
         That table's Excel sheet.
+
+    Returns
+    -------
+    Scores
     """
     if outcomes is None:
-        cells = followed = read_cells(path, [time, event, *risks], [], sheet, decimal)
-        if risks and not match_names([time, event], cells.frame.columns):
-            raise ValueError(
-                f"{path} has no column {time!r} or {event!r}, named in time= and event=. "
-                "If the outcomes are in another table, give it with outcomes=FILE."
-            )
+        table = followed = open_table(path, [time, event, *risks], sheet, decimal)
+        if risks and not match_names([time, event], table.frame.columns):
+            finding = f"{path} has no column {time!r} or {event!r}, named in {option('time')} and {option('event')}."
+            advice = f"If the outcomes are in another table, give it with {option('outcomes', 'FILE')}."
+            raise TableError(Problem(Cause.ABSENT_COLUMN, time, finding, advice))
     else:
-        cells = read_cells(path, [id, *risks], [id, "id"], sheet, decimal)
-        followed = _rows_for(cells, read_cells(outcomes, [time, event, id], [id], outcomes_sheet, decimal), id)
+        table = open_table(path, [id, *risks], sheet, decimal)
+        followed = _rows_for(table, open_table(outcomes, [time, event, id], outcomes_sheet, decimal), id)
     y, coding = read_outcome(followed, time, event, event_value)
     found, notes = {}, []
-    for name in find_columns(cells, risks, "risk="):
-        column = Column(cells, name).numbers()
-        with naming_file(path):
-            found[name] = read_numbers(column, "risk")
+    for name in find_columns(table, risks, "risk"):
+        with in_file(path):
+            found[name] = read_numbers(table.column(name), "risk", table)
         if name.casefold() == "rank":
             found[name] = -found[name]
             notes.append(f"In column {name!r}, 1 is read as the highest risk.")
     return Scores(y, coding, found, notes)
 
 
-def _rows_for(ranked: Cells, followed: Cells, id: str) -> Cells:
+def _rows_for(ranked: RawTable, followed: RawTable, id: str) -> RawTable:
     """Return the row of `followed` for each row of `ranked`."""
     present = match_names([id, "id"], ranked.frame.columns)
-    wanted, known = (
-        _keys(ranked, next((present[name] for name in (id, "id") if name in present), id)),
-        _keys(followed, id),
-    )
-    for cells, keys in ((ranked, wanted), (followed, known[known.isin(wanted)])):
+    wanted, known = _keys(ranked, present.get(id) or present.get("id") or id), _keys(followed, id)
+    for table, keys in ((ranked, wanted), (followed, known[known.isin(wanted)])):
         if (unclear := keys.duplicated() | (keys == "")).any():
-            raise ValueError(
-                f"{cells.path}: the id {keys[unclear].iloc[0]!r} in {keys.index.name} {unclear.idxmax()} is empty or "
-                "repeats an earlier one. Give each subject one row and an id."
-            )
+            row, place = locate(keys, int(unclear.argmax()))
+            finding = f"{table.path}: the id {keys[row]!r} in {place} is empty or repeats an earlier one."
+            raise TableError(Problem(Cause.UNCLEAR_ID, id, finding, "Give each subject one row and an id.", row))
     if (lost := ~wanted.isin(known)).any():
-        raise ValueError(
-            f"{followed.path} lacks {lost.sum():,} of the subjects in {ranked.path}, first {wanted[lost].iloc[0]!r} in "
-            f"{wanted.index.name} {lost.idxmax()}. Spell the ids alike, or remove the subjects who have no outcome."
+        row, place = locate(wanted, int(lost.argmax()))
+        finding = (
+            f"{followed.path} lacks {lost.sum():,} of the subjects in {ranked.path}, first {wanted[row]!r} in {place}."
         )
+        advice = "Spell the ids alike, or remove the subjects who have no outcome."
+        raise TableError(Problem(Cause.UNCLEAR_ID, id, finding, advice, row))
     rows = pd.Series(known.index, index=known.to_numpy()).loc[wanted.to_numpy()]
-    return replace(followed, frame=followed.frame.loc[rows.to_numpy()])
+    return RawTable(followed.frame.loc[rows.to_numpy()], followed.decimal, followed.path)
 
 
-def _keys(cells: Cells, id: str) -> pd.Series:
+def _keys(table: RawTable, id: str) -> pd.Series:
     """Return the ids as text, without the ``'`` that `write_table` puts before a formula."""
-    texts = map(str, read_ids(cells, find_columns(cells, [id], "id=")[0]))
+    texts = map(str, read_ids(table, find_columns(table, [id], "id")[0]))
     keys = [text[1:] if text.startswith("'") and is_formula(text[1:]) else text for text in texts]
-    return pd.Series(keys, cells.frame.index, dtype=object).str.strip()
+    return pd.Series(keys, table.frame.index, dtype=object).str.strip()

@@ -1,25 +1,30 @@
 """Read a training table and a cohort into what the estimators take."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fasrank.io.tables.cells import Cells, find_columns, read_cells, suggest_column
-from fasrank.io.tables.header import match_names
+from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.ids import among_training, holds_ids, id_notes, read_ids
 from fasrank.io.tables.outcomes import read_known_outcomes, read_outcome
-from fasrank.io.tables.values import Column, interpret
+from fasrank.survival.cells import RawTable
+from fasrank.survival.column_types import ColumnType, as_floats, learn_types, read_columns
+from fasrank.survival.columns import require_columns
+from fasrank.survival.errors import Cause, TableError, in_file, warn
+from fasrank.survival.mismatch import empty_rows, shifted_columns
 from fasrank.survival.outcome import split_outcome
 from fasrank.survival.screening import SuspectColumn, screen
 from fasrank.system.atomic import PathLike
+from fasrank.system.names import match_names
+from fasrank.system.options import option
 
 
 @dataclass(frozen=True)
-class Cohort:
+class CohortTable:
     """The subjects to rank.
 
     Attributes
@@ -58,18 +63,21 @@ class Study:
     coding : str
         How the event column was read, in words.
     notes : list of str
-        What the reader merged or noticed.
-    cohort : Cohort or None
+        What the reader merged or noticed. Each is also given as a warning.
+    cohort : CohortTable or None
     ids : ndarray or None
         The training subjects' ids, if the table has them.
+    types : dict
+        The `fasrank.survival.column_types.ColumnType` of each column of `X`, as the file wrote it.
     """
 
     X: pd.DataFrame
     y: np.ndarray
     coding: str
     notes: list[str]
-    cohort: Cohort | None
+    cohort: CohortTable | None
     ids: np.ndarray | None
+    types: dict[Hashable, ColumnType]
 
 
 def read_table(
@@ -98,13 +106,15 @@ def read_table(
     DataFrame
         Indexed by each subject's line or row in the file.
     """
-    cells = read_cells(path, [*text, *categorical], [*text, *categorical], sheet, decimal)
-    typed, coded = find_columns(cells, text, "text="), find_columns(cells, categorical, "categorical=")
-    columns = {name: Column(cells, name) for name in cells.frame.columns}
-    typed += [name for name, column in columns.items() if name not in coded and holds_ids(column)]
-    return pd.DataFrame(
-        {name: c.raw if name in typed else interpret([c], name in coded, [])[0] for name, c in columns.items()}
-    )
+    table = open_table(path, [*text, *categorical], sheet, decimal)
+    kept, coded = set(find_columns(table, text, "text")), find_columns(table, categorical, "categorical")
+    with in_file(path):
+        names = table.frame.columns.tolist()
+        kept.update(name for name in names if name not in kept and name not in coded and holds_ids(table.column(name)))
+        _, values = learn_types(table, [name for name in names if name not in kept], coded)
+        values |= {name: table.column(name) for name in kept}
+    warn(table.notes)
+    return pd.DataFrame({name: values[name] for name in names}, table.frame.index)
 
 
 def read_study(
@@ -139,77 +149,86 @@ def read_study(
         See `read_table`.
     cohort_sheet : str, optional
         The cohort's Excel sheet.
+
+    Returns
+    -------
+    Study
+
+    Raises
+    ------
+    fasrank.survival.errors.TableError
+        A ValueError that holds the column, row and cause of each problem.
     """
     named = [] if id is None else [id]
-    typed = [*named, *categorical, *(part for item in categorical for part in item.split(","))]
-    cells = read_cells(train, [time, event, *named], typed, sheet, decimal)
-    y, coding = read_outcome(cells, time, event, event_value)
-    roles = [*find_columns(cells, [time], "time="), *find_columns(cells, [event], "event=")]
-    roles += match_names(named, cells.frame.columns).values() if cohort else find_columns(cells, named, "id=")
-    listed, coded = find_columns(cells, covariates, "covariates="), find_columns(cells, categorical, "categorical=")
+    table = open_table(train, [time, event, *named], sheet, decimal)
+    y, coding = read_outcome(table, time, event, event_value)
+    time, event = find_columns(table, [time], "time")[0], find_columns(table, [event], "event")[0]
+    id_column = [*match_names(named, table.frame.columns).values()] if cohort else find_columns(table, named, "id")
+    listed = find_columns(table, covariates, "covariates")
+    names = _covariate_names(table, [time, event, *id_column], listed, find_columns(table, exclude, "exclude"))
+    ids = read_ids(table, id_column[0]) if id_column else None
+    table.notes += [] if ids is None else id_notes(table, ids)
+    types, values = learn_types(table, names, find_columns(table, categorical, "categorical"))
+    study = Study(pd.DataFrame(values, table.frame.index), y, coding, table.notes, None, ids, types)
+    with in_file(train):
+        _refuse_suspects(study, listed)
+    if cohort is not None:
+        other = open_table(cohort, [*names, *named], cohort_sheet, decimal)
+        subjects = _read_cohort(other, study, time, event, event_value, id)
+        study = replace(study, cohort=subjects, notes=list(dict.fromkeys(table.notes + other.notes)))
+    warn(study.notes)
+    return study
+
+
+def _covariate_names(table: RawTable, roles: list[str], listed: list[str], excluded: list[str]) -> list[str]:
     if clash := [name for name in listed if name in roles]:
-        raise ValueError(f"Column {clash[0]!r} is the id, time or event, so it cannot be listed in covariates=.")
-    dropped = {*roles, *find_columns(cells, exclude, "exclude=")}
-    names = [name for name in dict.fromkeys(listed or cells.frame.columns) if name not in dropped]
-    if not names:
-        raise ValueError(f"{train} has no covariates left: it needs a column besides the id, the time and the event.")
-
-    train_ids = read_ids(cells, roles[2]) if roles[2:] else None
-    notes = [] if train_ids is None else id_notes(cells, train_ids)
-    other = None if cohort is None else read_cells(cohort, [*names, *named], typed, cohort_sheet, decimal)
-    twins = {} if other is None else match_names([*names, *roles[:2], *named], other.frame.columns)
-    read = {}
-    for name in names:
-        twin = [Column(other, twins[name])] if other and name in twins else []
-        read[name] = interpret([Column(cells, name), *twin], name in coded, notes)
-    X = pd.DataFrame({name: columns[0] for name, columns in read.items()})
-    _refuse_suspects(cells, X, y, listed)
-    if other is None:
-        return Study(X, y, coding, notes, None, train_ids)
-
-    _refuse_absent(other, X, twins)
-    new = pd.DataFrame({name: read[name][1] if name in twins else np.nan for name in names}, index=other.frame.index)
-    ids = read_ids(other, find_columns(other, named, "id=")[0]) if named else np.arange(1, len(new) + 1)
-    notes += [*id_notes(other, ids), *_shifted_columns(X, new)]
-    if (empty := new.isna().all(axis=1)).any():
-        where = f"{new.index.name} {new.index[empty][0]}"
-        notes.append(f"{cohort}: {empty.sum()} of its rows (first {where}) have no covariates, and rank as average.")
-    followed, seen = read_known_outcomes(other, [twins.get(name) for name in roles[:2]], event_value, notes)
-    shared = [name for name in names if name in twins]
-    trained = among_training(X[shared], train_ids, new[shared], ids) if len(seen) else np.zeros(len(new), dtype=bool)
-    return Study(X, y, coding, notes, Cohort(new, ids, followed, seen, trained), train_ids)
-
-
-def _refuse_suspects(cells: Cells, X: pd.DataFrame, y: np.ndarray, trusted: list[str]) -> None:
-    try:
-        screen(X, *split_outcome(y), trusted)
-    except SuspectColumn as suspect:
-        as_id = f", or name it with id={suspect.column!r}" if "looks like an id" in suspect.reason else ""
         raise ValueError(
-            f"{cells.path}: {suspect.reason} Leave it out with exclude={suspect.column!r}{as_id}. "
-            "If it is a real covariate, list it with the others in covariates=."
-        ) from None
+            f"Column {clash[0]!r} is the id, time or event, so it cannot be listed in {option('covariates')}."
+        )
+    dropped = {*roles, *excluded}
+    names = [name for name in dict.fromkeys(listed or table.frame.columns) if name not in dropped]
+    if not names:
+        raise ValueError(f"{table.path} has no covariates left: it needs a column besides the id, time and event.")
+    return names
 
 
-def _refuse_absent(cohort: Cells, X: pd.DataFrame, twins: dict[str, str]) -> None:
-    """Raise for a covariate that the cohort lacks. One that never varies is not needed."""
-    for name in X.columns:
-        if name not in twins and X[name].nunique() > 1:
-            spare = [column for column in cohort.frame.columns if column not in twins.values()]
-            hint = suggest_column(name, spare) if get_close_matches(name.casefold(), map(str.casefold, spare)) else ""
-            raise ValueError(
-                f"{cohort.path} has no column {name!r}, which the training table has. {hint}{' ' if hint else ''}"
-                f"Add it to the cohort, or leave it out with exclude={name!r}."
+def _refuse_suspects(study: Study, trusted: list[str]) -> None:
+    """Screen the covariates, and advise with the options that a file has and a DataFrame lacks."""
+    try:
+        screen(study.X, *split_outcome(study.y), trusted)
+    except SuspectColumn as suspects:
+        problems = []
+        for problem in suspects.problems:
+            as_id = f", or name it with {option('id', problem.column)}" if problem.cause == Cause.ID else ""
+            advice = (
+                f"Leave it out with {option('exclude', [problem.column])}{as_id}. "
+                f"If it is a real covariate, list it with the others in {option('covariates')}."
             )
+            problems.append(replace(problem, advice=advice))
+        raise SuspectColumn(*problems) from None
 
 
-def _shifted_columns(X: pd.DataFrame, new: pd.DataFrame) -> Iterator[str]:
-    """Name each numeric column whose cohort values are mostly so far from the training ones as to suggest a slip."""
-    for name, column in X.items():
-        if column.dtype.kind in "iuf" and new[name].notna().any():
-            low, high, middle = column.min(), column.max(), new[name].median()
-            if low < high and not 2 * low - high <= middle <= 2 * high - low:
-                yield (
-                    f"Column {name!r} runs from {low:g} to {high:g} in training, but its median in the cohort is "
-                    f"{middle:g}. Check its unit."
-                )
+def _read_cohort(table: RawTable, study: Study, time: str, event: str, event_value: Any, id: str | None) -> CohortTable:
+    X, named = study.X, [] if id is None else [id]
+    twins = match_names([*X.columns, time, event, *named], table.frame.columns)
+    table.frame = table.frame.rename(columns={found: name for name, found in twins.items()})
+    needed = {name: study.types[name] for name, column in X.items() if column.nunique() > 1}
+    values = read_columns(table, {name: needed[name] for name in needed if name in twins})
+    advice = f"Add it to the cohort, or leave it out with {option('exclude')}."
+    require_columns(needed, table.frame.columns, "which the training table has", table.path, advice)
+    for name in X.columns:
+        if name in twins and name not in needed:
+            with suppress(TableError):  # no model uses a column that never varied
+                values |= read_columns(table, {name: study.types[name]})
+    new = pd.DataFrame({name: values.get(name, np.nan) for name in X.columns}, table.frame.index)
+    ids = read_ids(table, find_columns(table, named, "id")[0]) if named else np.arange(1, len(new) + 1)
+
+    trained_numbers = {name: as_floats(X[name].array) for name in needed if needed[name].kind == "number"}
+    ranges = {name: (np.nanmin(numbers), np.nanmax(numbers)) for name, numbers in trained_numbers.items()}
+    table.notes += id_notes(table, ids)
+    table.notes += shifted_columns(ranges, {name: as_floats(values[name]) for name in ranges})
+    table.notes += empty_rows(new, new.isna().all(axis=1).to_numpy())
+    followed, y = read_known_outcomes(table, time, event, event_value)
+    shared = list(values)
+    trained = among_training(X[shared], study.ids, new[shared], ids) if len(y) else np.zeros(len(new), dtype=bool)
+    return CohortTable(new, ids, followed, y, trained)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from fasrank.io.tables.cells import EXCEL, PARQUET, UNSUPPORTED, require_extra
+from fasrank.io.tables.files import EXCEL, PARQUET, UNSUPPORTED, require_openpyxl
 from fasrank.io.text import is_formula
 from fasrank.system.atomic import PathLike, atomic_write, check_output
 
@@ -22,10 +22,8 @@ def check_table_output(path: PathLike, inputs: Iterable[PathLike] = (), rows: in
     suffix = Path(path).suffix.lower()
     if suffix in (*UNSUPPORTED, ".xlsm", ".json", ".html"):
         raise ValueError(f"Cannot write {path}: end its name with .csv, .tsv, .xlsx or .parquet.")
-    if suffix in PARQUET:
-        require_extra("pyarrow", "parquet")
     if suffix in EXCEL:
-        require_extra("openpyxl", "excel")
+        require_openpyxl()
         if rows > EXCEL_ROWS:
             raise ValueError(f"An Excel sheet holds {EXCEL_ROWS:,} rows, not {rows:,}. Write .csv or .parquet.")
 

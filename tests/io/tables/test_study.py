@@ -6,6 +6,8 @@ import pytest
 
 from fasrank.io.tables import read_study, read_table
 
+pytestmark = pytest.mark.filterwarnings("ignore::fasrank.survival.errors.TableWarning")
+
 CLEAN = """\
 id,age,dose,grade,sex,time,event
 007,61,1.5,II,male,1200,1
@@ -109,10 +111,10 @@ def test_two_sheets_with_a_table_need_choosing(tmp_path):
         ("Title\n\n" + CLEAN.replace("007", '"a\nb"').replace("58", "<60"), "'<60' in line 7"),
         (CLEAN[:-9], "line 5 has 5 fields"),
         (CLEAN.replace("12.25", "12,25"), "line 4 has 8 fields"),
-        (CLEAN.replace("III", '"III'), "line 4 is malformed"),
+        (CLEAN.replace("III", '"III'), "line 4: the quotes cannot be read"),
         (CLEAN + "Total,236,14.25,,,3845.5,3\n", "line 6.*totals"),
         (CLEAN.replace("grade", "age"), "2 columns named 'age'"),
-        (CLEAN.replace("III", "é").encode("cp1252"), "line 4 is not UTF-8"),
+        (CLEAN.replace("III", "é").encode("cp1252"), "line 4: this is not UTF-8"),
         (CLEAN.splitlines()[0], "no subjects"),
         ("", "no subjects"),
     ],

@@ -8,19 +8,13 @@ _STAGE = re.compile(r"(0|i{1,3}|iv|v|vi{1,3})[abc]?")
 _SHORT_WORDS = ({"m", "f"}, {"m", "w"}, {"y", "n"}, {"t", "f"}, {"l", "r"})
 
 
-class UnclearCase(ValueError):
-    """Spellings that could be one level or several. Its argument is the list of them."""
-
-
-def merge_spellings(tables: list[Counter[str]], keep_unclear: bool) -> dict[str, str]:
-    """Map each stray spelling in a column to the usual one.
+def merge_spellings(tables: list[Counter[str]]) -> tuple[dict[str, str], list[list[str]]]:
+    """Map each stray spelling in a column to the usual one, and list the groups that could be one level or several.
 
     Parameters
     ----------
     tables : list of Counter
         How often each label occurs in the training table, and then in the cohort.
-    keep_unclear : bool
-        Keep unclear spellings apart, and do not raise `UnclearCase`.
     """
     groups: dict[str, dict[str, None]] = {}
     for counts in tables:
@@ -28,19 +22,19 @@ def merge_spellings(tables: list[Counter[str]], keep_unclear: bool) -> dict[str,
             groups.setdefault(label.casefold().removesuffix("."), {})[label] = None
     keys = set(groups)
     stages = sum(bool(_STAGE.fullmatch(key)) for key in keys) > 1
-    merged = {}
+    merged, unclear = {}, []
     for key, (usual, *others) in groups.items():
         spellings = [usual, *others]
         if not others:
             continue
         same = _same_level(key, spellings, keys, stages)
         if same is None and all(sum(label in counts for label in spellings) <= 1 for counts in tables):
-            same = True  # each file keeps to its own spelling
-        if same is None and not keep_unclear:
-            raise UnclearCase(spellings)
+            same = True  # each table keeps to its own spelling
+        if same is None:
+            unclear.append(spellings)
         if same:
             merged.update(dict.fromkeys(others, usual))
-    return merged
+    return merged, unclear
 
 
 def _same_level(key: str, spellings: list[str], keys: set[str], stages: bool) -> bool | None:

@@ -2,86 +2,75 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from fasrank.io.tables.delimited import blank_rows, read_delimited
-from fasrank.io.tables.header import column_names, match_names
+from fasrank.io.delimited import read_delimited
+from fasrank.io.header import column_names
+from fasrank.survival.cells import RawTable
+from fasrank.survival.columns import require_columns
+from fasrank.survival.errors import Cause, Problem, TableError, in_file, locate
 from fasrank.system.atomic import PathLike
 from fasrank.system.memory import require_memory
+from fasrank.system.names import match_names
+from fasrank.system.options import option
 
 EXCEL, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
 UNSUPPORTED = (".xls", ".ods", ".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".gz", ".zip")
 _TOTALS = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Cells:
-    """A file's table before its text is interpreted. The index holds each subject's line or row number."""
-
-    path: PathLike
-    frame: pd.DataFrame
-    decimal: str | None  # the decimal mark, if the user gave it
-
-
-def read_cells(
-    path: PathLike, wanted: Sequence[str], text: Sequence[str], sheet: str | None, decimal: str | None
-) -> Cells:
-    """Read the table whose header holds most of the `wanted` names, leaving the `text` columns as they were typed."""
+def open_table(path: PathLike, wanted: Sequence[str], sheet: str | None, decimal: str | None) -> RawTable:
+    """Read the table whose header holds most of the `wanted` names. Its index is each subject's line or row number."""
     if decimal not in (None, ".", ","):
-        raise ValueError(f"The decimal mark must be '.' or ',', got decimal={decimal!r}.")
+        raise ValueError(f"The decimal mark must be '.' or ',', got {option('decimal', decimal)}.")
     suffix = Path(path).suffix.lower()
     if suffix in UNSUPPORTED:
         raise ValueError(f"{path}: {suffix} files are not read. Save the table as .csv, .xlsx or .parquet.")
     if sheet is not None and suffix not in EXCEL:
         raise ValueError(f"{path} is not an Excel workbook, so it has no sheet {sheet!r}.")
     if suffix in EXCEL:
-        require_extra("openpyxl", "excel")
+        require_openpyxl()
         from fasrank.io.tables.excel import read_excel
 
         frame = read_excel(path, wanted, sheet)
     else:
-        frame = _read_parquet(path) if suffix in PARQUET else read_delimited(path, wanted, text, decimal)
+        frame = _read_parquet(path) if suffix in PARQUET else read_delimited(path, wanted)
     if frame.empty:
         raise ValueError(f"{path} holds no subjects. It needs a header, and one row for each subject below it.")
     unnamed = [name for name in frame.columns if re.fullmatch(r"Unnamed: \d+", name)]
-    frame = frame.drop(columns=[name for name in unnamed if blank_rows(frame[[name]]).all()])
+    frame = frame.drop(columns=[name for name in unnamed if are_blank(frame[name]).all()])
     if footer := _footer(frame):
-        raise ValueError(
-            f"{path}: {frame.index.name} {frame.index[-1]} starts with {frame.iloc[-1, 0]!r}, so it looks like "
-            f"{footer} and not a subject. Remove it."
-        )
-    return Cells(path, frame, decimal)
+        row, place = locate(frame, len(frame) - 1)
+        finding = f"{place} starts with {frame.iloc[-1, 0]!r}, so it looks like {footer} and not a subject."
+        with in_file(path):
+            raise TableError(Problem(Cause.NOT_A_SUBJECT, frame.columns[0], finding, "Remove it.", row))
+    return RawTable(frame, decimal, path)
 
 
-def find_columns(cells: Cells, items: Sequence[str], option: str) -> list[str]:
-    """Return the columns that an option names, or say which one is absent and what may have been meant."""
-    present = list(cells.frame.columns)
+def find_columns(table: RawTable, items: Sequence[str], parameter: str) -> list[str]:
+    """Return the columns that an option names, or say which are absent and what may have been meant."""
+    present = list(table.frame.columns)
     whole = match_names(items, present)
     names = [part.strip() for item in items for part in ([item] if item in whole else item.split(",")) if part.strip()]
     found = match_names(names, present)
-    for name in names or items:
-        if name not in found:
-            raise ValueError(f"{cells.path} has no column {name!r}, named in {option}. {suggest_column(name, present)}")
-    return [found[name] for name in names]
+    columns = [found.get(name, name) for name in names or items]
+    require_columns(columns, present, f"named in {option(parameter)}", table.path)
+    return columns
 
 
-def suggest_column(name: str, present: list[str]) -> str:
-    """Return a sentence with the nearest name or, if none is near, the names that there are."""
-    folded = {column.casefold(): column for column in present}
-    if nearest := get_close_matches(name.casefold(), folded, n=1):
-        return f"Did you mean {folded[nearest[0]]!r}?"
-    return f"Its columns are: {', '.join(present[:20])}{', ...' if len(present) > 20 else ''}."
+def are_blank(column: pd.Series) -> np.ndarray:
+    """Return True for each cell that shows nothing."""
+    return (column.astype("string").fillna("").str.strip() == "").to_numpy(dtype=bool)
 
 
-def require_extra(module: str, extra: str) -> None:
-    """Say which extra to install if the library for a format is absent."""
-    if find_spec(module) is None:
-        raise ImportError(f"{extra.title()} files need {module}. Install it with: pip install 'fasrank[{extra}]'")
+def require_openpyxl() -> None:
+    """Say which extra to install if the library for workbooks is absent."""
+    if find_spec("openpyxl") is None:
+        raise ImportError("Excel files need openpyxl. Install it with: pip install 'fasrank[excel]'")
 
 
 def _footer(frame: pd.DataFrame) -> str | None:
@@ -91,15 +80,14 @@ def _footer(frame: pd.DataFrame) -> str | None:
         return None
     if _TOTALS.fullmatch(last.strip(" :")) and (first == last).sum() == 1:
         return "a row of totals"
-    if frame.shape[1] > 1 and blank_rows(frame.iloc[-1:, 1:])[0]:
-        filled = first[~blank_rows(frame.iloc[:, 1:])]
+    if frame.shape[1] > 1 and are_blank(frame.iloc[-1, 1:]).all():
+        filled = first[~np.all([are_blank(column) for _, column in frame.iloc[:, 1:].items()], axis=0)]
         if len(last.split()) > max((len(str(cell).split()) for cell in filled), default=len(last)):
             return "a footnote"
     return None
 
 
 def _read_parquet(path: PathLike) -> pd.DataFrame:
-    require_extra("pyarrow", "parquet")
     from pyarrow import ArrowException, parquet
 
     with open(path, "rb") as file:

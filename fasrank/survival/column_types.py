@@ -1,0 +1,161 @@
+"""The one typer: decide what each training column holds, and read a later cohort by that decision alone."""
+
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from fasrank.survival.cells import Cells, RawTable
+from fasrank.survival.dates import DATE, read_dates
+from fasrank.survival.errors import Cause, Problem, TableError, in_file
+from fasrank.survival.levels import are_answers, learn_levels, match_levels
+from fasrank.system.options import option
+
+Values = np.ndarray | pd.api.extensions.ExtensionArray  # numbers, durations, dates or a pandas Categorical
+Result = TypeVar("Result")
+
+MAX_CODES = 10  # a column such as 1, 2, 3, 4S is a list of codes while it has no more distinct cells than this
+_MISSING_WORDS = ["missing", "Missing", "MISSING"]  # among categories, it is one more level
+_MEASURE = r"[<>≤≥~$€£]?=? ?-?\d[\d.,]* ?(%|[$€£]|[\pL_][\pL\pN_/]*)?"
+_CODE = r"[<>≤≥=]*\d.*"
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """What training decided about a column. It is plain data, and all that is needed to read a cohort's column.
+
+    Attributes
+    ----------
+    kind : {"number", "date", "category", "yes/no", "empty"}
+    decimal, date_layout : str or None
+        How training's text wrote numbers or dates. They settle ``1,234`` or ``01/02/2020`` where a cohort does not.
+    levels : tuple of str
+        Those of categories and of yes/no, in the order that the model uses.
+    spellings : dict
+        The level of each other spelling that training had.
+    coded : bool
+        The user said that these are categories, so labels whose letter case may matter stay apart.
+    """
+
+    kind: Literal["number", "date", "category", "yes/no", "empty"]
+    decimal: str | None = None
+    date_layout: str | None = None
+    levels: tuple[str, ...] = ()
+    spellings: dict[str, str] = field(default_factory=dict)
+    coded: bool = False
+
+
+NUMBER = ColumnType("number")
+
+
+def learn_types(
+    table: RawTable, names: Iterable[Hashable], categorical: Container[Hashable] = ()
+) -> tuple[dict[Hashable, ColumnType], dict[Hashable, Values]]:
+    """Return the type and the values of each named training column, or raise one `TableError` for all that fail."""
+    learnt = _each(table, names, lambda name: learn_type(table, name, name in categorical))
+    return {name: pair[0] for name, pair in learnt.items()}, {name: pair[1] for name, pair in learnt.items()}
+
+
+def read_columns(table: RawTable, types: Mapping[Hashable, ColumnType]) -> dict[Hashable, Values]:
+    """Return the values of a cohort's columns under training's `types`, or raise one `TableError` for all that fail."""
+    return _each(table, types, lambda name: _read(table, name, types[name]))
+
+
+def learn_type(table: RawTable, name: Hashable, coded: bool) -> tuple[ColumnType, Values]:
+    """Return the type and the values of one training column. `coded` says that it holds categories."""
+    column = _real_column(table, name)
+    coded = coded or isinstance(column.dtype, pd.CategoricalDtype)
+    if not coded and column.dtype.kind in "iufmM":
+        return ColumnType("date") if column.dtype.kind == "M" else NUMBER, column.array
+    cells = Cells(column, table)
+    if not len(cells.texts):
+        return ColumnType("empty"), np.full(len(column), np.nan)
+    if not coded and _holds_numbers(bare := cells.without(_MISSING_WORDS)):
+        numbers, decimal = _read_numbers(cells, bare, None)
+        return ColumnType("number", decimal), numbers
+    if not coded and cells.share(cells.matches(DATE)) > 0.5:
+        dates, layout = read_dates(cells)
+        return ColumnType("date", date_layout=layout), cells.spread(dates, np.datetime64("NaT", "s"))
+    if not coded and bare.is_number.any():
+        word = bare.labels[np.argmin(bare.is_number)]
+        table.notes.append(f"Column {name!r} mixes numbers with text such as {word!r}, and is read as categories.")
+    categories, spellings = learn_levels(cells, coded)
+    levels = tuple(categories.categories.tolist())
+    return ColumnType("yes/no" if are_answers(levels) else "category", None, None, levels, spellings, coded), categories
+
+
+def as_floats(values: Values) -> np.ndarray:
+    """Return typed values as float64, NaN where missing: dates and durations in days, categories as their codes."""
+    if isinstance(values, pd.Categorical):
+        return np.where(values.codes < 0, np.nan, values.codes)
+    if values.dtype.kind == "M":
+        values = pd.to_datetime(values, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+    if values.dtype.kind == "m":
+        values = values / pd.Timedelta(days=1)
+    return values.astype(np.float64) if isinstance(values, np.ndarray) else values.to_numpy(np.float64, na_value=np.nan)
+
+
+def _read(table: RawTable, name: Hashable, trained: ColumnType) -> Values:
+    if trained.kind == "empty":  # no model can use it, whatever the cohort holds
+        return np.full(len(table.frame), np.nan)
+    column = _real_column(table, name)
+    if column.dtype.kind in {"number": "iufm", "date": "M"}.get(trained.kind, ""):
+        return column.array
+    cells = Cells(column, table)
+    if trained.kind == "date":
+        return cells.spread(read_dates(cells, trained.date_layout)[0], np.datetime64("NaT", "s"))
+    if trained.kind != "number":
+        return match_levels(cells, trained.levels, trained.spellings, trained.coded)
+    if cells.matches("true|false").all():
+        return cells.spread(cells.matches("true").astype(np.float64), np.nan)
+    return _read_numbers(cells, cells.without(_MISSING_WORDS), trained.decimal)[0]
+
+
+def _each(table: RawTable, names: Iterable[Hashable], read: Callable[[Hashable], Result]) -> dict[Hashable, Result]:
+    results = {}
+    problems: list[Problem] = []
+    for name in names:
+        try:
+            results[name] = read(name)
+        except TableError as error:
+            problems += error.problems
+    if problems:
+        with in_file(table.path):
+            raise TableError(*dict.fromkeys(problems))
+    return results
+
+
+def _real_column(table: RawTable, name: Hashable) -> pd.Series:
+    column = table.column(name)
+    if column.dtype.kind == "c":
+        finding = f"Complex data not supported, and column {name!r} has some."
+        raise TableError(Problem(Cause.WRONG_TYPE, name, finding, "Give real numbers."))
+    return column.dt.to_timestamp() if isinstance(column.dtype, pd.PeriodDtype) else column
+
+
+def _holds_numbers(cells: Cells) -> bool:
+    """Numbers with stray words count as numbers, so that reading them fails. Codes such as 1, 2, 3+ do not."""
+    numeric, words = cells.is_number, ~cells.is_number
+    if numeric.all():
+        return True
+    if len(numeric) > MAX_CODES:
+        measured = numeric.sum() > max(MAX_CODES, words.sum()) or cells.share(cells.matches(_MEASURE)) > 0.5
+        return measured and cells.share(cells.matches(DATE)) < 0.5
+    if cells.share(words) > 0.5:
+        return False
+    recurring = cells.counts > 1  # a code recurs, and a slip does not
+    return not (recurring[words].all() and (recurring[numeric].any() or cells.matches(_CODE).all()))
+
+
+def _read_numbers(cells: Cells, bare: Cells, trained_mark: str | None) -> tuple[np.ndarray, str | None]:
+    """Return each row's number and the column's decimal mark. `bare` is `cells` without the word "missing"."""
+    if not bare.is_number.all():
+        advice = f"Correct it, leave it empty if it is unknown, or list the column in {option('categorical')}."
+        raise bare.refusal(Cause.NOT_A_NUMBER, int(np.argmin(bare.is_number)), "which is not a number", advice)
+    if bare is not cells:
+        note = f"Column {cells.name!r} holds numbers, so the word 'missing' in it is read as an empty cell."
+        cells.table.notes.append(note)
+    numbers, mark = bare.numbers(trained_mark)
+    return bare.spread(numbers, np.nan), mark
