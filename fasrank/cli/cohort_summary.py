@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fasrank.io.tables.study import CohortTable, Study
+from fasrank.io.tables.study import Cohort, Study
 from fasrank.metrics import concordance
 from fasrank.survival.censoring import horizon
 from fasrank.survival.outcome import split_outcome
@@ -79,7 +79,7 @@ def _slack(ranking: "Ranking") -> str:
     return f"the most that another order could add is {abs(round(ranking.max_gain, 10)):.2g}{proved}"
 
 
-def _observed(cohort: CohortTable, risk: np.ndarray, tau: float) -> str:
+def _observed(cohort: Cohort, risk: np.ndarray, tau: float) -> str:
     if not len(cohort.y):
         return ""
     scored, y = cohort.new_outcomes()

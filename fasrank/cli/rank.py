@@ -122,7 +122,7 @@ def _write_report(
     time: str,
     show: Callable[[str, int, int], None],
 ) -> None:
-    from fasrank.comparison import compare_with_baselines
+    from fasrank.comparison import CannotCompare, compare_with_baselines
     from fasrank.plot import write_report
 
     assert study.cohort is not None
@@ -132,8 +132,8 @@ def _write_report(
             comparison = compare_with_baselines(
                 ranker, study.X, study.y, compared_as, study.ids, partial(show, "Cross-validating")
             )
-        except ValueError as error:
-            notes.append(f"The model could not be cross-validated. {error}")
+        except CannotCompare as error:
+            notes.append(f"The model could not be cross-validated. {error.reason}")
     show("Drawing the report", 0, 1)
     cohort, (scored, y) = study.cohort, study.cohort.new_outcomes()
     write_report(

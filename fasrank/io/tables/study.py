@@ -24,7 +24,7 @@ from fasrank.system.options import option
 
 
 @dataclass(frozen=True)
-class CohortTable:
+class Cohort:
     """The subjects to rank.
 
     Attributes
@@ -64,7 +64,7 @@ class Study:
         How the event column was read, in words.
     notes : list of str
         What the reader merged or noticed. Each is also given as a warning.
-    cohort : CohortTable or None
+    cohort : Cohort or None
     ids : ndarray or None
         The training subjects' ids, if the table has them.
     types : dict
@@ -75,7 +75,7 @@ class Study:
     y: np.ndarray
     coding: str
     notes: list[str]
-    cohort: CohortTable | None
+    cohort: Cohort | None
     ids: np.ndarray | None
     types: dict[Hashable, ColumnType]
 
@@ -208,7 +208,7 @@ def _refuse_suspects(study: Study, trusted: list[str]) -> None:
         raise SuspectColumn(*problems) from None
 
 
-def _read_cohort(table: RawTable, study: Study, time: str, event: str, event_value: Any, id: str | None) -> CohortTable:
+def _read_cohort(table: RawTable, study: Study, time: str, event: str, event_value: Any, id: str | None) -> Cohort:
     X, named = study.X, [] if id is None else [id]
     twins = match_names([*X.columns, time, event, *named], table.frame.columns)
     table.frame = table.frame.rename(columns={found: name for name, found in twins.items()})
@@ -231,4 +231,4 @@ def _read_cohort(table: RawTable, study: Study, time: str, event: str, event_val
     followed, y = read_known_outcomes(table, time, event, event_value)
     shared = list(values)
     trained = among_training(X[shared], study.ids, new[shared], ids) if len(y) else np.zeros(len(new), dtype=bool)
-    return CohortTable(new, ids, followed, y, trained)
+    return Cohort(new, ids, followed, y, trained)
