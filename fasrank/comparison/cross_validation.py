@@ -16,6 +16,7 @@ from fasrank.metrics import Difference, concordance
 from fasrank.metrics.cindex import logit_interval
 from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.survival.censoring import horizon
+from fasrank.survival.column_types import typed_table
 from fasrank.survival.columns import as_names, as_table, names_of, require_columns
 from fasrank.survival.outcome import outcome, split_outcome
 from fasrank.survival.screening import mid_ranks, screen
@@ -137,7 +138,8 @@ def compare(
     if listed:
         require_columns(listed, names_of(X), f"which is listed in {option('covariates')}")
         X = pd.DataFrame(X)[listed]
-    screen(X, time, event, listed)
+    typed = typed_table(X, coded)
+    screen(typed, time, event, listed)
     scored_until = horizon(time, event, tau)
     index = getattr(X, "index", None)
     subject = number_subjects(index if ids is None else ids, len(y))
@@ -145,7 +147,9 @@ def compare(
 
     chosen = methods if isinstance(methods, Mapping) else {name: name for name in as_names(methods) or method_names()}
     estimators = {str(label): build_method(method, names_of(X), coded, tau, seed) for label, method in chosen.items()}
-    tasks = [FoldTask(estimator, X, y, rows) for rows in held_out for estimator in estimators.values()]
+    # The user's own estimator gets the table as it was given.
+    tables = {str(label): typed if isinstance(method, str) else X for label, method in chosen.items()}
+    tasks = [FoldTask(estimators[label], tables[label], y, rows) for rows in held_out for label in estimators]
     results: list[Any] = [None] * len(tasks)
     run = mapper or partial(run_locally, n_methods=len(estimators), workers=cores(n_jobs))
     for done, (position, result) in enumerate(run(fit_fold, tasks), 1):

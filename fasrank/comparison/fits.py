@@ -1,5 +1,6 @@
 """Fit one method on one fold, and run many such fits here or in worker processes."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
@@ -12,6 +13,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from fasrank.metrics import risk_of
+from fasrank.survival.errors import TableWarning
 from fasrank.survival.outcome import read_numbers
 from fasrank.system.threads import map_in_threads
 from fasrank.system.worker import WorkerError, WorkerPool
@@ -40,8 +42,9 @@ def fit_fold(task: FoldTask) -> FoldFit | _FoldFailure:
     rows = getattr(task.X, "iloc", task.X)
     began = perf_counter()
     try:
-        fitted = clone(task.estimator).fit(rows[training], task.y[training])
-        risk = read_numbers(np.asarray(risk_of(fitted, rows[task.held_out])), "risk")
+        with warnings.catch_warnings(action="ignore", category=TableWarning):  # a fold is no cohort of the user's
+            fitted = clone(task.estimator).fit(rows[training], task.y[training])
+            risk = read_numbers(np.asarray(risk_of(fitted, rows[task.held_out])), "risk")
     except Exception as error:  # one method's failure is a row of the table, and must not cost the others theirs
         return _FoldFailure(str(error) or type(error).__name__)
     return FoldFit(risk, perf_counter() - began)

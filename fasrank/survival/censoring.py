@@ -87,7 +87,7 @@ def horizon(time: np.ndarray, event: np.ndarray, tau: float | None = None, weigh
         followed = CensoringCurve(time, event, weight).last_well_followed()
         return followed if followed > first else float(np.nextafter(time[event].max(), np.inf))
     if not (isinstance(tau, Real) and tau > 0):
-        raise ValueError(f"tau must be a positive time after the first event, got {option('tau', tau)}.")
+        raise ValueError(f"{option('tau').rstrip('=')} must be a positive time after the first event, got {tau!r}.")
     if tau <= first:
         raise NoComparablePair(
             f"There is no event before the horizon {tau:g}. "

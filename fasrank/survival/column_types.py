@@ -9,7 +9,7 @@ import pandas as pd
 
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.dates import DATE, read_dates
-from fasrank.survival.errors import Cause, Problem, TableError, in_file
+from fasrank.survival.errors import Cause, Problem, TableError, in_file, warn
 from fasrank.survival.levels import are_answers, learn_levels, match_levels
 from fasrank.system.options import option
 
@@ -61,6 +61,18 @@ def learn_types(
 def read_columns(table: RawTable, types: Mapping[Hashable, ColumnType]) -> dict[Hashable, Values]:
     """Return the values of a cohort's columns under training's `types`, or raise one `TableError` for all that fail."""
     return _each(table, types, lambda name: _read(table, name, types[name]))
+
+
+def typed_table(table: pd.DataFrame | np.ndarray, categorical: Container[Hashable] = ()) -> pd.DataFrame | np.ndarray:
+    """Return a table whose text is typed by all of its rows, so that any subset of them is read in the same way."""
+    if isinstance(table, np.ndarray):
+        return table
+    untyped = RawTable(table)
+    texts = [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]
+    coded = {name for position, name in enumerate(table.columns) if name in categorical or position in categorical}
+    _, values = learn_types(untyped, texts, coded)
+    warn(untyped.notes)
+    return pd.DataFrame(dict(table.items()) | values, table.index) if texts else table
 
 
 def learn_type(table: RawTable, name: Hashable, coded: bool) -> tuple[ColumnType, Values]:

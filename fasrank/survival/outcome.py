@@ -135,9 +135,7 @@ def read_events(event: Any, event_value: Any = None) -> NDArray[np.bool_]:
     if event_value is None:
         if odd := [index for index, code in enumerate(codes) if code not in YES_OR_NO]:
             first = int(np.argmax(np.isin(inverse, odd)))
-            fault = (
-                f"holds the codes {listing}, so it is unclear which is the event; {codes[inverse[first]]} is first"
-            )
+            fault = f"holds the codes {listing}, so it is unclear which is the event; {codes[inverse[first]]} is first"
             advice = f"Name the event with {option('event_value', 'CODE')}, or recode as 1/0 or yes/no."
             raise _refusal(Cause.UNCLEAR_EVENT, event, "event", fault, advice, first)
         return np.array([YES_OR_NO[code] for code in codes], dtype=bool)[inverse]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from fasrank import PairwiseRanker, outcome
+from fasrank.comparison import compare
 from fasrank.io.tables import read_study, read_table
 from fasrank.survival.covariates import Covariates
 from fasrank.survival.errors import Cause, TableError, TableWarning
@@ -138,3 +139,11 @@ def test_a_word_that_recurs_among_few_numbers_is_a_level_and_a_lone_one_is_a_sli
         assert Covariates().fit(pd.DataFrame({"x": ["1", "2", "other"] * 2})).types_["x"].levels == ("1", "2", "other")
     with pytest.raises(TableError, match="'l' in row 4"):
         Covariates().fit(pd.DataFrame({"x": ["1", "0", "1", "0", "l"]}))
+
+
+def test_folds_are_typed_by_the_whole_table():
+    X = BASE[["age"]].assign(seen=["25/03/2020", *drawn("01/02/2020", "03/04/2020")[1:]])
+    y = outcome(BASE["time"], BASE["event"])
+    dated = X.assign(seen=pd.to_datetime(X["seen"], format="%d/%m/%Y"))
+    as_text, as_dates = (compare(table, y, ["cox"], n_jobs=1).table.loc["cox", "uno"] for table in (X, dated))
+    assert as_text == as_dates
