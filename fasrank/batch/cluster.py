@@ -5,6 +5,7 @@ other tasks that it holds.
 """
 
 import logging
+import pickle
 import time
 import uuid
 import warnings
@@ -33,7 +34,10 @@ def _run(call: PackedCall, batch: str) -> bytes | WorkerError:
     dask_worker = get_worker()
     task = dask_worker.state.tasks[dask_worker.get_current_task()]
     try:
-        return _POOL.run(call, stop=lambda: task.state == "cancelled", interrupt=lambda: batch in _INTERRUPTED_BATCHES)
+        # The result stays pickled, so that Dask's own process loads none of the call's code.
+        return _POOL.run(
+            call.pickled_result, stop=lambda: task.state == "cancelled", interrupt=lambda: batch in _INTERRUPTED_BATCHES
+        )
     except WorkerError as error:
         return error  # Dask would log a traceback for one that is raised
 
@@ -74,7 +78,7 @@ class Cluster:
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(_run, call, self._batch, key=f"{self._batch}-{uuid.uuid4().hex}")
 
-    def result(self, future: Any) -> bytes:
+    def result(self, future: Any) -> Any:
         try:
             result = future.result()
         except KilledWorker:
@@ -83,7 +87,7 @@ class Cluster:
             raise self._lost() from None
         if isinstance(result, WorkerError):
             raise result
-        return result
+        return pickle.loads(result)
 
     def interrupt(self) -> None:
         self._client.run(_interrupt, self._batch, on_error="ignore")

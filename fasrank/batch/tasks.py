@@ -1,6 +1,5 @@
 """The one way to map a function over tasks, on this machine or on a Dask cluster."""
 
-import pickle
 import signal
 import threading
 import time
@@ -28,8 +27,8 @@ class _Machines(Protocol):
     def submit(self, call: PackedCall) -> Any:
         """Start a call and return its future."""
 
-    def result(self, future: Any) -> bytes:
-        """Return the pickled result of a finished future, or raise its `WorkerError`."""
+    def result(self, future: Any) -> Any:
+        """Return the result of a finished future, or raise its `WorkerError`."""
 
     def interrupt(self) -> None:
         """Send Ctrl-C to the calls that are running, and start no others."""
@@ -50,7 +49,7 @@ class _ThisMachine:
     def submit(self, call: PackedCall) -> Any:
         return self._threads.submit(self._workers.run, call, self._closed.is_set, self._interrupted.is_set)
 
-    def result(self, future: Any) -> bytes:
+    def result(self, future: Any) -> Any:
         return future.result()
 
     def interrupt(self) -> None:
@@ -112,7 +111,7 @@ def map_tasks(
             running -= 1
             index, future = event
             try:
-                result = pickle.loads(machines.result(future))
+                result = machines.result(future)
             except WorkerError as error:
                 if interrupted and isinstance(error, CallInterrupted):
                     continue

@@ -22,6 +22,7 @@ from typing import IO, Any
 from fasrank.system import worker_guard, worker_main
 from fasrank.system.worker_main import MessageKind, PackedCall, read_messages, write_message
 
+Call = Callable[[], Any] | PackedCall
 Condition = Callable[[], bool]
 
 _LOG = logging.getLogger("fasrank")
@@ -97,12 +98,12 @@ class Worker:
         """Whether the process is alive and can take a call."""
         return self._end.alive and not self._busy and self._process.poll() is None
 
-    def stream(self, call: Callable[[], Any], stop: Condition = _never, interrupt: Condition = _never) -> Iterator[Any]:
+    def stream(self, call: Call, stop: Condition = _never, interrupt: Condition = _never) -> Iterator[Any]:
         """Make a call in the process. Yield each value that it gives to `worker_main.report`, and last its result.
 
         Parameters
         ----------
-        call : callable
+        call : callable or PackedCall
             Takes no arguments.
         stop, interrupt : callable, optional
             Asked over and over. Once ``stop()`` is true the call is killed, with its process. Once ``interrupt()``
@@ -114,7 +115,7 @@ class Worker:
             If there is no result; a `CallInterrupted` where `stop` or `interrupt` is the cause.
         """
         assert self._process.stdin is not None
-        packed, interrupted = PackedCall(call), False
+        packed, interrupted = call if isinstance(call, PackedCall) else PackedCall(call), False
         while True:
             if not self._busy and (stop() or interrupt()):
                 raise CallInterrupted
@@ -186,7 +187,7 @@ class WorkerPool:
             else:
                 worker.close()
 
-    def run(self, call: Callable[[], Any], stop: Condition = _never, interrupt: Condition = _never) -> Any:
+    def run(self, call: Call, stop: Condition = _never, interrupt: Condition = _never) -> Any:
         """Return the result of a call on any worker; see `Worker.stream`."""
         if stop() or interrupt():
             raise CallInterrupted

@@ -39,7 +39,7 @@ class MessageKind(Enum):
 
 
 class PackedCall:
-    """A call that can travel, even with a lambda or a class from a notebook. Calling it gives the pickled result.
+    """A call that can travel, even with a lambda or a class from a notebook.
 
     Only the process that makes the call unpickles it, and there messages spell options as they do here.
     """
@@ -47,7 +47,8 @@ class PackedCall:
     def __init__(self, call: Callable[[], Any]) -> None:
         self._pickled, self._in_shell = cloudpickle.dumps(call), in_shell()
 
-    def __call__(self) -> bytes:
+    def pickled_result(self) -> bytes:
+        """Make the call."""
         with spelt_for(self._in_shell):
             return cloudpickle.dumps(pickle.loads(self._pickled)())
 
@@ -101,7 +102,7 @@ class _Server(logging.Handler):
             try:
                 self._running = True
                 if not self._interrupted:
-                    return MessageKind.RESULT, call()
+                    return MessageKind.RESULT, call.pickled_result()
             finally:
                 self._running = False
         except KeyboardInterrupt:
