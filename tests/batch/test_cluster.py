@@ -5,10 +5,11 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import psutil
 import pytest
 
-from fasrank import solve_many
+from fasrank import solve, solve_many
 from fasrank.batch.tasks import map_tasks
 from fasrank.system.worker import WorkerError
 
@@ -52,6 +53,14 @@ def test_a_crash_spares_the_workers_and_the_other_tasks(cluster):
 @pytest.mark.filterwarnings("error:Sending large graph")
 def test_a_large_file_travels_quietly(cluster):
     assert list(map_tasks(len, [bytes(11_000_000)], scheduler=cluster[0])) == [(0, 11_000_000)]
+
+
+def test_a_task_can_have_a_worker_process_of_its_own(cluster):
+    def solve_with_pulp(weights):
+        return solve(weights, "pulp").cost, psutil.Process().children() != []
+
+    weights = np.random.default_rng(0).integers(0, 100, (24, 24))
+    assert list(map_tasks(solve_with_pulp, [weights], scheduler=cluster[0])) == [(0, (solve(weights).cost, True))]
 
 
 def test_tasks_stop_when_their_batch_has_gone(cluster, batch, tmp_path):
