@@ -48,7 +48,7 @@ def igraph_peer(method: str, tournament: Tournament, path: str | None) -> Run:
     return run
 
 
-class _Triangles:
+class _TriangleModel:
     """For i < j, x is 1 when j precedes i. Each triple i < j < k has the row 0 <= x_ij + x_jk - x_ik <= 1."""
 
     def __init__(self, tournament: Tournament) -> None:
@@ -72,7 +72,7 @@ def highs_peer(tournament: Tournament, path: str | None) -> Run:
     import highspy
 
     def run(time_limit: float, seed: int) -> Answer:
-        model, highs = _Triangles(tournament), highspy.Highs()
+        model, highs = _TriangleModel(tournament), highspy.Highs()
         n, m, gap = len(model.cost), len(model.rows), 0.0 if tournament.is_integer else _FLOAT_GAP
         options = {"output_flag": False, "threads": 1, "random_seed": seed, "mip_rel_gap": gap, "mip_abs_gap": 0.0}
         for name, value in {**options, "time_limit": time_limit}.items():
@@ -97,7 +97,7 @@ def ortools_peer(tournament: Tournament, path: str | None) -> Run:
     from ortools.sat.python import cp_model
 
     def run(time_limit: float, seed: int) -> Answer:
-        triangles, model, solver = _Triangles(tournament), cp_model.CpModel(), cp_model.CpSolver()
+        triangles, model, solver = _TriangleModel(tournament), cp_model.CpModel(), cp_model.CpSolver()
         x = [model.new_bool_var("") for _ in triangles.cost]
         for ij, jk, ik in triangles.rows.tolist():
             model.add_linear_constraint(x[ij] + x[jk] - x[ik], 0, 1)

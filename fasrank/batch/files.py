@@ -19,13 +19,14 @@ def instance_files(paths: Iterable[PathLike], output: PathLike | None = None) ->
     files: dict[str, str] = {}
     excluded = output and os.path.realpath(output)
     for given in paths:
-        found = [path := os.fspath(given)]
-        if os.path.isdir(path):
-            found = [file for file in _search(path) if os.path.realpath(file) != excluded]
+        if os.path.isdir(path := os.fspath(given)):
+            found = [(real, file) for file in _search(path) if (real := os.path.realpath(file)) != excluded]
             if not found:
                 raise ValueError(f"The folder {path} holds no instance files.")
-        for file in found:
-            files.setdefault(os.path.realpath(file), file)
+        else:
+            found = [(os.path.realpath(path), path)]
+        for real, file in found:
+            files.setdefault(real, file)
     return files
 
 
