@@ -13,7 +13,6 @@ from typing import Annotated, NoReturn
 import typer
 
 import fasrank
-from fasrank.cli.startup import collect_garbage_rarely
 from fasrank.system.errors import describe
 from fasrank.system.options import spelt_for
 
@@ -80,10 +79,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
     Setting the environment variable ``FASRANK_DEBUG`` shows an error's traceback.
     """
-    if arguments is None:  # the process is ours
-        collect_garbage_rarely()
-        if isinstance(sys.stdout, io.TextIOWrapper):  # so that any label or file name comes out as it went in
-            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    if arguments is None and isinstance(sys.stdout, io.TextIOWrapper):  # so that any label comes out as it went in
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         with _plain_notices(), spelt_for(shell=True):
             try:

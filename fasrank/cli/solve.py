@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import typer
 
 from fasrank.cli.instance_options import Format, Seed, Unweighted
-from fasrank.cli.startup import load_numba_without_scipy
 
 logger = logging.getLogger("fasrank")
 
@@ -60,8 +59,6 @@ def solve(
             print(encode(row), end="", flush=True)
 
     lone = len(files) == 1 and not Path(files[0]).is_dir()
-    if lone and scheduler is None:
-        load_numba_without_scipy()
     interrupted = False
     try:
         rows = solve_many(

@@ -78,6 +78,7 @@ class Delimited:
     def __init__(self, data: bytes, wanted: Sequence[str] = (), free_form: bool = False) -> None:
         require_bytes(len(data), _COPIES)
         self.content, self.wanted, self.free_form = decoded(data), wanted, free_form
+        self.notes: list[str] = []  # what a reader decided that the user should know of
 
     def lines(self, comments: bool = False) -> Iterator[tuple[int, str]]:
         """Yield the number and the text of each line that holds something."""
@@ -106,15 +107,15 @@ class Delimited:
         counts = Counter(len(row.cells) for row in self.head)
         return max(counts, key=lambda width: (width > 1, counts[width], width))
 
-    def rows(self, start: int = 1) -> Rows:
+    def rows(self, start: int = 1, comment_marks: Sequence[str] = COMMENT_MARKS) -> Rows:
         """Return every row that holds something, from line `start` on."""
         content = self._uncommented(self.content)
         lines = pc.split_pattern(pa.array([content], pa.large_string()), "\n").values[start - 1 :]
         numbers = np.arange(start, start + len(lines))
-        if self.free_form and any(mark in content for mark in COMMENT_MARKS):
+        if self.free_form and (marks := [mark for mark in comment_marks if mark in content]):
             unpadded = pc.utf8_ltrim_whitespace(lines)
-            kept = pc.invert(pc.or_(*(pc.starts_with(unpadded, mark) for mark in COMMENT_MARKS)))
-            lines, numbers = lines.filter(kept), numbers[flags(kept)]
+            kept = ~np.any([flags(pc.starts_with(unpadded, mark)) for mark in marks], axis=0)
+            lines, numbers = lines.filter(kept), numbers[kept]
         quotes = np.flatnonzero(flags(pc.match_substring(lines, '"'))) if '"' in content else ()
         quoted = range(quotes[0], quotes[-1] + 1) if len(quotes) else range(0)
         return split_rows(lines, numbers, self.separator, quoted, wrapping=not self.free_form)

@@ -12,6 +12,10 @@ class FileError(ValueError):
         self.line = line
 
 
+class UnclearHeader(FileError):
+    """A table is well formed, but does not say what its columns mean."""
+
+
 def at_line(line: int, problem: str) -> FileError:
     """Return the error for a problem on one line."""
     return FileError(f"line {line}: {problem}", int(line))
@@ -22,8 +26,11 @@ def naming(file: object) -> Iterator[None]:
     """Put a file's name before the message of any ValueError in the block."""
     try:
         yield
+    except FileError as error:
+        error.args = (f"{file}: {error}",)
+        raise
     except ValueError as error:
-        raise FileError(f"{file}: {error}", getattr(error, "line", None)) from None
+        raise FileError(f"{file}: {error}") from None
 
 
 def shown(text: str) -> str:

@@ -56,6 +56,12 @@ class Rows:
         """Return each row's cell k."""
         return self.at(slice(None), k)
 
+    def flat(self) -> tuple[pa.Array, np.ndarray]:
+        """Return the cells of all rows in one array, and the line of each."""
+        shifts = self.starts - (self.filled.cumsum() - self.filled)
+        places = np.arange(self.filled.sum()) + shifts.repeat(self.filled)
+        return self.cells.take(places), self.lines.repeat(self.filled)
+
     def frame(self, names: Sequence[Any]) -> pd.DataFrame:
         """Return as many columns as there are `names`, indexed by line."""
         import pandas as pd

@@ -1,35 +1,37 @@
-"""Turn cells of text into weights, and a matrix of them into a Tournament."""
+"""Turn a file's cells into weights, and a matrix of them into a Tournament."""
 
-import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from fasrank.io.text import is_number, shown
+from fasrank.io.errors import at_line
+from fasrank.ordering.problem.edge_table import BadArc
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.numerals import is_number
 
 DIAGONAL_MARKS = {"", "-", "--", "–", "—", ".", "x", "na", "n/a", "nan", "inf"}
-_GROUPED = {mark: re.compile(rf"[1-9][0-9]{{0,2}}(\{mark}[0-9]{{3}})+") for mark in ",."}
 
 
-def parse_weights(cells: Sequence[str], place: Callable[[int], str], separator: str = " ") -> np.ndarray:
-    """Return the cells as int64 if all are written as whole numbers, and otherwise as float64.
-
-    `place` words where the cell with a given index is, for the message about one that is not a weight.
-    """
-    weights = _convert(cells)
-    if weights is None:
-        weights = _convert(cells := _decimal_points(cells, place, separator))
-    if weights is None or not are_weights(weights):
-        index = next(k for k, cell in enumerate(cells) if not _is_weight(cell))
-        fault = f"is {shown(cells[index])}" if cells[index] else "is missing"
-        raise ValueError(f"{place(index)}: the weight {fault}. Write a finite number that is at least 0.")
-    return weights
+@contextmanager
+def on_lines(lines: Sequence[int] | np.ndarray) -> Iterator[None]:
+    """Name the line of an arc or a weight that the block cannot read."""
+    try:
+        yield
+    except BadArc as error:
+        raise at_line(lines[error.position], error.problem) from None
 
 
-def are_weights(values: np.ndarray) -> bool:
-    """Say whether an array holds only finite numbers that are at least 0."""
-    return values.dtype.kind in "iuf" and (not values.size or bool(values.min() >= 0 and values.max() < np.inf))
+def comma_mark(separator: str) -> str | None:
+    """Return "," if the separator shows that the comma in a weight such as 1,234 is a decimal one."""
+    return "," if separator == ";" else None
+
+
+def is_count(cell: str) -> bool:
+    """Say whether a cell is a whole number with no sign."""
+    return cell.isascii() and cell.isdigit() and len(cell) < 100
 
 
 def suits_diagonal(cell: str) -> bool:
@@ -37,38 +39,14 @@ def suits_diagonal(cell: str) -> bool:
     return is_number(cell) or cell.lower() in DIAGONAL_MARKS
 
 
+def without_diagonal(cells: pa.Array, diagonal: np.ndarray) -> pa.Array:
+    """Return the cells with 0 at the positions of the `diagonal`, wherever what stands there suits one."""
+    ignored = np.zeros(len(cells), dtype=bool)
+    ignored[diagonal] = list(map(suits_diagonal, cells.take(diagonal).to_pylist()))
+    return pc.if_else(ignored, "0", cells)
+
+
 def from_matrix(matrix: np.ndarray, labels: Sequence[Hashable] | None, unweighted: bool) -> Tournament:
     """Return a matrix as a Tournament; with `unweighted`, each entry above 0 counts 1."""
     tournament = Tournament(matrix, labels)
     return Tournament(tournament.to_dense() > 0, labels) if unweighted else tournament
-
-
-def _convert(cells: Sequence[str]) -> np.ndarray | None:
-    for dtype in (np.int64, np.float64):
-        try:
-            return np.array(cells, dtype=dtype)
-        except (ValueError, OverflowError):
-            continue
-    return None
-
-
-def _is_weight(cell: str) -> bool:
-    try:
-        return 0 <= float(cell) < np.inf
-    except ValueError:
-        return False
-
-
-def _decimal_points(cells: Sequence[str], place: Callable[[int], str], separator: str) -> list[str]:
-    """Rewrite decimal commas, unless a comma or a point could be setting off thousands."""
-    commas = [k for k, cell in enumerate(cells) if "," in cell]
-    if commas:
-        doubtful = [k for k, cell in enumerate(cells) if _GROUPED["."].fullmatch(cell)]
-        if separator != ";" and all(_GROUPED[","].fullmatch(cells[k]) for k in commas):
-            doubtful = commas
-        if doubtful:
-            raise ValueError(
-                f"{place(doubtful[0])}: the mark in {shown(cells[doubtful[0]])} could set off decimals or thousands. "
-                "Write the weights with decimal points and no thousands separators."
-            )
-    return [pointed if _is_weight(pointed := cell.replace(",", ".")) else cell for cell in cells]

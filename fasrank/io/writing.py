@@ -1,17 +1,16 @@
 """Write an instance in any format that can hold it."""
 
 import gzip
-import logging
+import warnings
 from pathlib import Path
 
 from fasrank.io.endings import ENDINGS, by_ending, checked_format, ending
-from fasrank.io.formats import arrays, dimacs, edges, lolib, preflib, table
-from fasrank.io.text import is_formula
+from fasrank.io.formats import arrays, dimacs, edges, lolib, matrix, preflib
+from fasrank.io.quoting import is_formula
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.atomic import PathLike, atomic_write
 from fasrank.system.memory import require_memory
-
-logger = logging.getLogger("fasrank")
+from fasrank.system.options import option
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}
 _WRITERS = {
@@ -32,7 +31,9 @@ def output_format(path: PathLike, format: str | None) -> str | None:
     implied = by_ending(Path(path))
     chosen = checked_format(format) if format else implied
     if chosen is None and end not in _SEPARATORS:
-        raise ValueError(f"The name {path} does not tell the format. Give --to with one of: {', '.join(ENDINGS)}.")
+        raise ValueError(
+            f"The name {path} does not tell the format. Give {option('to')} with one of: {', '.join(ENDINGS)}."
+        )
     if implied not in (None, chosen):
         raise ValueError(f"The ending {end} stands for {implied}, not {chosen}. Choose another name.")
     if implied == "preflib" and end != ".wmd":
@@ -65,7 +66,8 @@ def write_instance(tournament: Tournament, path: PathLike, format: str | None = 
         scratch.write_bytes(gzip.compress(data, 6, mtime=0) if scratch.suffix.lower() == ".gz" else data)
     first = _FIRST_NUMBER.get(format)
     if first is not None and any(str(label) != str(k) for k, label in enumerate(tournament.labels, first)):
-        logger.info("%s holds no labels: its items are numbered from %d, in the order of the input.", path, first)
+        notice = f"{path} holds no labels: its items are numbered from {first}, in the input's order."
+        warnings.warn(notice, stacklevel=2)
 
 
 def _checked_loops(tournament: Tournament, format: str, drop: bool) -> Tournament:
@@ -76,7 +78,7 @@ def _checked_loops(tournament: Tournament, format: str, drop: bool) -> Tournamen
     if format in _WITHOUT_LOOPS and (paid := weight[loops].sum()):
         raise ValueError(
             f"The graph has self-loops of total weight {paid}, which every order pays and a matrix cannot hold. "
-            "Write edges, dimacs, graphml or gml, or give --drop-loops."
+            f"Write edges, dimacs, graphml or gml, or give {option('drop_loops', True)}."
         )
     return tournament
 
@@ -85,7 +87,8 @@ def _without_formulas(tournament: Tournament) -> Tournament:
     labels = [f"'{label}" if is_formula(label) else label for label in map(str, tournament.labels)]
     if not (escaped := sum(new != str(old) for new, old in zip(labels, tournament.labels, strict=True))):
         return tournament
-    logger.warning("%d labels got a ' in front, or a spreadsheet would run them. Write .txt to keep them.", escaped)
+    notice = f"{escaped} labels got a ' in front, or a spreadsheet would run them. Write .txt to keep them."
+    warnings.warn(notice, stacklevel=3)
     if tournament.is_sparse:
         return Tournament.from_arcs(tournament.n, *tournament.arcs(), labels)
     return Tournament(tournament.to_dense(), labels)
@@ -93,7 +96,7 @@ def _without_formulas(tournament: Tournament) -> Tournament:
 
 def _encode(tournament: Tournament, format: str, end: str) -> bytes:
     if format == "matrix":
-        return table.write(tournament, "\t" if end == ".tsv" else ",")
+        return matrix.write(tournament, "\t" if end == ".tsv" else ",")
     if format == "edges":
         return edges.write(tournament, _SEPARATORS.get(end, " "), header=end not in ENDINGS["edges"])
     if format in _WRITERS:

@@ -1,17 +1,14 @@
-"""Damaged files never raise anything but ValueError, and the fast readers agree with those that go line by line."""
+"""Damaged files never raise anything but ValueError, and needless quotes change nothing."""
 
 import random
 
-import numpy as np
 import pytest
 
 from fasrank import Tournament
-from fasrank.io import bulk
-from fasrank.io.formats import dimacs, edges, lolib, table
 from fasrank.io.instances import parse_instance
-from fasrank.io.interning import Interner
-from fasrank.io.text import Text
 from fasrank.io.writing import write_instance
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 TEXTS = {
     "lolib": "title\n3\n0 15 2\n3 0 4\n5 60 0\n",
@@ -50,26 +47,22 @@ def outcome(data, name, unweighted=False):
     return list(tournament.labels), [part.tolist() for part in tournament.arcs()]
 
 
-def by_both_routes(data, name, unweighted=False):
-    with pytest.MonkeyPatch.context() as patch:
-        for module in (edges, lolib, table):
-            patch.setattr(module, "BULK_BYTES", 0)
-        patch.setattr(bulk, "_BLOCK_BYTES", 16)
-        fast = outcome(data, name, unweighted)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lolib, "_plain_entries", lambda *_: None)
-        patch.setattr(dimacs, "_plain_arcs", lambda *_: None)
-        return fast, outcome(data, name, unweighted)
-
-
 @pytest.mark.parametrize("name", TEXTS)
-def test_damaged_text_reads_the_same_by_both_routes(name):
+def test_damaged_text_is_refused_or_read(name):
     rng = random.Random(name)
     assert not isinstance(outcome(TEXTS[name].encode(), name), str)
-    for _ in range(60):
-        data = damage(TEXTS[name].encode(), rng)
-        fast, slow = by_both_routes(data, name, unweighted=rng.random() < 0.2)
-        assert fast == slow, data
+    outcomes = [outcome(damage(TEXTS[name].encode(), rng), name, rng.random() < 0.2) for _ in range(60)]
+    assert any(isinstance(result, str) for result in outcomes)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_needless_quotes_change_nothing(separator):
+    rng = random.Random(separator)
+    arcs = [(f"v{rng.randrange(30)}", f"é{rng.randrange(30)}", str(rng.random())) for _ in range(300)]
+    expected = Tournament.from_edges((u, v, float(w)) for u, v, w in arcs)
+    for share in (0, 0.01, 1):
+        lines = [separator.join(f'"{cell}"' if rng.random() < share else cell for cell in arc) for arc in arcs]
+        assert outcome("\n".join(lines).encode(), "g") == (expected.labels, [a.tolist() for a in expected.arcs()])
 
 
 @pytest.mark.parametrize(
@@ -82,8 +75,7 @@ def test_damaged_text_reads_the_same_by_both_routes(name):
     ],
 )
 def test_what_fuzzing_found(data, refused):
-    fast, slow = by_both_routes(data, "found", unweighted=True)
-    assert fast == slow and isinstance(fast, str) == refused
+    assert isinstance(outcome(data, "found", unweighted=True), str) == refused
 
 
 @pytest.mark.parametrize("ending", ["npy", "npz", "mtx", "graphml", "gml", "wmd", "edges.gz"])
@@ -92,40 +84,3 @@ def test_damaged_files_of_other_formats_are_refused_or_read(ending, tmp_path):
     rng = random.Random(ending)
     outcomes = [outcome(damage(path.read_bytes(), rng), path.name) for _ in range(60)]
     assert any(isinstance(result, str) for result in outcomes)
-
-
-@pytest.mark.parametrize(
-    ("module", "slow", "names"),
-    [
-        (edges, "_by_line", ["spaces.edges", "pairs.txt", "header.csv", "semicolons.txt"]),
-        (table, "_by_line", ["labelled.csv", "plain.tsv", "semicolons.csv"]),
-        (lolib, "_entries", ["lolib", "decimals.lolib"]),
-        (dimacs, "_by_line", ["dimacs"]),
-    ],
-)
-def test_regular_files_take_the_fast_route(module, slow, names, monkeypatch):
-    monkeypatch.setattr(module, "BULK_BYTES", 0, raising=False)
-    monkeypatch.delattr(module, slow)
-    assert all(parse_instance(TEXTS[name].encode(), name).n >= 3 for name in names)
-
-
-def test_labels_that_grow_late_in_a_file_are_not_cut():
-    lines = [f"{k} {k + 1}" for k in range(200)] + ["abcdefgh1 abcdefgh2", f"{'é' * 20} 0"]
-    fast, slow = by_both_routes("\n".join(lines).encode(), "g.edges")
-    assert fast == slow and fast[0][-3:] == ["abcdefgh1", "abcdefgh2", "é" * 20]
-
-
-def test_decimals_in_bulk_are_the_floats_that_python_reads():
-    rng = np.random.default_rng(0)
-    values = (rng.random(4000) * 10.0 ** rng.integers(-12, 15, 4000)).tolist()
-    cells = [form.format(value) for value in values for form in ("{}", "{:.18e}", "{:.3f}", "{:.22f}", "{:.16G}")]
-    cells += [".5", "5.", "1e3", "4503599627370496.5", "4503599627370497.5", "1e-320"]
-    assert bulk.numbers(Text(" ".join(cells).encode()), 1).tolist() == list(map(float, cells))
-
-
-def test_the_interner_numbers_as_a_dictionary_does():
-    labels = np.array([f"label number {k}" for k in np.random.default_rng(0).integers(0, 3000, 5000)], dtype="S24")
-    interner, index = Interner(), {}
-    numbers = np.concatenate([interner.number(part.view(np.uint64).reshape(-1, 3)) for part in np.split(labels, 50)])
-    assert numbers.tolist() == [index.setdefault(label, len(index)) for label in labels.tolist()]
-    assert interner.labels().view("S24").ravel().tolist() == list(index)

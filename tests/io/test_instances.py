@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import logging
 
 import networkx as nx
 import numpy as np
@@ -13,6 +12,9 @@ import scipy.sparse
 
 from fasrank import Tournament, read_instance, solve
 from fasrank.io.instances import parse_instance
+from fasrank.system.options import spelt_for
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(is taken for|read as typed)")
 
 W = np.array([[0, 5, 1, 0], [2, 0, 7, 3], [4, 0, 0, 6], [9, 8, 0, 0]])
 NAMES = ["007", "7", "NA", "x y"]
@@ -20,7 +22,8 @@ ARCS = [("a", "b", 3), ("b", "c", 2), ("c", "a", 1), ("c", "d", 4)]
 
 
 def parse(text, name="file", **options):
-    return parse_instance(text.encode() if isinstance(text, str) else text, name, **options)
+    with spelt_for(shell=True):
+        return parse_instance(text.encode() if isinstance(text, str) else text, name, **options)
 
 
 def named_arcs(tournament):
@@ -104,9 +107,7 @@ def test_a_labelled_matrix_of_two_is_no_edge_list(text):
         "a b 3\nb c 2\nc a 1\nc d 4",
         "# comment\n% another\na\tb 3\n\nb   c\t2  # why\n# more\nc a 1.0 \r\nc d 4\n",
         "from,to,weight\na,b,3\nb,c,2\nc,a,1\nc,d,4\n",
-        "Team one,Team two,Goals\na,b,3\nb,c,2\nc,a,1\nc,d,4\n",
-        "Weight,caller,callee\n3,a,b\n2,b,c\n1,c,a\n4,c,d\n",
-        '"","caller","callee","calls"\n"1","a","b",3\n"2","b","c",2\n"3","c","a",1\n"4","c","d",4\n',
+        '"","from","to","count"\n"1","a","b",3\n"2","b","c",2\n"3","c","a",1\n"4","c","d",4\n',
         "winner,loser,games\na,b,3\nb,c,2\nc,a,1\nc,d,4\n",
         "Weight;TARGET;Source\n3,0;b;a\n2;c;b\n1;a;c\n4;d;c\n",
         ",source,target,weight\n0,a,b,3\n1,b,c,2\n2,c,a,1\n3,c,d,4\n",
@@ -130,7 +131,6 @@ def test_edge_lists(text):
         ('"Smith, J",Doe\nDoe,"#1"\n"#1",Doe', ["Smith, J", "Doe", "#1"], 3),
         ("u v\nv w\nw u", ["u", "v", "w"], 3),
         ("u v\n1 2\n2 3\n3 1", ["1", "2", "3"], 3),
-        ("caller callee\n1 2\n2 3\n3 1", ["1", "2", "3"], 3),
         ("source target\na b\nb a", ["a", "b"], 2),
         ("source target\nsource a\na target", ["source", "target", "a"], 3),
         ("start end\nend x\nx y\ny end", ["start", "end", "x", "y"], 4),
@@ -141,7 +141,7 @@ def test_edge_lists(text):
         ("a a\na b\na b", ["a", "b"], 3),
         ("a b", ["a", "b"], 1),
         ("1 2 3", ["1", "2"], 1),
-        (",caller,callee\n0,5,6\n1,6,7\n2,7,5", ["5", "6", "7"], 3),
+        (",tail,head\n0,5,6\n1,6,7\n2,7,5", ["5", "6", "7"], 3),
         ("from,to\n", [], 0),
     ],
 )
@@ -155,7 +155,7 @@ def test_labels_are_as_typed_and_no_arc_is_taken_for_a_header(text, labels, arcs
 @pytest.mark.parametrize("header", ["Sieger,Verlierer", "package,depends_on", "team1,team2", "x,y"])
 def test_a_first_line_that_could_be_a_header_or_an_arc_is_refused(header, separator):
     text = f"{header}\nAyr,Bute\nBute,Coll\n".replace(",", separator)
-    with pytest.raises(ValueError, match=r"line 1, .* a header or an arc.*put # before it.*--format edges"):
+    with pytest.raises(ValueError, match=r"line 1: .* a header or an arc.*put # before it.*--format edges"):
         parse(text)
     assert parse("#" + text).labels == ["Ayr", "Bute", "Coll"]
     assert parse(text, format="edges").n == parse(text, "graph.edges").n == 5
@@ -174,7 +174,6 @@ def test_a_lone_first_arc_that_is_named_like_the_rest_is_an_arc(text):
         "winner,loser,year\nAyr,Bute,2019\nBute,Coll,2020",
         "match_id,winner,loser\n7,Ayr,Bute\n8,Bute,Coll",
         "date,loser,winner,venue\n2020-01-01,Bute,Ayr,Oban\n2020-01-02,Coll,Bute,Oban",
-        "champion,runner-up,season\nAyr,Bute,2019\nBute,Coll,2020",
         "date,home,away,winner,loser\n2020-01-01,Bute,Ayr,Ayr,Bute\n2020-01-02,Bute,Coll,Bute,Coll",
     ],
 )
@@ -183,18 +182,40 @@ def test_match_results_read_alike_from_a_file_and_a_frame_and_keys_are_no_weight
         assert named_arcs(tournament) == [("Ayr", "Bute", 1), ("Bute", "Coll", 1)]
 
 
-def test_what_is_passed_over_or_guessed_is_reported(caplog):
-    with caplog.at_level(logging.INFO, "fasrank"):
-        parse("caller callee\n1 2\n2 3\n3 1", "calls.txt")
-        parse("a b\nB c")
-        parse("winner,loser,goals\na,b,2")
-        parse("winner,loser,year\na,b,1999")
-        parse("package,needs\na,b\nb,c\nc,a\nc,d", format="edges")
-    assert "calls.txt: line 1, 'caller callee', is taken for a title or a header" in caplog.text
-    assert "'b' and 'B' are different items" in caplog.text
-    assert "from the column 'goals'" in caplog.text
-    assert "each row counts 1" in caplog.text
-    assert "line 1 is taken for an arc" in caplog.text
+@pytest.mark.parametrize(
+    ("text", "name", "note"),
+    [
+        ("Calls in May\n1 2\n2 3\n3 1", "calls.txt", "calls.txt: line 1, 'Calls in May', is taken for a title"),
+        ("a b\nB c", "file", "'b' and 'B' are different items"),
+        ("package,needs\na,b\nb,c\nc,a\nc,d", "g.edges", "line 1 is taken for an arc"),
+    ],
+)
+def test_what_is_passed_over_is_reported(text, name, note):
+    with pytest.warns(UserWarning, match=note):
+        parse(text, name)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Team one,Team two,Goals\na,b,3\nb,c,2\nc,a,1\nc,d,4\n", "which way the arcs point"),
+        ("Weight,caller,callee\n3,a,b\n2,b,c\n1,c,a\n4,c,d\n", "which way the arcs point"),
+        ("caller,callee\n1,2\n2,3\n3,1", "which way the arcs point"),
+        (",caller,callee\n0,5,6\n1,6,7\n2,7,5", "which way the arcs point"),
+        ("champion,runner-up,season\nAyr,Bute,2019\nBute,Coll,2020", "which way the arcs point"),
+        ("day,left,right,picked\n1,a,b,b\n2,b,c,c", "which way the arcs point"),
+        ("winner,loser,crowd\na,b,300", "Which column holds the weights.*'crowd'"),
+        ("winner,loser,share\na,b,50%", "Which column holds the weights.*'share'"),
+        ("from,to,cost,capacity\na,b,1,2", "Which column holds the weights.*'cost', 'capacity'"),
+        ("from,to,goals\n" + "a,b,\n" * 200 + "a,b,2", "Which column holds the weights"),
+    ],
+    ids=lambda value: value[:25],
+)
+def test_the_meaning_of_a_column_is_not_guessed_in_a_file_or_a_frame(text, message):
+    with pytest.raises(ValueError, match=f"line 1: .*{message}"):
+        parse(text)
+    with pytest.raises(ValueError, match=message):
+        Tournament.from_edges(pd.read_csv(io.StringIO(text)))
 
 
 @pytest.mark.parametrize(
@@ -203,8 +224,9 @@ def test_what_is_passed_over_or_guessed_is_reported(caplog):
 def test_two_readings_ask_for_the_format(text):
     with pytest.raises(ValueError, match=r"ambiguous.*--format matrix or --format edges"):
         parse(text)
-    assert parse(text, format="edges").is_sparse and parse(text, "graph.edges").is_sparse
     assert not parse(text, format="matrix").is_sparse
+    text = text.replace("a,b,c", "from,to,weight")
+    assert parse(text, format="edges").is_sparse and parse(text, "graph.edges").is_sparse
 
 
 @pytest.mark.parametrize("text", ["c made by hand\np name 4 3\na 1 2 5 9\nc note\na 1 2 6 9\na 2 1 7 9\n"])
@@ -301,18 +323,18 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         ("a b\nb c\nc\nc a", "line 3: expected 2 cells"),
         ("a b\nb c\nc a d\nc a", "line 3: expected 2 cells"),
         ("a b x\nb c 2\nc a 3", "line 1: the weight is 'x'"),
-        ("a,b,1\n,c,2\nc,a,3", "line 2: expected 3 cells"),
+        ("a,b,1\n,c,2\nc,a,3", "line 2: the arc lacks an end"),
         ("a b 1\nb c inf\nc a 3", "line 2: the weight is 'inf'"),
         ("a\tb\t1,234\nb\tc\t5", "line 1: the mark in '1,234' could set off decimals or thousands"),
         ("a;b;1,5\nb;c;1.234", "line 2: the mark in '1.234'"),
         ('a,b,1\n"b,c,2\nc,a,3', "line 2: the quotes"),
         ("a #b\n#b c\nc a", "line 2: this could be a comment or an arc"),
         ("from,to,year,goals\na,b,1999,3", "line 1: Which column holds the weights"),
-        ("from,to,share\na,b,50%", "line 2: the weight is '50%'"),
+        ("from,to,weight\na,b,50%", "line 2: the weight is '50%'"),
         ("Spiel,winner,loser\n1,a,b\n2,b,c", "line 1: Which column holds the weights"),
         ("home,away,result\nAyr,Bute,1\nBute,Coll,0", "line 1: .* do not say who won"),
         ("date,Home team,Away team,hg,ag\n2020-01-01,Ayr,Bute,2,1", "line 1: .* do not say who won"),
-        ("to,weight\na,1\nb,2", "line 1: an arc needs two columns"),
+        ("to,weight\na,1\nb,2", "line 1: .* an arc needs two columns"),
         ("a b {}\nb c {'weight': \n", "line 2: expected a b"),
         (b"a b\nb caf\xe9\n", "line 2: this is not UTF-8"),
         (",a,b,c\na,0,1,2\nb,3,0,4\n", "line 3: the file ends after 2 rows"),

@@ -1,11 +1,11 @@
-import logging
-
 import networkx as nx
 import numpy as np
 import pytest
 
 from fasrank import Tournament, read_instance
 from fasrank.io.writing import write_instance
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*holds no labels")
 
 LABELS = ["007", "7", "NA", 'a "b", c', "#1", "Zoë;", "alone"]
 WITH_LABELS = ["csv", "tsv", "txt", "edges", "wmd", "npz", "graphml", "gml", "csv.gz"]
@@ -22,13 +22,12 @@ def example(sparse, scale):
 @pytest.mark.parametrize("ending", [*WITH_LABELS, "lolib", "d", "npy", "mtx", "npy.gz"])
 @pytest.mark.parametrize("sparse", [False, True])
 @pytest.mark.parametrize("scale", [2**48 + 1, 1 / 7])
-def test_what_is_written_reads_back_exactly(ending, sparse, scale, tmp_path, caplog):
+def test_what_is_written_reads_back_exactly(ending, sparse, scale, tmp_path, recwarn):
     tournament = example(sparse, scale)
-    with caplog.at_level(logging.INFO, "fasrank"):
-        write_instance(tournament, path := tmp_path / f"w.{ending}")
+    write_instance(tournament, path := tmp_path / f"w.{ending}")
     back = read_instance(path)
     assert np.array_equal(back.to_dense(), tournament.to_dense())
-    assert back.labels == LABELS if ending in WITH_LABELS else "holds no labels" in caplog.text
+    assert back.labels == LABELS if ending in WITH_LABELS else "holds no labels" in str(recwarn.pop().message)
 
 
 @pytest.mark.parametrize("ending", [*WITH_LABELS, "lolib", "d", "npy", "mtx"])
@@ -48,7 +47,7 @@ def test_loops_and_parallel_arcs_are_kept(ending, tmp_path):
 
 def test_a_matrix_drops_loops_only_when_told(tmp_path):
     graph, path = Tournament.from_edges([(1, 1, 4), (1, 2, 1)]), tmp_path / "g.npy"
-    with pytest.raises(ValueError, match=r"self-loops of total weight 4.*--drop-loops"):
+    with pytest.raises(ValueError, match=r"self-loops of total weight 4.*drop_loops=True"):
         write_instance(graph, path)
     write_instance(graph, path, drop_loops=True)
     assert np.load(path).tolist() == [[0, 1], [0, 0]]
@@ -67,7 +66,7 @@ def test_networkx_reads_what_we_write(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "format", "message"),
-    [("w.xyz", None, "Give --to"), ("w.npy", "gml", "stands for npy"), ("w.soc", None, "ballots")],
+    [("w.xyz", None, "Give to="), ("w.npy", "gml", "stands for npy"), ("w.soc", None, "ballots")],
 )
 def test_a_name_that_would_mislead_is_refused(name, format, message, tmp_path):
     with pytest.raises(ValueError, match=message):
@@ -85,10 +84,13 @@ def test_a_label_that_text_would_change_is_refused(labels, tmp_path):
 
 
 @pytest.mark.parametrize("sparse", [False, True])
-def test_labels_stay_text_in_a_spreadsheet(sparse, tmp_path, caplog):
+def test_labels_stay_text_in_a_spreadsheet(sparse, tmp_path, recwarn):
     tournament = Tournament.from_edges([("=1+1", "@a"), ("@a", "-3")])
     tournament = tournament if sparse else Tournament(tournament.to_dense(), tournament.labels)
     for name in ("w.csv", "w.txt"):
         write_instance(tournament, tmp_path / name)
-    assert read_instance(tmp_path / "w.csv").labels == ["'=1+1", "'@a", "-3"] and "2 labels got a '" in caplog.text
+    assert read_instance(tmp_path / "w.csv").labels == ["'=1+1", "'@a", "-3"]
+    assert "2 labels got a '" in str(
+        recwarn.pop().message
+    )
     assert read_instance(tmp_path / "w.txt").labels == tournament.labels

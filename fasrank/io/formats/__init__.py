@@ -1,5 +1,5 @@
 """One module for each family of instance files.
 
-A reader takes a file's bytes and ``unweighted``, and returns a Tournament or raises ValueError. A writer takes a
+A reader takes a file's bytes or its `Delimited` text, and returns a Tournament or raises ValueError. A writer takes a
 Tournament and returns bytes.
 """

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from fasrank.io.errors import FileError, at_line
 from fasrank.io.source import require_bytes, require_size
 from fasrank.io.weights import from_matrix
 from fasrank.ordering.problem.tournament import Tournament
@@ -20,10 +21,10 @@ def read_npy(data: bytes, unweighted: bool) -> Tournament:
         shape, fortran, dtype = _npy_header(stream)
     require_size("the header", _side(shape))
     if dtype.kind not in "biuf":
-        raise ValueError(f"the array holds values of type {dtype}. Save real numbers.")
+        raise FileError(f"the array holds values of type {dtype}. Save real numbers.")
     needed, present = math.prod(shape) * dtype.itemsize, len(data) - stream.tell()
     if present < needed:
-        raise ValueError(f"the file ends after {present:,} of the {needed:,} bytes of its array. Is it cut short?")
+        raise FileError(f"the file ends after {present:,} of the {needed:,} bytes of its array. Is it cut short?")
     matrix = np.ndarray(shape, dtype, buffer=data, offset=stream.tell(), order="F" if fortran else "C")
     return from_matrix(matrix, None, unweighted)
 
@@ -36,7 +37,7 @@ def read_npz(data: bytes, unweighted: bool) -> Tournament:
     matrices = [name for name, (shape, _, _) in headers.items() if len(shape) == 2]
     sparse = {"format", "shape", "data"} <= headers.keys()
     if not sparse and len(matrices) != 1:
-        raise ValueError(f"the archive holds {len(matrices)} matrices {matrices}. Save exactly one.")
+        raise FileError(f"the archive holds {len(matrices)} matrices {matrices}. Save exactly one.")
     with damaged("NumPy"), np.load(io.BytesIO(data), allow_pickle=False) as arrays:
         labels = arrays["labels"].ravel().astype(str).tolist() if "labels" in arrays else None
         found = arrays["shape" if sparse else matrices[0]]
@@ -59,7 +60,7 @@ def read_market(data: bytes, unweighted: bool) -> Tournament:
     import scipy.io
 
     if b"\0" in data:
-        raise ValueError(f"line {data.count(10, 0, data.index(0)) + 1}: this is not text. Is the file damaged?")
+        raise at_line(data.count(10, 0, data.index(0)) + 1, "this is not text. Is the file damaged?")
     data = data.removeprefix(b"\xef\xbb\xbf").strip() + b"\n"
     with damaged("Matrix Market"):
         rows, columns, entries, layout, _, _ = scipy.io.mminfo(io.BytesIO(data))
@@ -113,7 +114,7 @@ def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
 
 def _side(shape: tuple[int, ...]) -> int:
     if len(shape) != 2 or shape[0] != shape[1]:
-        raise ValueError(f"the array has shape {shape}. Save a square matrix, with a row and a column for each item.")
+        raise FileError(f"the array has shape {shape}. Save a square matrix, with a row and a column for each item.")
     return shape[0]
 
 

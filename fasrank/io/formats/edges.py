@@ -1,49 +1,61 @@
 """Edge lists: one arc on each line, as ``from to`` or ``from to weight``, with or without a header."""
 
+from __future__ import annotations
+
 import ast
 import re
-from array import array
-from collections.abc import Collection
 from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fasrank.io.formats.edge_layout import Layout, could_be_header, named_layout, plain_layout
-from fasrank.io.text import BULK_BYTES, COMMENT_MARKS, SPACE, Row, Text, quoted, shown
-from fasrank.io.weights import parse_weights
+from fasrank.io.delimited import COMMENT_MARKS, Delimited
+from fasrank.io.errors import UnclearHeader, at_line, shown
+from fasrank.io.formats.edge_layout import could_be_header, known_header, skip_titles
+from fasrank.io.header import column_names
+from fasrank.io.quoting import quoted
+from fasrank.io.rows import Rows, first_true, split_line
+from fasrank.io.weights import comma_mark, on_lines
+from fasrank.ordering.problem.edge_table import table_arcs
+from fasrank.ordering.problem.roles import UnclearColumns, UnclearWeight
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.options import option
 
-_SAMPLED_ITEMS = 1000
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SAMPLED_ITEMS = 1000  # enough to show a series of names
+_COMPARED_ITEMS = 100_000  # labels beyond these were not typed by hand
 _ATTRIBUTES = re.compile(r"(\S+)\s+(\S+)\s+(\{.*\})")
 
-Arcs = tuple[list[str], np.ndarray, np.ndarray | None]
 
-
-def has_attributes(text: Text) -> bool:
+def has_attributes(text: Delimited) -> bool:
     """Say whether the lines end in a dictionary, as ``networkx.write_edgelist`` writes them."""
     return _ATTRIBUTES.fullmatch(next(text.lines(), (0, ""))[1].strip()) is not None
 
 
-def read(text: Text, unweighted: bool, cautious: bool = False) -> Tournament:
+def read(text: Delimited, unweighted: bool, cautious: bool = False) -> Tournament:
     """Read an edge list. Labels are text, exactly as typed, and items are numbered as they first appear.
 
     If `cautious`, a first row that could be either a header or an arc is refused, and otherwise it is an arc.
     """
-    if has_attributes(text):
-        return _with_attributes(text, unweighted)
-    layout = named_layout(text, unweighted)
-    if layout is None:
-        layout = plain_layout(text, unweighted)
-        labels, ends, weights = _arcs(text, layout)
-        if (start := _first_arc(text, layout.start, labels)) < layout.start:
-            labels, ends, weights = _arcs(text, layout := layout._replace(start=start))
-        _report_guesses(text, layout, labels, ends, cautious)
-    else:
-        labels, ends, weights = _arcs(text, layout)
-    if unweighted and layout.width > 2 and (loops := ends[:, 0] == ends[:, 1]).any():
+    attributes = has_attributes(text)
+    frame, top = _attribute_table(text) if attributes else _table(text)
+    try:
+        with on_lines(frame.index):
+            labels, (tail, head, weights) = table_arcs(frame, unweighted)
+    except UnclearColumns as error:
+        ends_known = isinstance(error, UnclearWeight)
+        advice = f" To count each row as 1, give {option('unweighted', True)}." if ends_known else ""
+        raise UnclearHeader(f"line {top}: {error}{advice}", top) from None
+    if top in frame.index[:1] and not attributes and len(tail) > 1 and min(tail[1:].min(), head[1:].min()) == 2:
+        _check_first_arc(text, top, frame.iloc[0].tolist(), labels, cautious)
+    _check_labels(text, labels)
+    if unweighted and (loops := tail == head).any():
         with suppress(ValueError):  # a loop of weight 0 is no arc: it only names an item
-            weights = ~loops | (read(Text(text.data), False).arcs()[2] > 0)
-    tournament = Tournament.from_arcs(len(labels), ends[:, 0], ends[:, 1], weights)
+            paid = table_arcs(frame)[1][2]
+            weights = None if paid is None else ~loops | (paid > 0)
+    tournament = Tournament.from_arcs(len(labels), tail, head, weights)
     tournament.labels = labels  # distinct already, and a check of millions is slow
     return tournament
 
@@ -59,96 +71,66 @@ def write(tournament: Tournament, separator: str, header: bool) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def _first_arc(text: Text, start: int, labels: Collection[str]) -> int:
-    """Return `start`, or an earlier line if what was passed over as a title names items after all."""
-    for line, cells in reversed([row for row in text.head if row.line < start]):
-        if not any(name in labels for name in cells[:2]):
-            break
-        start = line
-    return start
+def _table(text: Delimited) -> tuple[pd.DataFrame, int]:
+    """Return the arcs' cells, under their header or else in numbered columns, and the line where the table starts."""
+    header = known_header(text)
+    rows = text.rows(header.line if header else 1)
+    titles, headed = (0, True) if header else skip_titles(text, rows)
+    for line, cells in text.head[:titles]:
+        text.notes.append(f"line {line}, {shown(text.separator.join(cells))}, is taken for a title.")
+    names = column_names(rows.row(titles), 0) if headed else range(max(text.width, 2))
+    body = rows[titles + headed :]
+    _require_width(body, 2 if headed else len(names), len(names), text.separator)
+    frame = body.frame(names)
+    frame.attrs["decimal"] = comma_mark(text.separator)
+    return frame, int(rows.lines[titles])
 
 
-def _report_guesses(text: Text, layout: Layout, labels: list[str], ends: np.ndarray, cautious: bool) -> None:
-    for line, cells in text.head:
-        if line < layout.start:
-            text.notes.append(f"line {line}, {shown(text.separator.join(cells))}, is taken for a title or a header.")
-    line, cells = next(text.rows(layout.start))
-    if len(ends) > 1 and ends[1:].min() == 2 and could_be_header(cells, labels[2:_SAMPLED_ITEMS]):
-        if cautious:
-            raise ValueError(
-                f"line {line}, {shown(text.separator.join(cells))}, is ambiguous: no other line has those names, so "
-                "it could be a header or an arc. If it is a header, name the columns 'from' and 'to' (or 'winner' "
-                "and 'loser'), or put # before it. If it is an arc, give --format edges (in Python, format=)."
-            )
-        text.notes.append(f"line {line} is taken for an arc. If it is a header, put # before it.")
+def _require_width(rows: Rows, least: int, most: int, separator: str) -> None:
+    if (k := first_true((rows.widths < least) | (rows.filled > most))) is not None:
+        raise at_line(
+            rows.lines[k],
+            f"expected {most} cells, found {shown(separator.join(rows.row(k)))}. Complete the line, put a name that "
+            "holds the separator in double quotes, or put # before a title.",
+        )
 
 
-def _arcs(text: Text, layout: Layout) -> Arcs:
-    if len(text.data) > BULK_BYTES and text.head[-1].line >= layout.start:
-        from fasrank.io import bulk
+def _attribute_table(text: Delimited) -> tuple[pd.DataFrame, int]:
+    import pandas as pd
 
-        with suppress(bulk.Irregular):
-            return bulk.arcs(text, layout.start, layout.width, layout.columns)
-    return _by_line(text, layout)
-
-
-def _by_line(text: Text, layout: Layout) -> Arcs:
-    tail, head, weight = layout.columns
-    needed = max(tail, head, weight or 0) + 1
-    index: dict[str, int] = {}
-    ends, lines, weights = array("i"), array("q"), []
-    for row in text.rows(layout.start):
-        cells = row.cells
-        if not (needed <= len(cells) <= layout.width and cells[tail] and cells[head]):
-            raise _not_an_arc(row, layout, text.separator)
-        ends.append(index.setdefault(cells[tail], len(index)))
-        ends.append(index.setdefault(cells[head], len(index)))
-        if weight is not None:
-            weights.append(cells[weight])
-            lines.append(row.line)
-    _refuse_commented_arcs(text, [label for label in index if label.startswith(COMMENT_MARKS)])
-    _report_lookalikes(text, index)
-    values = None if weight is None else parse_weights(weights, lambda k: f"line {lines[k]}", text.separator)
-    return list(index), np.array(ends, dtype=np.int32).reshape(-1, 2), values
-
-
-def _not_an_arc(row: Row, layout: Layout, separator: str) -> ValueError:
-    shape = "from, to and weight" if layout.columns[2] is not None else "from and to"
-    return ValueError(
-        f"line {row.line}: expected {layout.width} cells with {shape}, found {shown(separator.join(row.cells))}. "
-        "Complete the line, put a name that holds the separator in double quotes, or put # before a title."
-    )
-
-
-def _report_lookalikes(text: Text, labels: Collection[str]) -> None:
-    spellings: dict[str, str] = {}
-    for label in labels:
-        if (other := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
-            text.notes.append(f"labels are read as typed, so {shown(other)} and {shown(label)} are different items.")
-            return
-
-
-def _refuse_commented_arcs(text: Text, marked: list[str]) -> None:
-    if not marked:
-        return
-    names = set(marked)
-    for number, line in text.lines(comments=True):
-        if (first := line.split(None if text.separator == SPACE else text.separator)[0].strip()) in names:
-            raise ValueError(
-                f"line {number}: this could be a comment or an arc from {shown(first)}. "
-                "Put the name in double quotes, or remove the line."
-            )
-
-
-def _with_attributes(text: Text, unweighted: bool) -> Tournament:
-    pairs, weights, lines = [], [], []
+    arcs = {}
     for number, line in text.lines():
         try:
             tail, head, attributes = _ATTRIBUTES.findall(line)[0]
-            weights.append(str(ast.literal_eval(attributes).get("weight", 1)))
+            arcs[number] = tail, head, str(ast.literal_eval(attributes).get("weight", 1))
         except (IndexError, ValueError, TypeError, SyntaxError, AttributeError, RecursionError):
-            raise ValueError(f"line {number}: expected a b {{'weight': 2}}, found {shown(line.strip())}.") from None
-        pairs.append((tail, head))
-        lines.append(number)
-    values = [1] * len(pairs) if unweighted else parse_weights(weights, lambda k: f"line {lines[k]}").tolist()
-    return Tournament.from_edges((*pair, value) for pair, value in zip(pairs, values, strict=True))
+            raise at_line(number, f"expected a b {{'weight': 2}}, found {shown(line.strip())}.") from None
+    return pd.DataFrame(list(arcs.values()), list(arcs)), min(arcs)
+
+
+def _check_first_arc(text: Delimited, line: int, cells: list[str], labels: list[Any], cautious: bool) -> None:
+    """Doubt a first arc whose names occur on no other line."""
+    if not could_be_header(cells, labels[2:_SAMPLED_ITEMS]):
+        return
+    if cautious:
+        raise at_line(
+            line,
+            f"{shown(text.separator.join(cells))} is ambiguous: no other line has those names, so it could be a header "
+            "or an arc. If it is a header, name the columns 'from' and 'to' (or 'winner' and 'loser'), or put # "
+            f"before it. If it is an arc, give {option('format', 'edges')}.",
+        )
+    text.notes.append(f"line {line} is taken for an arc. If it is a header, put # before it.")
+
+
+def _check_labels(text: Delimited, labels: list[Any]) -> None:
+    """Refuse a comment that starts with an item's label, and note labels that look alike."""
+    if marked := {label for label in labels if label.startswith(COMMENT_MARKS)}:
+        for number, line in text.lines(comments=True):
+            if line.lstrip().startswith(COMMENT_MARKS) and (first := split_line(line, text.separator)[0]) in marked:
+                advice = "Put the name in double quotes, or remove the line."
+                raise at_line(number, f"this could be a comment or an arc from {shown(first)}. {advice}")
+    spellings: dict[str, str] = {}
+    for label in labels[:_COMPARED_ITEMS]:
+        if (other := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
+            text.notes.append(f"labels are read as typed, so {shown(other)} and {shown(label)} are different items.")
+            return

@@ -6,9 +6,9 @@ from typing import Any
 
 import networkx as nx
 
-from fasrank.io.source import require_bytes
-from fasrank.io.text import Text
-from fasrank.io.weights import parse_weights
+from fasrank.io.errors import FileError
+from fasrank.io.source import decoded, require_bytes
+from fasrank.ordering.problem.edge_table import BadArc, parse_weights
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.errors import damaged
 
@@ -30,7 +30,7 @@ def read_gml(data: bytes, unweighted: bool) -> Tournament:
     """Read GML. Items have their labels if these tell them apart, and otherwise their ids."""
     require_bytes(len(data), _BYTES_PER_BYTE)
     # Other programs write parallel arcs without saying so, which NetworkX refuses.
-    source = _GML_GRAPH.sub(r"\g<0> multigraph 1 ", Text(data).data.decode(), count=1)
+    source = _GML_GRAPH.sub(r"\g<0> multigraph 1 ", decoded(data), count=1)
     with damaged("GML"):
         graph = nx.parse_gml(source, label=None)
     labels = [str(attributes.get("label", attributes.get("name", node))) for node, attributes in graph.nodes.items()]
@@ -53,7 +53,7 @@ def write_gml(tournament: Tournament) -> bytes:
 
 def _tournament(graph: Any, labels: list, unweighted: bool, remedy: str) -> Tournament:
     if not graph.is_directed():
-        raise ValueError(f"the graph is undirected, so it prefers no order. If its edges are arcs, write {remedy}.")
+        raise FileError(f"the graph is undirected, so it prefers no order. If its edges are arcs, write {remedy}.")
     index = {node: k for k, node in enumerate(graph)}
     arcs = list(graph.edges(data=True))
     tail, head = ([index[arc[end]] for arc in arcs] for end in (0, 1))
@@ -63,7 +63,11 @@ def _tournament(graph: Any, labels: list, unweighted: bool, remedy: str) -> Tour
     weights = None
     if name and not unweighted:
         cells = [str(arc[2].get(name, defaults.get(name, 1))) for arc in arcs]
-        weights = parse_weights(cells, lambda k: f"the arc {labels[tail[k]]!r} -> {labels[head[k]]!r}")
+        try:
+            weights = parse_weights(cells)
+        except BadArc as error:
+            k = error.position
+            raise FileError(f"the arc {labels[tail[k]]!r} -> {labels[head[k]]!r}: {error.problem}") from None
     return Tournament.from_arcs(len(labels), tail, head, weights, labels)
 
 

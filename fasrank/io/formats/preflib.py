@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fasrank.io.delimited import Delimited
+from fasrank.io.errors import at_line, shown
+from fasrank.io.quoting import one_line
 from fasrank.io.source import require_size
-from fasrank.io.text import Text, is_count, one_line, shown
-from fasrank.io.weights import parse_weights
+from fasrank.io.weights import is_count, on_lines
+from fasrank.ordering.problem.edge_table import parse_weights
 from fasrank.ordering.problem.tournament import Tournament
 
-_KEY = re.compile(rb"^#\s*(DATA TYPE|NUMBER ALTERNATIVES)\s*:", re.MULTILINE | re.IGNORECASE)
+_KEY = re.compile(r"^#\s*(DATA TYPE|NUMBER ALTERNATIVES)\s*:", re.MULTILINE | re.IGNORECASE)
 _FIELD = re.compile(r"#([^:]*):(.*)")
 _PLACE = r"(?:\d+|\{(?:\d+(?:,\d+)*+)?\})"
 _BALLOT = re.compile(rf"(\d{{1,18}})[:,]((?:{_PLACE}(?:,{_PLACE})*+)?),?", re.ASCII)
@@ -31,7 +34,7 @@ class Header(NamedTuple):
             return None
         line, value = self.fields[key]
         if not is_count(value):
-            raise ValueError(f"line {line}: {key} must be a whole number, not {shown(value)}.")
+            raise at_line(line, f"{key} must be a whole number, not {shown(value)}.")
         return int(value)
 
     def require(self, key: str, found: int) -> None:
@@ -39,26 +42,27 @@ class Header(NamedTuple):
         if self.number(key) not in (None, found):
             line, value = self.fields[key]
             last = self.body[-1][0] if self.body else line
-            raise ValueError(
-                f"line {last}: the file ends after {found:,} {key.split()[-1].lower()}, and line {line} says {value}. "
-                "Is it cut short?"
+            raise at_line(
+                last,
+                f"the file ends after {found:,} {key.split()[-1].lower()}, and line {line} says {value}. "
+                "Is it cut short?",
             )
 
 
-def recognises(text: Text) -> bool:
+def recognises(text: Delimited) -> bool:
     """Say whether the text starts with PrefLib's header."""
-    return _KEY.search(text.data, 0, 10_000) is not None
+    return _KEY.search(text.content, 0, 10_000) is not None
 
 
-def read(text: Text, unweighted: bool) -> Tournament:
+def read(text: Delimited, unweighted: bool) -> Tournament:
     """Read ballots or a digraph. Items are labelled with their names, or with their numbers if they have none."""
     header = _header(text)
     line, kind = header.fields.get("DATA TYPE", (1, "wmd" if "NUMBER EDGES" in header.fields else "toi"))
     if kind.lower() not in ("soc", "soi", "toc", "toi", "wmd"):
-        raise ValueError(f"line {line}: PrefLib's {shown(kind)} data cannot be read. Use soc, soi, toc, toi or wmd.")
+        raise at_line(line, f"PrefLib's {shown(kind)} data cannot be read. Use soc, soi, toc, toi or wmd.")
     n = header.number("NUMBER ALTERNATIVES")
     if n is None:
-        raise ValueError("line 1: a PrefLib file needs a header line '# NUMBER ALTERNATIVES: n'. Add it.")
+        raise at_line(1, "a PrefLib file needs a header line '# NUMBER ALTERNATIVES: n'. Add it.")
     place = f"line {header.fields['NUMBER ALTERNATIVES'][0]}"
     if kind.lower() == "wmd":
         require_size(place, n, len(header.body) + n)
@@ -77,7 +81,7 @@ def write(tournament: Tournament) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def _header(text: Text) -> Header:
+def _header(text: Delimited) -> Header:
     lines = [(number, line.strip()) for number, line in text.lines(comments=True)]
     if lines and is_count(lines[0][1]):
         return _old_header(lines)
@@ -92,7 +96,7 @@ def _old_header(lines: list[Line]) -> Header:
     """Read the header of ballots from before 2022: n, n lines ``id,name``, then ``voters,votes,orders``."""
     n = int(lines[0][1])
     if len(lines) < n + 2 or len(totals := lines[n + 1][1].split(",")) != 3:
-        raise ValueError(f"line {lines[0][0]}: expected {n:,} names and then 'voters,votes,orders' under this line.")
+        raise at_line(lines[0][0], f"expected {n:,} names and then 'voters,votes,orders' under this line.")
     fields = {"NUMBER ALTERNATIVES": lines[0], "NUMBER VOTERS": (lines[n + 1][0], totals[1].strip())}
     for number, line in lines[1 : n + 1]:
         item, _, name = line.partition(",")
@@ -108,7 +112,7 @@ def _labels(header: Header, n: int) -> list[str]:
 
 def _item(name: str, n: int, line: int) -> int:
     if not (is_count(name) and 1 <= int(name) <= n):
-        raise ValueError(f"line {line}: {shown(name)} is not an alternative. The header numbers them 1 to {n}.")
+        raise at_line(line, f"{shown(name)} is not an alternative. The header numbers them 1 to {n}.")
     return int(name) - 1
 
 
@@ -120,18 +124,19 @@ def _ballots(header: Header, n: int, complete: bool) -> np.ndarray:
     for number, line in header.body:
         match = _BALLOT.fullmatch(_GAP.sub(r"\1", line) if " " in line or "\t" in line else line)
         if match is None:
-            raise ValueError(f"line {number}: expected a ballot such as '12: 3,{{1,4}},2', found {shown(line)}.")
+            raise at_line(number, f"expected a ballot such as '12: 3,{{1,4}},2', found {shown(line)}.")
         places = [
             [_item(name, n, number) for name in place.strip("{}").split(",")]
             for place in re.findall(r"\{[^}]+\}|\d+", match[2])
         ]
         items = [item for place in places for item in place]
         if len(set(items)) < len(items):
-            raise ValueError(f"line {number}: the ballot lists {Counter(items).most_common(1)[0][0] + 1} twice.")
+            raise at_line(number, f"the ballot lists {Counter(items).most_common(1)[0][0] + 1} twice.")
         if complete and len(items) < n:
-            raise ValueError(
-                f"line {number}: the ballot lists {len(items)} of the {n} alternatives. Is it cut short? "
-                "Ballots that may omit some have the data type soi or toi."
+            raise at_line(
+                number,
+                f"the ballot lists {len(items)} of the {n} alternatives. Is it cut short? "
+                "Ballots that may omit some have the data type soi or toi.",
             )
         ballots.append(items if len(items) == len(places) else places)
         counts.append(int(match[1]))
@@ -144,9 +149,10 @@ def _digraph(header: Header, labels: list[str], unweighted: bool) -> Tournament:
     for number, line in header.body:
         cells = [cell.strip() for cell in line.split(",")]
         if len(cells) != 3:
-            raise ValueError(f"line {number}: expected 'from,to,weight', found {shown(line)}.")
+            raise at_line(number, f"expected 'from,to,weight', found {shown(line)}.")
         ends += [_item(name, len(labels), number) for name in cells[:2]]
         weights.append(cells[2])
     header.require("NUMBER EDGES", len(weights))
-    values = None if unweighted else parse_weights(weights, lambda k: f"line {header.body[k][0]}")
+    with on_lines([number for number, _ in header.body]):
+        values = None if unweighted else parse_weights(weights)
     return Tournament.from_arcs(len(labels), ends[::2], ends[1::2], values, labels)

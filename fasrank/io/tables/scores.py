@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fasrank.io.quoting import is_formula
 from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.ids import read_ids
 from fasrank.io.tables.outcomes import read_outcome
-from fasrank.io.text import is_formula
 from fasrank.survival.cells import RawTable
 from fasrank.survival.errors import Cause, Problem, TableError, in_file, locate
 from fasrank.survival.outcome import read_numbers

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from fasrank.io.quoting import is_formula
 from fasrank.io.tables.files import EXCEL, PARQUET, UNSUPPORTED, require_openpyxl
-from fasrank.io.text import is_formula
 from fasrank.system.atomic import PathLike, atomic_write, check_output
 
 EXCEL_ROWS = 1_048_575  # below the header

@@ -97,8 +97,8 @@ class Tournament:
         Parameters
         ----------
         arcs : iterable of rows, dict from pairs to weights, or DataFrame
-            Columns with names such as "from" and "to", or "winner" and "loser", are found wherever they stand;
-            others are taken in their order.
+            A DataFrame's columns are found by name, as a file's are: "from" and "to", or "winner" and "loser", and
+            "weight". Two or three columns that are only numbered are taken in their order.
 
         Returns
         -------
@@ -106,7 +106,12 @@ class Tournament:
         """
         if is_from(arcs, "networkx", "Graph"):
             return cls(arcs)
-        labels, indexed = indexed_arcs(arcs)
+        if is_from(arcs, "pandas", "DataFrame"):
+            from fasrank.ordering.problem.edge_table import table_arcs
+
+            labels, indexed = table_arcs(arcs)
+        else:
+            labels, indexed = indexed_arcs(arcs)
         return cls.from_arcs(len(labels), *indexed, labels=labels)
 
     @classmethod

@@ -1,17 +1,19 @@
 """Square matrices in CSV and the like, with labels above, to the left, on both sides or on neither."""
 
-from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from fasrank.io.delimited import Delimited, Row
+from fasrank.io.errors import FileError, at_line, shown
+from fasrank.io.quoting import quoted
+from fasrank.io.rows import Rows, first_true
 from fasrank.io.source import require_size
-from fasrank.io.text import BULK_BYTES, Row, Text, is_number, quoted, shown
-from fasrank.io.weights import DIAGONAL_MARKS, from_matrix, parse_weights, suits_diagonal
+from fasrank.io.weights import DIAGONAL_MARKS, comma_mark, from_matrix, suits_diagonal, without_diagonal
+from fasrank.ordering.problem.edge_table import BadArc, parse_weights
 from fasrank.ordering.problem.tournament import Tournament
-
-_ADVICE = "A square matrix has one row and one column for each item; for a list of arcs, give --format edges."
+from fasrank.system.numerals import is_number
+from fasrank.system.options import option
 
 
 class Layout(NamedTuple):
@@ -23,20 +25,30 @@ class Layout(NamedTuple):
     labelled: bool
 
 
-def read(text: Text, unweighted: bool) -> Tournament:
+def read(text: Delimited, unweighted: bool) -> Tournament:
     """Read a matrix. If rows and columns both have labels, the columns may be in another order."""
-    layout = _layout(text)
-    require_size(f"line {layout.start}", layout.n)
-    if layout.header and (len(set(layout.header)) < layout.n or not all(layout.header)):
-        raise ValueError(f"line {layout.start - 1}: two columns have one label, or one has none. Give each its own.")
-    if len(text.data) > BULK_BYTES:
-        from fasrank.io import bulk
-
-        with suppress(bulk.Irregular):
-            matrix, labels = bulk.matrix(text, layout.start, layout.n, layout.labelled)
-            if not (labels and layout.header) or labels == layout.header:
-                return from_matrix(matrix, labels or layout.header, unweighted)
-    return from_matrix(*_by_line(text, layout), unweighted)
+    start, n, header, labelled = _layout(text)
+    require_size(f"line {start}", n)
+    if header and (len(set(header)) < n or not all(header)):
+        raise at_line(start - 1, "two columns have one label, or one has none. Give each its own.")
+    every_row = text.rows(start)
+    rows = every_row[:n]
+    labels = rows.column(0).to_pylist() if labelled else header
+    diagonal = _own_columns(rows, labels, header) if labelled and labels else np.arange(len(rows))
+    entries = rows.filled - labelled
+    if (k := first_true((entries != n) & ((entries != n - 1) | (diagonal != n - 1)))) is not None:
+        raise _not_square(rows.lines[k], f"expected {n} entries, found {entries[k]}.")
+    if len(every_row) > n:
+        raise _not_square(every_row.lines[n], f"a matrix with {n} columns has {n} rows, and this is one more.")
+    if len(rows) < n:
+        raise _not_square(rows.lines[-1], f"the file ends after {len(rows)} rows of {n} columns. Is it cut short?")
+    cells = without_diagonal(rows.at(np.arange(n)[:, None], np.arange(n) + labelled), n * np.arange(n) + diagonal)
+    try:
+        weights = parse_weights(cells, comma_mark(text.separator))
+    except BadArc as error:
+        line, column = int(rows.lines[error.position // n]), error.position % n + 1 + labelled
+        raise FileError(f"line {line}, column {column}: {error.problem}", line) from None
+    return from_matrix(weights.reshape(n, n)[:, diagonal], labels, unweighted)
 
 
 def write(tournament: Tournament, separator: str) -> bytes:
@@ -47,7 +59,7 @@ def write(tournament: Tournament, separator: str) -> bytes:
     return "\n".join([separator.join(["", *labels]), *lines, ""]).encode()
 
 
-def _layout(text: Text) -> Layout:
+def _layout(text: Delimited) -> Layout:
     rows = text.head
     while len(rows) > 1 and not is_number(rows[0].cells[0]) and _is_title(rows[0], rows[1], text.width):
         rows = rows[1:]
@@ -90,44 +102,26 @@ def _is_wordy(cells: list[str]) -> bool:
     return words > 0 and 2 * words >= len(cells)
 
 
-def _counts_columns(text: Text, rows: list[Row], width: int) -> bool:
+def _counts_columns(text: Delimited, rows: list[Row], width: int) -> bool:
     """Say whether the first row is a header that numbers the columns, as pandas writes one."""
     counting = rows[0].cells in ([str(k + first) for k in range(width)] for first in (0, 1))
-    return counting and sum(1 for _ in islice(text.rows(rows[0].line), width + 2)) == width + 1
+    return counting and len(text.rows(rows[0].line)) == width + 1
 
 
-def _by_line(text: Text, layout: Layout) -> tuple[np.ndarray, list[str] | None]:
-    start, n, header, labelled = layout
-    # Rows and columns may spell a label in different letter cases, where that leaves no doubt.
-    spelling = str.casefold if len({label.casefold() for label in header or ()}) == n else str
-    column_of = {spelling(label): k for k, label in enumerate(header or ())}
-    entries: list[str] = []
-    lines: list[int] = []
-    labels: list[str] = []
-    rows: dict[str, int] = {}
-    for line, cells in text.rows(start):
-        if len(lines) == n:
-            raise ValueError(f"line {line}: a matrix with {n} columns has {n} rows, and this is one more. {_ADVICE}")
-        diagonal = len(lines)
-        if labelled:
-            label, *cells = cells
-            if not label or (name := spelling(label)) in rows or (header and name not in column_of):
-                fault = "an earlier row's too" if spelling(label) in rows else "not that of a column"
-                raise ValueError(f"line {line}: the label {shown(label)} is {fault}. {_ADVICE}")
-            diagonal = rows[name] = column_of.get(name, diagonal)
-            labels.append(label)
-        if len(cells) == diagonal == n - 1:
-            cells = [*cells, ""]
-        if len(cells) != n:
-            raise ValueError(f"line {line}: expected {n} entries, found {len(cells)}. {_ADVICE}")
-        if suits_diagonal(cells[diagonal]):
-            cells[diagonal] = "0"
-        entries += cells
-        lines.append(line)
-    if len(lines) < n:
-        raise ValueError(
-            f"line {lines[-1]}: the file ends after {len(lines)} rows of {n} columns. Is it cut short? {_ADVICE}"
-        )
-    weights = parse_weights(entries, lambda k: f"line {lines[k // n]}, column {k % n + 1 + labelled}", text.separator)
-    matrix = weights.reshape(n, n)
-    return (matrix[:, list(rows.values())], labels) if labelled else (matrix, header)
+def _own_columns(rows: Rows, labels: list[str], header: list[str] | None) -> np.ndarray:
+    """Return the column that has each row's label, in another letter case too where that leaves no doubt."""
+    spelling = str.casefold if header and len(set(map(str.casefold, header))) == len(header) else str
+    columns = {spelling(label): k for k, label in enumerate(header or labels)}
+    found: dict[str, int] = {}
+    for line, label in zip(rows.lines, labels, strict=True):
+        name = spelling(label)
+        if not label or name in found or name not in columns:
+            fault = "an earlier row's too" if name in found else "not that of a column"
+            raise _not_square(line, f"the label {shown(label)} is {fault}.")
+        found[name] = columns[name]
+    return np.array(list(found.values()))
+
+
+def _not_square(line: int, problem: str) -> FileError:
+    advice = f"for a list of arcs, give {option('format', 'edges')}"
+    return at_line(line, f"{problem} A square matrix has one row and one column for each item; {advice}.")
