@@ -10,15 +10,11 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from fasrank.io.errors import FileError, naming
 from fasrank.io.header import SEARCHED_ROWS, column_names, find_header
-from fasrank.io.rows import SPACE, Rows, first_true, split_line, split_rows
+from fasrank.io.rows import SPACE, CellRows, first_true, split_line, split_rows
 from fasrank.io.source import decoded, load, require_bytes, unzipped
-from fasrank.system.numerals import flags, is_number
+from fasrank.system.numerals import is_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +23,7 @@ COMMENT_MARKS = ("#", "%")
 
 _SEPARATORS = "\t;,|"  # a tie goes to the earlier one, which is rarer inside a cell
 _TRAILING_COMMENT = r'(?m)^([^"\n]*?\S)[ \t]+#[ \t].*$'
+_QUOTED_OR_ODD_SPACE = r'("[^"\n]*")|[^\S\n\t ]'
 _COPIES = 14  # bytes of memory for each byte of a table of short cells
 _HEAD_CHARACTERS = 100_000  # enough to judge a wide table by, once there are _HEAD_ROWS rows
 _HEAD_ROWS = 20
@@ -61,7 +58,7 @@ def read_delimited(source: str | os.PathLike[str] | bytes, wanted: Sequence[str]
         return text.table(head[find_header([row.cells for row in head], wanted).row].line if head else 1)
 
 
-class Row(NamedTuple):
+class HeadRow(NamedTuple):
     """The cells of one line, without padding and without empty cells at its end."""
 
     line: int
@@ -96,9 +93,9 @@ class Delimited:
         return max(candidates, key=lambda mark: _fit(sample, mark, self.wanted)) if present else candidates[0]
 
     @cached_property
-    def head(self) -> list[Row]:
+    def head(self) -> list[HeadRow]:
         """The first rows, from which the layout is judged."""
-        rows = (Row(number, split_line(self._uncommented(line), self.separator)) for number, line in self._first_lines)
+        rows = (HeadRow(number, split_line(self._plain(line), self.separator)) for number, line in self._first_lines)
         return [row for row in rows if row.cells]
 
     @cached_property
@@ -107,18 +104,11 @@ class Delimited:
         counts = Counter(len(row.cells) for row in self.head)
         return max(counts, key=lambda width: (width > 1, counts[width], width))
 
-    def rows(self, start: int = 1, comment_marks: Sequence[str] = COMMENT_MARKS) -> Rows:
+    def rows(self, start: int = 1, comment_marks: Sequence[str] = COMMENT_MARKS) -> CellRows:
         """Return every row that holds something, from line `start` on."""
-        content = self._uncommented(self.content)
-        lines = pc.split_pattern(pa.array([content], pa.large_string()), "\n").values[start - 1 :]
-        numbers = np.arange(start, start + len(lines))
-        if self.free_form and (marks := [mark for mark in comment_marks if mark in content]):
-            unpadded = pc.utf8_ltrim_whitespace(lines)
-            kept = ~np.any([flags(pc.starts_with(unpadded, mark)) for mark in marks], axis=0)
-            lines, numbers = lines.filter(kept), numbers[kept]
-        quotes = np.flatnonzero(flags(pc.match_substring(lines, '"'))) if '"' in content else ()
-        quoted = range(quotes[0], quotes[-1] + 1) if len(quotes) else range(0)
-        return split_rows(lines, numbers, self.separator, quoted, wrapping=not self.free_form)
+        below = "".join(self.content.split("\n", start - 1)[start - 1 :])
+        marks = comment_marks if self.free_form else ()
+        return split_rows(self._plain(below), start, self.separator, marks, wrapping=not self.free_form)
 
     def table(self, header: int) -> pd.DataFrame:
         """Return the rows under line `header`, which names the columns, as `read_delimited` does."""
@@ -147,9 +137,12 @@ class Delimited:
                 break
         return lines
 
-    def _uncommented(self, text: str) -> str:
-        """Remove comments from the ends of lines, which only cells between white space may have."""
-        marked = self.separator == SPACE and "#" in text and re.search(r"#(?<=[ \t]#)[ \t]", text)
+    def _plain(self, text: str) -> str:
+        """Where white space separates cells, make all of it plain, and remove comments from the ends of lines."""
+        if self.separator != SPACE:
+            return text
+        text = text if text.isascii() else re.sub(_QUOTED_OR_ODD_SPACE, lambda match: match[1] or " ", text)
+        marked = "#" in text and re.search(r"#(?<=[ \t]#)[ \t]", text)
         return re.sub(_TRAILING_COMMENT, r"\1", text) if marked else text
 
 

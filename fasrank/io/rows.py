@@ -13,8 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fasrank.io.errors import at_line
+from fasrank.system.cores import cores
 from fasrank.system.memory import require_memory
 from fasrank.system.numerals import flags
+from fasrank.system.threads import map_in_threads
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +24,12 @@ if TYPE_CHECKING:
 SPACE = " "  # as a separator: any run of white space
 
 _CELLS = pa.large_list(pa.large_string())
-_BATCH = 10_000  # quoted records that are held as Python's objects at one time
+_BLOCK = 1 << 21  # characters that a thread splits at one time, few enough for their memory to be used again
+_BATCH = 500  # quoted records that are held as Python's objects at one time
 
 
 @dataclass(frozen=True)
-class Rows:
+class CellRows:
     """Rows of unpadded text cells, not all as long. Row k holds ``cells[starts[k]:][:widths[k]]``."""
 
     cells: pa.Array
@@ -38,7 +41,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, which: Any) -> Rows:
+    def __getitem__(self, which: Any) -> CellRows:
         return replace(self, **{name: getattr(self, name)[which] for name in ("lines", "starts", "widths", "filled")})
 
     def row(self, k: int) -> list[str]:
@@ -73,29 +76,31 @@ class Rows:
         return frame
 
 
-def split_rows(lines: pa.Array, numbers: np.ndarray, separator: str, quoted: range, wrapping: bool) -> Rows:
-    """Return the rows that hold something.
+def split_rows(text: str, first: int, separator: str, comment_marks: Sequence[str], wrapping: bool) -> CellRows:
+    """Return the rows that hold something, of a text that starts on line `first`.
 
-    Quotes occur only in the `quoted` range of the lines. With `wrapping`, a quoted cell may run over several lines.
+    With `wrapping`, a quoted cell may run over several lines.
     """
-    records, firsts = _split_quoted(lines[quoted.start : quoted.stop], numbers[quoted.start :], separator, wrapping)
-    parts = [_split(lines[: quoted.start], separator), *records, _split(lines[quoted.stop :], separator)]
-    lists = pa.concat_arrays(parts) if quoted else parts[-1]
-    numbers = np.concatenate([numbers[: quoted.start], np.array(firsts, dtype=np.int64), numbers[quoted.stop :]])
-    cells = lists.values if separator == SPACE and not quoted else pc.utf8_trim_whitespace(lists.values)
-    offsets = np.from_dlpack(lists.offsets).astype(np.int64)
-    starts, widths = offsets[:-1], np.diff(offsets)
-    filled, empty = widths.copy(), np.flatnonzero(np.from_dlpack(pc.binary_length(cells)) == 0)
-    owner = np.searchsorted(offsets, empty, "right") - 1
+    blocks = _blocks(text, first) if not (wrapping and '"' in text) else [(slice(None), first)]
+
+    def split(block: tuple[slice, int]) -> tuple[pa.Array, np.ndarray]:
+        return _split_block(text[block[0]], block[1], separator, comment_marks, wrapping)
+
+    parts, numbers = zip(*map_in_threads(split, blocks, cores(None)), strict=True)
+    lists = pa.concat_arrays(parts)
+    offsets = lists.offsets.to_numpy()
+    widths = np.diff(offsets)
+    filled, empty = widths.copy(), np.flatnonzero(flags(pc.equal(lists.values, "")))
+    ends = np.searchsorted(offsets, empty, "right")
     # An empty cell trails if there are as many empty cells from it to the end of its row as there are cells.
-    trailing = np.searchsorted(empty, offsets[owner + 1]) - np.arange(len(empty)) == offsets[owner + 1] - empty
-    np.subtract.at(filled, owner[trailing], 1)
-    rows = Rows(cells, numbers, starts, widths, filled)
+    trailing = np.searchsorted(empty, offsets[ends]) - np.arange(len(empty)) == offsets[ends] - empty
+    np.subtract.at(filled, ends[trailing] - 1, 1)
+    rows = CellRows(lists.values, np.concatenate(numbers), offsets[:-1], widths, filled)
     return rows if filled.all() else rows[filled > 0]
 
 
 def split_line(line: str, separator: str) -> list[str]:
-    """Return the cells of one line as `Rows.row` would, but bear with a quote that is not closed."""
+    """Return the cells of one line as `CellRows.row` would, but bear with a quote that is not closed."""
     try:
         cells = next(_records([line], separator))
     except csv.Error:
@@ -112,33 +117,55 @@ def first_true(mask: np.ndarray | pa.Array) -> int | None:
     return int(mask.argmax()) if mask.any() else None
 
 
-def _split(lines: pa.Array, separator: str) -> pa.Array:
-    if separator == SPACE:
-        return pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)).cast(_CELLS)
-    return pc.split_pattern(lines, separator).cast(_CELLS)
+def _blocks(text: str, line: int) -> list[tuple[slice, int]]:
+    """Cut a text between lines, and return each part's place and its first line."""
+    blocks, start = [], 0
+    while (end := text.find("\n", start + _BLOCK)) >= 0:
+        blocks.append((slice(start, end), line))
+        start, line = end + 1, line + text.count("\n", start, end) + 1
+    return [*blocks, (slice(start, len(text) - text.endswith("\n")), line)]
+
+
+def _split_block(
+    text: str, first: int, separator: str, comment_marks: Sequence[str], wrapping: bool
+) -> tuple[pa.Array, np.ndarray]:
+    """Return a list of cells for each record, and the line on which each starts."""
+    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").values
+    numbers = np.arange(first, first + len(lines))
+    if marks := [mark for mark in comment_marks if mark in text]:
+        unpadded = pc.utf8_ltrim_whitespace(lines)
+        kept = ~np.any([flags(pc.starts_with(unpadded, mark)) for mark in marks], axis=0)
+        lines, numbers = lines.filter(kept), numbers[kept]
+    if '"' in text:
+        lists, numbers = _split_quoted(lines, numbers, separator, wrapping)
+    elif separator == SPACE:
+        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)).cast(_CELLS), numbers
+    else:
+        lists = pc.split_pattern(lines, separator).cast(_CELLS)
+    padded = not text.isascii() or any(gap in text for gap in ' \t"' if gap != separator)
+    return pa.LargeListArray.from_arrays(
+        lists.offsets, pc.utf8_trim_whitespace(lists.values)
+    ) if padded else lists, numbers
+
+
+def _split_quoted(lines: pa.Array, numbers: np.ndarray, separator: str, wrapping: bool) -> tuple[pa.Array, np.ndarray]:
+    reader, firsts = _records(lines.to_pylist(), separator), [0]
+
+    def records() -> Iterator[list[str]]:
+        for record in reader:
+            if reader.line_num > firsts[-1] + 1 and not wrapping:
+                raise csv.Error("a cell runs on to the next line")
+            firsts.append(reader.line_num)
+            yield record
+
+    stream = records()
+    try:
+        batches = [pa.array(batch, _CELLS) for batch in iter(lambda: list(islice(stream, _BATCH)), [])]
+    except csv.Error as error:
+        raise at_line(numbers[firsts[-1]], f"the quotes cannot be read ({error}). Close each one.") from None
+    return pa.chunked_array(batches, _CELLS).combine_chunks(), numbers[firsts[:-1]]
 
 
 def _records(lines: Iterable[str], separator: str) -> Any:
     tidied = (" ".join(line.split("\t")).strip() if separator == SPACE else line.rstrip(" ") for line in lines)
     return csv.reader((line + "\n" for line in tidied), delimiter=separator, skipinitialspace=True, strict=True)
-
-
-def _split_quoted(lines: pa.Array, numbers: np.ndarray, separator: str, wrapping: bool) -> tuple[list, list[int]]:
-    """Return the records in batches, and the line on which each starts."""
-    texts = (line for at in range(0, len(lines), _BATCH) for line in lines[at : at + _BATCH].to_pylist())
-    reader, firsts = _records(texts, separator), []
-
-    def records() -> Iterator[list[str]]:
-        first = 0
-        try:
-            for record in reader:
-                if reader.line_num > first + 1 and not wrapping:
-                    raise csv.Error("a cell runs on to the next line")
-                firsts.append(numbers[first])
-                first = reader.line_num
-                yield record
-        except csv.Error as error:
-            raise at_line(numbers[first], f"the quotes cannot be read ({error}). Close each one.") from None
-
-    stream = records()
-    return [pa.array(batch, _CELLS) for batch in iter(lambda: list(islice(stream, _BATCH)), [])], firsts

@@ -92,7 +92,7 @@ def parse_numbers(texts: Texts, decimal: str | None = None, thousands: bool = Tr
     cells = text_array(texts)
     with suppress(pa.ArrowInvalid):  # Arrow reads the usual spellings as they stand
         if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
-            return np.array(np.from_dlpack(cells.cast(pa.int64())))
+            return np.array(cells.cast(pa.int64()))
         if decimal == "." and np.isfinite(numbers := _numbers(cells)).all():
             return numbers
     return _numbers(_respelt(cells, decimal, thousands))
@@ -107,8 +107,8 @@ def text_array(texts: Texts) -> pa.Array:
 
 
 def flags(mask: pa.Array) -> np.ndarray:
-    """Return Arrow's booleans as NumPy's. Unlike ``to_numpy``, this does not load pandas."""
-    return np.from_dlpack(mask.cast(pa.uint8())).astype(bool)
+    """Return Arrow's booleans as NumPy's."""
+    return mask.to_numpy(zero_copy_only=False, writable=True)
 
 
 def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
@@ -134,7 +134,7 @@ def _respelt(cells: pa.Array, decimal: str | None, thousands: bool) -> pa.Array:
 
 
 def _numbers(cells: pa.Array) -> np.ndarray:
-    floats = np.array(np.from_dlpack(cells.cast(pa.float64())))
+    floats = np.array(cells.cast(pa.float64()))
     if not ((floats == np.rint(floats)) & (np.abs(floats) < 2**63)).all():
         return floats
     whole = floats.astype(np.int64)

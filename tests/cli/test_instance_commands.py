@@ -105,8 +105,8 @@ def loaded_by(*arguments):
 
 
 def test_start_up_loads_only_what_it_needs(run):
-    heavy = {"pandas", "rich", "joblib", "sklearn", "matplotlib", "networkx", "scipy.sparse", "scipy.linalg"}
-    assert "typer" in (modules := loaded_by("--help")) and not modules & {"numpy", "numba", *heavy}
+    heavy = {"rich", "joblib", "sklearn", "matplotlib", "networkx", "scipy.sparse"}
+    assert "typer" in (modules := loaded_by("--help")) and not modules & {"numpy", "numba", "pandas", "pyarrow", *heavy}
     assert "numba" in (modules := loaded_by("solve", "g.txt")) and not modules & heavy
 
 

@@ -47,7 +47,9 @@ def test_the_decimal_mark_is_stated_only_where_it_is_sure(text, decimal):
 
 
 @pytest.mark.parametrize("row", [b"1,2", b"1,2,3,4", b'1,"2,3', b"1,\xe9,3"])
-def test_a_faulty_line_is_named(row):
+@pytest.mark.parametrize("block", [1, 1000])
+def test_a_faulty_line_is_named(row, block, monkeypatch):
+    monkeypatch.setattr("fasrank.io.rows._BLOCK", block)
     with pytest.raises(FileError, match="line 3") as caught:
         read_delimited(b"a,b,c\n1,2,3\n" + row + b"\n4,5,6\n", ["a"])
     assert caught.value.line == 3

@@ -56,7 +56,8 @@ def test_damaged_text_is_refused_or_read(name):
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", " "])
-def test_needless_quotes_change_nothing(separator):
+def test_needless_quotes_change_nothing(separator, monkeypatch):
+    monkeypatch.setattr("fasrank.io.rows._BLOCK", 500)
     rng = random.Random(separator)
     arcs = [(f"v{rng.randrange(30)}", f"é{rng.randrange(30)}", str(rng.random())) for _ in range(300)]
     expected = Tournament.from_edges((u, v, float(w)) for u, v, w in arcs)

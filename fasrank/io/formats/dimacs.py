@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from fasrank.io.delimited import COMMENT_MARKS, Delimited
 from fasrank.io.errors import at_line, shown
-from fasrank.io.rows import SPACE, Rows, first_true
+from fasrank.io.rows import SPACE, CellRows, first_true
 from fasrank.io.source import require_size
 from fasrank.io.weights import is_count, on_lines
 from fasrank.ordering.problem.edge_table import parse_weights
@@ -57,7 +57,7 @@ def write(tournament: Tournament) -> bytes:
     return "\n".join([f"p fas {tournament.n} {len(tail)}", *arcs, ""]).encode()
 
 
-def _require_arcs(rows: Rows) -> None:
+def _require_arcs(rows: CellRows) -> None:
     misshapen = (rows.widths != rows.widths[:1]) | (rows.widths < 3) | (rows.widths > 5)
     if (k := first_true(misshapen | flags(pc.not_equal(rows.column(0), "a")))) is None:
         return
@@ -67,7 +67,7 @@ def _require_arcs(rows: Rows) -> None:
     raise at_line(rows.lines[k], f"expected 'a from to weight'{like}, found {shown(' '.join(rows.row(k)))}.")
 
 
-def _items(rows: Rows, column: int, n: int, header: int) -> np.ndarray:
+def _items(rows: CellRows, column: int, n: int, header: int) -> np.ndarray:
     """Return the items in a column, numbered from 0."""
     try:
         items = parse_numbers(rows.column(column), ".", thousands=False)

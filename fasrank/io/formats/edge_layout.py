@@ -5,8 +5,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fasrank.io.delimited import Delimited, Row
-from fasrank.io.rows import Rows
+from fasrank.io.delimited import Delimited, HeadRow
+from fasrank.io.rows import CellRows
 from fasrank.ordering.problem.roles import USUAL_ENDS, column_words, named_ends
 from fasrank.system.numerals import is_number
 
@@ -14,7 +14,7 @@ _SERIAL = re.compile(r"\d+|\b\w\b")
 _MAX_TITLE_ROWS = 8
 
 
-def known_header(text: Delimited) -> Row | None:
+def known_header(text: Delimited) -> HeadRow | None:
     """Return the row that names an arc's ends in known words, if there is one."""
     cells = [row.cells for row in text.head]
     for k, row in enumerate(text.head[:_MAX_TITLE_ROWS]):
@@ -23,7 +23,7 @@ def known_header(text: Delimited) -> Row | None:
     return None
 
 
-def skip_titles(text: Delimited, rows: Rows) -> tuple[int, bool]:
+def skip_titles(text: Delimited, rows: CellRows) -> tuple[int, bool]:
     """Return how many rows are titles, and whether the next is a header in unknown words."""
     width = max(text.width, 2)
     for k, (_, cells) in enumerate(text.head[: min(_MAX_TITLE_ROWS, len(rows) - 1)]):
@@ -70,6 +70,6 @@ def _is_wordier(cells: list[str], below: list[list[str]]) -> bool:
     return numbered or weighted or all(is_number(name) for row in ends for name in row[:2])
 
 
-def _names_items(names: list[str], rows: Rows) -> bool:
+def _names_items(names: list[str], rows: CellRows) -> bool:
     wanted = pa.array([name for name in names if name], pa.large_string())
     return any(pc.any(pc.is_in(rows.column(k), wanted)).as_py() for k in (0, 1))

@@ -14,7 +14,7 @@ from fasrank.io.errors import UnclearHeader, at_line, shown
 from fasrank.io.formats.edge_layout import could_be_header, known_header, skip_titles
 from fasrank.io.header import column_names
 from fasrank.io.quoting import quoted
-from fasrank.io.rows import Rows, first_true, split_line
+from fasrank.io.rows import CellRows, first_true, split_line
 from fasrank.io.weights import comma_mark, on_lines
 from fasrank.ordering.problem.edge_table import table_arcs
 from fasrank.ordering.problem.roles import UnclearColumns, UnclearWeight
@@ -86,7 +86,7 @@ def _table(text: Delimited) -> tuple[pd.DataFrame, int]:
     return frame, int(rows.lines[titles])
 
 
-def _require_width(rows: Rows, least: int, most: int, separator: str) -> None:
+def _require_width(rows: CellRows, least: int, most: int, separator: str) -> None:
     if (k := first_true((rows.widths < least) | (rows.filled > most))) is not None:
         raise at_line(
             rows.lines[k],
@@ -124,7 +124,8 @@ def _check_first_arc(text: Delimited, line: int, cells: list[str], labels: list[
 
 def _check_labels(text: Delimited, labels: list[Any]) -> None:
     """Refuse a comment that starts with an item's label, and note labels that look alike."""
-    if marked := {label for label in labels if label.startswith(COMMENT_MARKS)}:
+    commented = any(mark in text.content for mark in COMMENT_MARKS)
+    if commented and (marked := {label for label in labels if label.startswith(COMMENT_MARKS)}):
         for number, line in text.lines(comments=True):
             if line.lstrip().startswith(COMMENT_MARKS) and (first := split_line(line, text.separator)[0]) in marked:
                 advice = "Put the name in double quotes, or remove the line."

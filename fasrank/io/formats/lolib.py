@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasrank.io.delimited import Delimited, Row
+from fasrank.io.delimited import Delimited, HeadRow
 from fasrank.io.errors import at_line, shown
 from fasrank.io.source import require_size
 from fasrank.io.weights import comma_mark, from_matrix, is_count, on_lines, without_diagonal
@@ -53,7 +53,7 @@ def write(tournament: Tournament) -> bytes:
     return "\n".join([str(tournament.n), *rows, ""]).encode()
 
 
-def _size_row(text: Delimited) -> Row | None:
+def _size_row(text: Delimited) -> HeadRow | None:
     """Return the row that starts with the size: the first that holds only numbers, unless that is a title."""
     for k, row in enumerate(text.head[: _MAX_TITLE_ROWS + 1]):
         if is_count(row.cells[0]) and all(map(is_number, row.cells[:20])):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasrank.io.delimited import Delimited, Row
+from fasrank.io.delimited import Delimited, HeadRow
 from fasrank.io.errors import FileError, at_line, shown
 from fasrank.io.quoting import quoted
-from fasrank.io.rows import Rows, first_true
+from fasrank.io.rows import CellRows, first_true
 from fasrank.io.source import require_size
 from fasrank.io.weights import DIAGONAL_MARKS, comma_mark, from_matrix, suits_diagonal, without_diagonal
 from fasrank.ordering.problem.edge_table import BadArc, parse_weights
@@ -16,7 +16,7 @@ from fasrank.system.numerals import is_number
 from fasrank.system.options import option
 
 
-class Layout(NamedTuple):
+class MatrixLayout(NamedTuple):
     """Where the matrix starts, its size, and the labels around it."""
 
     start: int
@@ -59,26 +59,26 @@ def write(tournament: Tournament, separator: str) -> bytes:
     return "\n".join([separator.join(["", *labels]), *lines, ""]).encode()
 
 
-def _layout(text: Delimited) -> Layout:
+def _layout(text: Delimited) -> MatrixLayout:
     rows = text.head
     while len(rows) > 1 and not is_number(rows[0].cells[0]) and _is_title(rows[0], rows[1], text.width):
         rows = rows[1:]
     first, body = rows[0].cells, rows[1:]
     if not body:
-        return Layout(rows[0].line, len(first), None, False)
+        return MatrixLayout(rows[0].line, len(first), None, False)
     width = max(len(body[0].cells), text.width)
     names = [row.cells[0] for row in body]
     labelled = 2 * sum(not is_number(name) for name in names) > len(names)
     if len(first) >= width and _has_corner(first, body, labelled):
-        return Layout(body[0].line, len(first) - 1, first[1:], True)
+        return MatrixLayout(body[0].line, len(first) - 1, first[1:], True)
     if len(first) == width - 1 and (labelled or set(names) <= set(first)):  # as R writes a header
-        return Layout(body[0].line, width - 1, first, True)
+        return MatrixLayout(body[0].line, width - 1, first, True)
     if _is_wordy(first[1:]) or _counts_columns(text, rows, width):
-        return Layout(body[0].line, len(first) - labelled, first[labelled:], labelled)
-    return Layout(rows[0].line, width - labelled, None, labelled)
+        return MatrixLayout(body[0].line, len(first) - labelled, first[labelled:], labelled)
+    return MatrixLayout(rows[0].line, width - labelled, None, labelled)
 
 
-def _has_corner(first: list[str], body: list[Row], labelled: bool) -> bool:
+def _has_corner(first: list[str], body: list[HeadRow], labelled: bool) -> bool:
     """Say whether the first cell stands above labels and beside labels, which may well be numbers."""
     if is_number(first[0]):
         return False
@@ -91,7 +91,7 @@ def _has_corner(first: list[str], body: list[Row], labelled: bool) -> bool:
     return not first[0] or set(names) <= set(first[1:])
 
 
-def _is_title(row: Row, below: Row, width: int) -> bool:
+def _is_title(row: HeadRow, below: HeadRow, width: int) -> bool:
     """Say whether a row is much too short, or stands above a header."""
     return len(row.cells) < max(width - 1, 2) or (bool(row.cells[0]) and _is_wordy(below.cells[1:]))
 
@@ -102,13 +102,13 @@ def _is_wordy(cells: list[str]) -> bool:
     return words > 0 and 2 * words >= len(cells)
 
 
-def _counts_columns(text: Delimited, rows: list[Row], width: int) -> bool:
+def _counts_columns(text: Delimited, rows: list[HeadRow], width: int) -> bool:
     """Say whether the first row is a header that numbers the columns, as pandas writes one."""
     counting = rows[0].cells in ([str(k + first) for k in range(width)] for first in (0, 1))
     return counting and len(text.rows(rows[0].line)) == width + 1
 
 
-def _own_columns(rows: Rows, labels: list[str], header: list[str] | None) -> np.ndarray:
+def _own_columns(rows: CellRows, labels: list[str], header: list[str] | None) -> np.ndarray:
     """Return the column that has each row's label, in another letter case too where that leaves no doubt."""
     spelling = str.casefold if header and len(set(map(str.casefold, header))) == len(header) else str
     columns = {spelling(label): k for k, label in enumerate(header or labels)}

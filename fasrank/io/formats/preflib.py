@@ -23,7 +23,7 @@ _GAP = re.compile(r"\s*([:,{}])\s*")
 Line = tuple[int, str]
 
 
-class Header(NamedTuple):
+class Preamble(NamedTuple):
     """What a file says of itself. `fields` maps a key to its line and value."""
 
     fields: dict[str, Line]
@@ -81,7 +81,7 @@ def write(tournament: Tournament) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def _header(text: Delimited) -> Header:
+def _header(text: Delimited) -> Preamble:
     lines = [(number, line.strip()) for number, line in text.lines(comments=True)]
     if lines and is_count(lines[0][1]):
         return _old_header(lines)
@@ -89,10 +89,10 @@ def _header(text: Delimited) -> Header:
     for number, line in lines:
         if field := _FIELD.fullmatch(line):
             fields[" ".join(field[1].upper().split())] = number, field[2].strip()
-    return Header(fields, [(number, line) for number, line in lines if not line.startswith("#")])
+    return Preamble(fields, [(number, line) for number, line in lines if not line.startswith("#")])
 
 
-def _old_header(lines: list[Line]) -> Header:
+def _old_header(lines: list[Line]) -> Preamble:
     """Read the header of ballots from before 2022: n, n lines ``id,name``, then ``voters,votes,orders``."""
     n = int(lines[0][1])
     if len(lines) < n + 2 or len(totals := lines[n + 1][1].split(",")) != 3:
@@ -101,10 +101,10 @@ def _old_header(lines: list[Line]) -> Header:
     for number, line in lines[1 : n + 1]:
         item, _, name = line.partition(",")
         fields[f"ALTERNATIVE NAME {item.strip()}"] = number, name.strip()
-    return Header(fields, lines[n + 2 :])
+    return Preamble(fields, lines[n + 2 :])
 
 
-def _labels(header: Header, n: int) -> list[str]:
+def _labels(header: Preamble, n: int) -> list[str]:
     names = [header.fields.get(f"ALTERNATIVE NAME {k}", (0, ""))[1] or str(k) for k in range(1, n + 1)]
     counts = Counter(names)
     return [name if counts[name] == 1 else f"{name} ({k})" for k, name in enumerate(names, 1)]
@@ -116,7 +116,7 @@ def _item(name: str, n: int, line: int) -> int:
     return int(name) - 1
 
 
-def _ballots(header: Header, n: int, complete: bool) -> np.ndarray:
+def _ballots(header: Preamble, n: int, complete: bool) -> np.ndarray:
     """Return how many voters put each item ahead of each other."""
     # A first ballot that ties all the items costs nothing, keeps those that nobody ranks, and fixes their order.
     ballots: list[list] = [[list(range(n))]]
@@ -144,7 +144,7 @@ def _ballots(header: Header, n: int, complete: bool) -> np.ndarray:
     return Tournament.from_rankings(ballots, counts).to_dense()
 
 
-def _digraph(header: Header, labels: list[str], unweighted: bool) -> Tournament:
+def _digraph(header: Preamble, labels: list[str], unweighted: bool) -> Tournament:
     ends, weights = [], []
     for number, line in header.body:
         cells = [cell.strip() for cell in line.split(",")]

@@ -6,13 +6,18 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fasrank.ordering.problem.roles import column_roles
+from fasrank.system.cores import cores
 from fasrank.system.numerals import NotANumber, Texts, TwoWayNumber, parse_numbers, text_array
+from fasrank.system.threads import map_in_threads
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_MANY_ARCS = 500_000  # from here on, a table of all labels may outgrow the processor's cache
 
 
 class BadArc(ValueError):
@@ -31,13 +36,13 @@ def table_arcs(frame: pd.DataFrame, unweighted: bool = False) -> tuple[list[Hash
     import pandas as pd
 
     roles = column_roles(frame, unweighted)
-    labels, ends = _numbered(frame.iloc[:, roles.tail], frame.iloc[:, roles.head])
+    labels, tail, head = _numbered(frame.iloc[:, roles.tail], frame.iloc[:, roles.head])
     weights = None if roles.weight is None else frame.iloc[:, roles.weight]
     if weights is not None and pd.api.types.infer_dtype(weights) == "string":
         weights = parse_weights(weights, frame.attrs.get("decimal"))
     elif weights is not None and weights.dtype == object:  # as NetworkX's attributes may be
         weights = [value.get("weight", 1) if isinstance(value, dict) else value for value in weights]
-    return labels, (ends[0::2], ends[1::2], weights)
+    return labels, (tail, head, weights)
 
 
 def parse_weights(texts: Texts, decimal: str | None = None) -> np.ndarray:
@@ -59,15 +64,44 @@ def parse_weights(texts: Texts, decimal: str | None = None) -> np.ndarray:
     raise BadArc(position, f"the weight {fault}. Write a finite number that is at least 0.")
 
 
-def _numbered(tail: pd.Series, head: pd.Series) -> tuple[list[Hashable], np.ndarray]:
-    """Return the labels, and the numbers of the first arc's two ends, then those of the second, and so on."""
+def _numbered(tail: pd.Series, head: pd.Series) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
+    """Return the labels in the order in which the arcs name them, and the numbers of the tails and of the heads."""
     import pandas as pd
 
+    absent = [(end.isna() | (end == "")).to_numpy(dtype=bool) for end in (tail, head)]
+    if (lacking := absent[0] | absent[1]).any():
+        raise BadArc(int(lacking.argmax()), "the arc lacks an end. Name both ends, or remove the arc.")
     columns = [tail, head] if tail.dtype == head.dtype else [tail.astype(object), head.astype(object)]
-    in_turns = np.arange(2 * len(tail)).reshape(2, -1).T.ravel()
-    ends, labels = pd.factorize(pd.concat(columns, ignore_index=True).take(in_turns))
-    labels = labels.tolist()
-    absent = (ends < 0) | (ends == labels.index("")) if "" in labels else ends < 0
-    if absent.any():
-        raise BadArc(int(absent.argmax()) // 2, "the arc lacks an end. Name both ends, or remove the arc.")
-    return labels, ends
+    if len(tail) >= _MANY_ARCS and tail.dtype == head.dtype == "string":
+        codes, labels = _factorize_texts([text_array(tail), text_array(head)])
+    else:
+        codes, labels = pd.concat(columns, ignore_index=True).factorize()
+    codes = codes.reshape(2, -1)
+    first_seen = np.full(len(labels), codes.size)
+    for side in (0, 1):
+        np.minimum.at(first_seen, codes[side], np.arange(side, codes.size, 2))
+    order = first_seen.argsort()
+    numbers = order.argsort().astype(np.int32)
+    return labels.take(order).tolist(), numbers[codes[0]], numbers[codes[1]]
+
+
+def _factorize_texts(columns: list[pa.Array]) -> tuple[np.ndarray, pa.Array]:
+    """Do as ``factorize``, but apart for each last byte: smaller tables are twice as quick, and can share the cores."""
+    last = np.concatenate([_last_bytes(column) for column in columns])
+    groups = np.split(last.argsort(kind="stable"), np.bincount(last).cumsum()[:-1])
+
+    def encode(group: np.ndarray) -> pa.Array:
+        tails, heads = np.split(group, [group.searchsorted(len(columns[0]))])
+        return pa.concat_arrays([columns[0].take(tails), columns[1].take(heads - len(columns[0]))]).dictionary_encode()
+
+    codes, labels = np.empty(len(last), np.int32), []
+    for group, part in zip(groups, map_in_threads(encode, groups, cores(None)), strict=True):
+        codes[group] = part.indices.to_numpy() + sum(map(len, labels))
+        labels.append(part.dictionary)
+    return codes, pa.concat_arrays(labels)
+
+
+def _last_bytes(texts: pa.Array) -> np.ndarray:
+    _, offsets, characters = texts.buffers()
+    ends = np.frombuffer(offsets, np.int64)[texts.offset + 1 :][: len(texts)]
+    return np.frombuffer(characters, np.uint8)[ends - 1]

@@ -66,3 +66,12 @@ def test_what_is_no_matrix_is_pointed_to_its_reader():
 def test_a_masked_weight_is_missing():
     with pytest.raises(ValueError, match="row 0, column 1 is missing"):
         Tournament(np.ma.masked_equal([[0, 9], [1, 0]], 9))
+
+
+@pytest.mark.parametrize("many", [0, 10**6])
+@pytest.mark.parametrize("dtype", [object, "string[pyarrow]", "category"])
+def test_a_frame_numbers_its_items_as_a_list_of_rows_does(dtype, many, monkeypatch):
+    monkeypatch.setattr("fasrank.ordering.problem.edge_table._MANY_ARCS", many)
+    rows = [(f"é{u}", f"{v}é"[:: 1 - v % 2 * 2]) for u, v in np.random.default_rng(0).integers(0, 300, (500, 2))]
+    found, expected = Tournament.from_edges(pd.DataFrame(rows, dtype=dtype)), Tournament.from_edges(rows)
+    assert found.labels == expected.labels and np.array_equal(found.arcs(), expected.arcs())
