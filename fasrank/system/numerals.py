@@ -16,6 +16,7 @@ _OTHER_MARK = {".": ",", ",": "."}
 _SIGN = "[-+−]?"
 _GAPS = " '’\u00a0\u2009\u202f"  # between thousands, whichever the decimal mark
 _TWO_WAYS = f"{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}"
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．", "0123456789.")  # as East Asian keyboards type them
 _EXACT_FLOATS = 2**53
 
 
@@ -117,6 +118,8 @@ def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
 
 def _respelt(cells: pa.Array, decimal: str | None, thousands: bool) -> pa.Array:
     """Return the numbers with a decimal point, a plain minus and nothing between thousands."""
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        cells = text_array([text.translate(_FULL_WIDTH) for text in cells.to_pylist()])
     point, comma = (_matches(cells, _pattern(mark, thousands)) for mark in ".,")
     two_ways = _matches(cells, _TWO_WAYS)
     if decimal is None and two_ways.any() and len(shown := decimal_marks(cells)) == 1:

@@ -90,7 +90,5 @@ def test_labels_stay_text_in_a_spreadsheet(sparse, tmp_path, recwarn):
     for name in ("w.csv", "w.txt"):
         write_instance(tournament, tmp_path / name)
     assert read_instance(tmp_path / "w.csv").labels == ["'=1+1", "'@a", "-3"]
-    assert "2 labels got a '" in str(
-        recwarn.pop().message
-    )
+    assert "2 labels got a '" in str(recwarn.pop().message)
     assert read_instance(tmp_path / "w.txt").labels == tournament.labels
