@@ -94,7 +94,7 @@ def test_augmentation_keeps_the_mean_and_cuts_the_error():
         ({"omega": "huber"}, "omega must be"),
         ({"omega": Omega(np.square, np.positive, np.ones_like, np.negative)}, "must undo gradient"),
         ({"omega": "log", "regressor": GammaRegressor()}, "squared loss"),
-        ({"tau": -1}, "tau= must be"),
+        ({"tau": -1}, "tau must be"),
         ({"tau": 99}, "Nobody is followed up to tau=99"),
     ],
 )
