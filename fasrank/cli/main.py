@@ -1,5 +1,7 @@
 """The frame of the command line: its subcommands, and how notices and errors reach the user."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -18,6 +20,7 @@ from fasrank.system.options import spelt_for
 
 COMMANDS = ("rank", "evaluate", "compare", "solve", "verify", "convert", "generate")
 INTERRUPTED = 130
+_GC_THRESHOLD = 200_000  # sweeps over what the imports create, then and at exit, took a third of a short command
 
 logger = logging.getLogger("fasrank")
 
@@ -79,8 +82,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
     Setting the environment variable ``FASRANK_DEBUG`` shows an error's traceback.
     """
-    if arguments is None and isinstance(sys.stdout, io.TextIOWrapper):  # so that any label comes out as it went in
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    if arguments is None:  # the process is ours
+        gc.set_threshold(_GC_THRESHOLD)
+        atexit.register(gc.freeze)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # so that any label or file name comes out as it went in
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         with _plain_notices(), spelt_for(shell=True):
             try:

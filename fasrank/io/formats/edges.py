@@ -14,7 +14,7 @@ from fasrank.io.errors import UnclearHeader, at_line, shown
 from fasrank.io.formats.edge_layout import could_be_header, known_header, skip_titles
 from fasrank.io.header import column_names
 from fasrank.io.quoting import quoted
-from fasrank.io.rows import CellRows, first_true, split_line
+from fasrank.io.rows import SPACE, CellRows, first_true, split_line
 from fasrank.io.weights import comma_mark, on_lines
 from fasrank.ordering.problem.edge_table import table_arcs
 from fasrank.ordering.problem.roles import UnclearColumns, UnclearWeight
@@ -45,8 +45,9 @@ def read(text: Delimited, unweighted: bool, cautious: bool = False) -> Tournamen
         with on_lines(frame.index):
             labels, (tail, head, weights) = table_arcs(frame, unweighted)
     except UnclearColumns as error:
-        ends_known = isinstance(error, UnclearWeight)
-        advice = f" To count each row as 1, give {option('unweighted', True)}." if ends_known else ""
+        advice = " If the line is a title, put # before it." if text.separator == SPACE else ""
+        if isinstance(error, UnclearWeight):
+            advice = f" To count each row as 1, give {option('unweighted', True)}."
         raise UnclearHeader(f"line {top}: {error}{advice}", top) from None
     if top in frame.index[:1] and not attributes and len(tail) > 1 and min(tail[1:].min(), head[1:].min()) == 2:
         _check_first_arc(text, top, frame.iloc[0].tolist(), labels, cautious)

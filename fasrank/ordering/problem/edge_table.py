@@ -94,9 +94,10 @@ def _factorize_texts(columns: list[pa.Array]) -> tuple[np.ndarray, pa.Array]:
         tails, heads = np.split(group, [group.searchsorted(len(columns[0]))])
         return pa.concat_arrays([columns[0].take(tails), columns[1].take(heads - len(columns[0]))]).dictionary_encode()
 
-    codes, labels = np.empty(len(last), np.int32), []
+    codes = np.empty(len(last), np.int32)
+    labels: list[pa.Array] = []
     for group, part in zip(groups, map_in_threads(encode, groups, cores(None)), strict=True):
-        codes[group] = part.indices.to_numpy() + sum(map(len, labels))
+        codes[group] = part.indices.to_numpy() + sum(len(earlier) for earlier in labels)
         labels.append(part.dictionary)
     return codes, pa.concat_arrays(labels)
 
