@@ -115,6 +115,11 @@ class Cells:
         """The texts of the cells that were text all along, and not numbers that a workbook or a DataFrame held."""
         return self.texts.filter(~self._native) if self._native.any() else self.texts
 
+    @property
+    def has_digits(self) -> bool:
+        """Whether any text has a digit, as numbers and dates do."""
+        return pc.match_substring_regex(self.texts, "[0-9]").true_count > 0
+
     @cached_property
     def is_number(self) -> np.ndarray:
         """Whether each text spells a number."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,10 @@ import pandas as pd
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.dates import DATE, read_dates
 from fasrank.survival.errors import Cause, Problem, TableError, in_file, warn
-from fasrank.survival.levels import are_answers, learn_levels, match_levels
+from fasrank.survival.levels import are_answers, are_booleans, learn_levels, match_levels
 from fasrank.system.options import option
 
-Values = np.ndarray | pd.api.extensions.ExtensionArray  # numbers, durations, dates or a pandas Categorical
+Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray  # numbers, durations, dates or a pandas Categorical
 Result = TypeVar("Result")
 
 MAX_CODES = 10  # a column such as 1, 2, 3, 4S is a list of codes while it has no more distinct cells than this
@@ -84,15 +84,16 @@ def learn_type(table: RawTable, name: Hashable, coded: bool) -> tuple[ColumnType
     cells = Cells(column, table)
     if not len(cells.texts):
         return ColumnType("empty"), np.full(len(column), np.nan)
-    if not coded and _holds_numbers(bare := cells.without(_MISSING_WORDS)):
-        numbers, decimal = _read_numbers(cells, bare, None)
-        return ColumnType("number", decimal), numbers
-    if not coded and cells.share(cells.matches(DATE)) > 0.5:
-        dates, layout = read_dates(cells)
-        return ColumnType("date", date_layout=layout), cells.spread(dates, np.datetime64("NaT", "s"))
-    if not coded and bare.is_number.any():
-        word = bare.labels[np.argmin(bare.is_number)]
-        table.notes.append(f"Column {name!r} mixes numbers with text such as {word!r}, and is read as categories.")
+    if not coded and cells.has_digits:
+        if _holds_numbers(bare := cells.without(_MISSING_WORDS)):
+            numbers, decimal = _read_numbers(cells, bare, None)
+            return ColumnType("number", decimal), numbers
+        if cells.share(cells.matches(DATE)) > 0.5:
+            dates, layout = read_dates(cells)
+            return ColumnType("date", date_layout=layout), cells.spread(dates, np.datetime64("NaT", "s"))
+        if bare.is_number.any():
+            word = bare.labels[np.argmin(bare.is_number)]
+            table.notes.append(f"Column {name!r} mixes numbers with text such as {word!r}, and is read as categories.")
     categories, spellings = learn_levels(cells, coded)
     levels = tuple(categories.categories.tolist())
     return ColumnType("yes/no" if are_answers(levels) else "category", None, None, levels, spellings, coded), categories
@@ -120,7 +121,7 @@ def _read(table: RawTable, name: Hashable, trained: ColumnType) -> Values:
         return cells.spread(read_dates(cells, trained.date_layout)[0], np.datetime64("NaT", "s"))
     if trained.kind != "number":
         return match_levels(cells, trained.levels, trained.spellings, trained.coded)
-    if cells.matches("true|false").all():
+    if not cells.is_number.any() and are_booleans(cells):
         return cells.spread(cells.matches("true").astype(np.float64), np.nan)
     return _read_numbers(cells, cells.without(_MISSING_WORDS), trained.decimal)[0]
 

@@ -11,7 +11,7 @@ from fasrank.survival.cells import Cells
 from fasrank.survival.errors import Cause
 from fasrank.survival.outcome import YES_OR_NO
 from fasrank.survival.spelling import merge_spellings
-from fasrank.system.numerals import are_numbers, parse_numbers
+from fasrank.system.numerals import is_number, parse_numbers
 from fasrank.system.options import option
 
 _ANSWERS = YES_OR_NO | {"y": True, "n": False}
@@ -44,9 +44,14 @@ def are_answers(levels: Sequence[str]) -> bool:
     return len(levels) == 2 and {_ANSWERS.get(level.casefold()) for level in levels} == {True, False}
 
 
+def are_booleans(cells: Cells) -> bool:
+    """Tell whether every cell is true or false, in any letter case."""
+    return all(label.casefold() in ("true", "false") for label in cells.labels)
+
+
 def _labels(cells: Cells) -> list[str]:
     """Spell as one what pandas would read as one: 2 and 2.0, or TRUE and True."""
-    if cells.matches("true|false").all():
+    if are_booleans(cells):
         return [label.title() for label in cells.labels]
     return [whole[1] if (whole := _WHOLE.fullmatch(label)) else label for label in cells.labels]
 
@@ -93,8 +98,8 @@ def _same_codes(labels: list[str], levels: Sequence[str]) -> dict[str, str]:
 
 
 def _numbers(labels: Sequence[str]) -> dict[str, float]:
-    numeric = [label for label, is_number in zip(labels, are_numbers(labels), strict=True) if is_number]
-    return dict(zip(numeric, parse_numbers(numeric, ".").tolist(), strict=True))
+    numeric = list(filter(is_number, labels))
+    return dict(zip(numeric, parse_numbers(numeric, ".").tolist(), strict=True)) if numeric else {}
 
 
 def _categories(cells: Cells, labels: list[str]) -> pd.Categorical:

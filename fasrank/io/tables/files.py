@@ -64,7 +64,7 @@ def find_columns(table: RawTable, items: Sequence[str], parameter: str) -> list[
 
 def are_blank(column: pd.Series) -> np.ndarray:
     """Return True for each cell that shows nothing."""
-    return (column.astype("string").fillna("").str.strip() == "").to_numpy(dtype=bool)
+    return (column.astype("string[pyarrow]").fillna("").str.strip() == "").to_numpy(dtype=bool)
 
 
 def require_openpyxl() -> None:

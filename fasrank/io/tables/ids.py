@@ -5,9 +5,10 @@ import pandas as pd
 
 from fasrank.io.tables.files import are_blank
 from fasrank.survival.cells import Cells, RawTable
+from fasrank.survival.column_types import as_floats
 from fasrank.survival.errors import in_file, locate
 
-_LOST_AS_NUMBER = r"0\d+|\d{16,}"  # leading zeros, or more digits than a float holds
+_LOST_AS_NUMBER = r"^\s*(?:0\d|\d{16})"  # leading zeros, or more digits than a float holds
 
 
 def read_ids(table: RawTable, name: str) -> np.ndarray:
@@ -21,10 +22,9 @@ def read_ids(table: RawTable, name: str) -> np.ndarray:
 
 def holds_ids(column: pd.Series) -> bool:
     """Tell whether a column is digits that would not survive as numbers: 007, or more than a float holds."""
-    if column.dtype.kind != "O":
+    if column.dtype.kind != "O" or not column.astype("string[pyarrow]").str.contains(_LOST_AS_NUMBER).any():
         return False
-    cells = Cells(column)
-    return bool(cells.matches(r"\d+").all() and cells.matches(_LOST_AS_NUMBER).any())
+    return bool(Cells(column).matches(r"\d+").all())
 
 
 def id_notes(table: RawTable, ids: np.ndarray) -> list[str]:
@@ -51,5 +51,7 @@ def among_training(X: pd.DataFrame, ids: np.ndarray | None, new: pd.DataFrame, n
 
 
 def _hashes(table: pd.DataFrame, index: bool = False) -> np.ndarray:
-    whole = [name for name, column in table.items() if column.dtype.kind in "iu"]
-    return pd.util.hash_pandas_object(table.astype(dict.fromkeys(whole, float)), index=index).to_numpy()
+    """Hash each row by its values, whichever types of numbers or dates hold them."""
+    columns = {name: column.array for name, column in table.items()}
+    columns |= {name: as_floats(values) for name, values in columns.items() if values.dtype.kind != "O"}
+    return pd.util.hash_pandas_object(pd.DataFrame(columns, table.index), index=index).to_numpy()

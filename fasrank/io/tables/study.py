@@ -48,7 +48,15 @@ class Cohort:
     trained: np.ndarray
 
     def new_outcomes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return who can test a model, having an outcome that it was not trained on, and those outcomes."""
+        """Find who can test a model, having an outcome that it was not trained on.
+
+        Returns
+        -------
+        scored : ndarray of bool
+            One flag for each subject.
+        y : structured array
+            The outcomes of those subjects.
+        """
         return self.followed & ~self.trained, self.y[~self.trained[self.followed]]
 
 

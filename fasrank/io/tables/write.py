@@ -17,7 +17,15 @@ _EXCEL_CELL = 32_767
 
 
 def check_table_output(path: PathLike, inputs: Iterable[PathLike] = (), rows: int = 0) -> None:
-    """Raise unless a table of this many rows can be written to `path`. Call it before long work."""
+    """Raise unless a table of this many rows can be written to `path`. Call it before long work.
+
+    Parameters
+    ----------
+    path : path-like
+    inputs : iterable of path-like
+        Files that must not be overwritten.
+    rows : int
+    """
     check_output(path, inputs)
     suffix = Path(path).suffix.lower()
     if suffix in (*UNSUPPORTED, ".xlsm", ".json", ".html"):
