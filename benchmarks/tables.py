@@ -4,6 +4,7 @@ python benchmarks/tables.py
 """
 
 import tempfile
+import time
 import timeit
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def cohort(n):
 
 
 def seconds(function, *arguments, **options):
-    return min(timeit.repeat(lambda: function(*arguments, **options), number=1, repeat=2))
+    return min(timeit.repeat(lambda: function(*arguments, **options), timer=time.process_time, number=1, repeat=2))
 
 
 if __name__ == "__main__":
@@ -42,4 +43,4 @@ if __name__ == "__main__":
             getattr(table, f"to_{kind}")(path, index=False, **options)
             times = [seconds(read_table, path, text=["id"]), seconds(getattr(pd, f"read_{kind}"), path, **options)]
             times += [seconds(write_table, ranks, path), seconds(getattr(ranks, f"to_{kind}"), path, index=False)]
-            print(f"| {label} | {n:,} | " + " | ".join(f"{time:.2f} s" for time in times) + " |")
+            print(f"| {label} | {n:,} | " + " | ".join(f"{taken:.2f} s" for taken in times) + " |")

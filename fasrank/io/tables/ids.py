@@ -8,7 +8,8 @@ from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import as_floats
 from fasrank.survival.errors import in_file, locate
 
-_LOST_AS_NUMBER = r"^\s*(?:0\d|\d{16})"  # leading zeros, or more digits than a float holds
+_LOST_AS_NUMBER = r"0\d+|\d{16,}"  # leading zeros, or more digits than a float holds
+_GLANCE = 50  # rows that rule most columns out, which spares a pass over the rest
 
 
 def read_ids(table: RawTable, name: str) -> np.ndarray:
@@ -22,9 +23,10 @@ def read_ids(table: RawTable, name: str) -> np.ndarray:
 
 def holds_ids(column: pd.Series) -> bool:
     """Tell whether a column is digits that would not survive as numbers: 007, or more than a float holds."""
-    if column.dtype.kind != "O" or not column.astype("string[pyarrow]").str.contains(_LOST_AS_NUMBER).any():
+    if column.dtype.kind != "O" or not Cells(column.head(_GLANCE)).matches(r"\d+").all():
         return False
-    return bool(Cells(column).matches(r"\d+").all())
+    cells = Cells(column)
+    return bool(cells.matches(r"\d+").all() and cells.matches(_LOST_AS_NUMBER).any())
 
 
 def id_notes(table: RawTable, ids: np.ndarray) -> list[str]:
