@@ -54,6 +54,8 @@ class Solution:
     history : list of Step
         Cost and bound as they improved.
     tournament : Tournament
+    witnesses : list
+        What a certificate is made from.
     """
 
     order: np.ndarray

@@ -53,7 +53,7 @@ def _prove_piece(search: Search, module: str, settings: dict[str, Any], cost_bit
         search.offer(descend(search.component, search.order, lambda: search.expired))
         if search.closed or search.expired:
             return
-        model = _Model(search)
+        model = _LazyProgram(search)
         try:
             model.find_first_rows()
             if model.first_bound < search.target and not search.expired:
@@ -78,7 +78,7 @@ def _improve_start(search: Search) -> None:
         search.deadline = deadline
 
 
-class _Model:
+class _LazyProgram:
     """The rows found so far: triangles for a dense component, and cycles by shortest paths for a sparse one."""
 
     def __init__(self, search: Search) -> None:
