@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import erfcx, expit, gammaincc, gammaln, log_ndtr
@@ -171,16 +171,3 @@ def _chi2_survival(y: np.ndarray, log_half_df: np.ndarray, log_unit: np.ndarray)
 
 
 CHI_SQUARED = NumericLaw(_chi2_density, _chi2_survival)  # of the log time, in a fitted unit
-
-
-@dataclass(frozen=True)
-class UserFamily:
-    """The two functions that `NumericLaw` needs, from a function of θ that returns a SciPy distribution."""
-
-    family: Callable[[np.ndarray], Any]
-
-    def log_density(self, time: np.ndarray, theta: np.ndarray) -> np.ndarray:
-        return self.family(theta).logpdf(time)
-
-    def log_survival(self, time: np.ndarray, theta: np.ndarray) -> np.ndarray:
-        return self.family(theta).logsf(time)

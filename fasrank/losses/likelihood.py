@@ -169,16 +169,11 @@ def _choose_clock(kind: str, time: np.ndarray, weight: np.ndarray) -> Clock:
     return Clock(False)
 
 
-def aft_law(distribution: str) -> LocationScale:
-    """Return the law of the log time in an accelerated failure time model."""
+def aft_model(distribution: str, varying: tuple[bool, ...] = (True, False)) -> Specification:
+    """Return an accelerated failure time model. By default its location varies, and everyone has one scale."""
     if distribution not in AFT_NOISE:
         raise ValueError(f"distribution must be one of {', '.join(map(repr, AFT_NOISE))}, got {distribution!r}.")
-    return LocationScale(AFT_NOISE[distribution])
-
-
-def aft_model(distribution: str) -> Specification:
-    """Return the accelerated failure time model with one scale for everyone."""
-    return Specification(aft_law(distribution), (0.0, 1.0), (True, False))
+    return Specification(LocationScale(AFT_NOISE[distribution]), (0.0, 1.0), varying)
 
 
 def fit_aft(

@@ -1,13 +1,14 @@
 """Maximum likelihood estimators. Each chooses a law, and reports its parameters in their usual form."""
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fasrank.losses.base import CurveEstimator
-from fasrank.losses.laws import CHI_SQUARED, GUMBEL, LAPLACE, NORMAL, LocationScale, NumericLaw, UserFamily
-from fasrank.losses.likelihood import ParametricFit, Specification, aft_law, aft_model, fit_parametric
+from fasrank.losses.laws import CHI_SQUARED, GUMBEL, LAPLACE, NORMAL, LocationScale, NumericLaw
+from fasrank.losses.likelihood import ParametricFit, Specification, aft_model, fit_parametric
 from fasrank.survival.sample import Sample
 
 _FAMILIES = {
@@ -34,13 +35,17 @@ class ParametricEstimator(CurveEstimator):
         self.log_likelihood_ = self._model.log_likelihood
         return self._model
 
+    def _report(self, slopes: np.ndarray, intercept: float, scale: float, lengthens: bool = True) -> None:
+        """Set the attributes from the linear predictor that orders the subjects, which usually `lengthens` life."""
+        self._risk_slopes = -slopes if lengthens else slopes
+        self.coef_, self.intercept_ = self._in_own_units(slopes, intercept)
+        self.scale_ = float(scale)
+
     def _report_location(self, fit: ParametricFit) -> None:
         """Set the attributes of a `LocationScale` law whose location varies."""
         eta, *precision = fit.estimate.intercepts
-        self.scale_ = float(fit.clock.spread / (precision[0] if precision else 1.0))
-        slopes = fit.estimate.slopes[0] * self.scale_
-        self._risk_slopes = -slopes
-        self.coef_, self.intercept_ = self._in_own_units(slopes, fit.clock.centre + eta * self.scale_)
+        scale = fit.clock.spread / (precision[0] if precision else 1.0)
+        self._report(fit.estimate.slopes[0] * scale, fit.clock.centre + eta * scale, scale)
 
 
 class AFTRanker(ParametricEstimator):
@@ -110,7 +115,7 @@ class HeteroscedasticAFTRanker(ParametricEstimator):
         self.distribution = distribution
 
     def _fit(self, sample: Sample) -> None:
-        fit = self._maximise(Specification(aft_law(self.distribution), (0.0, 1.0), (True, False, True)), sample)
+        fit = self._maximise(aft_model(self.distribution, (True, False, True)), sample)
         self._report_location(fit)
         self.scale_coef_, _ = self._in_own_units(-fit.estimate.slopes[1])
 
@@ -134,11 +139,9 @@ class WeibullShapeRanker(ParametricEstimator):
     """
 
     def _fit(self, sample: Sample) -> None:
-        fit = self._maximise(Specification(LocationScale(GUMBEL), (0.0, 1.0), (False, False, True)), sample)
+        fit = self._maximise(aft_model("weibull", (False, False, True)), sample)
         eta, shape = fit.estimate.intercepts
-        self._risk_slopes = -fit.estimate.slopes[0]
-        self.coef_, self.intercept_ = self._in_own_units(fit.estimate.slopes[0], np.log(shape))
-        self.scale_ = float(np.exp(fit.clock.centre + eta / shape))
+        self._report(fit.estimate.slopes[0], np.log(shape), np.exp(fit.clock.centre + eta / shape))
 
 
 class ExponentialFamilyRanker(ParametricEstimator):
@@ -175,23 +178,24 @@ class ExponentialFamilyRanker(ParametricEstimator):
 
     def _fit(self, sample: Sample) -> None:
         if callable(self.family):
-            self._fit_own(self.family, sample)
+            law = NumericLaw(partial(_log_density, self.family), partial(_log_survival, self.family))
+            fit = self._maximise(Specification(law, (0.0,), (True,), "raw"), sample)
+            intercept = fit.estimate.intercepts[0]
+            below, above = self.family(intercept + np.array([-0.01, 0.01])).median()
+            self._report(fit.estimate.slopes[0], intercept, 1.0, lengthens=above >= below)
         elif self.family not in _FAMILIES:
             raise ValueError(f"family must be {', '.join(map(repr, _FAMILIES))} or a callable, got {self.family!r}.")
         elif self.family == "chi2":
             fit = self._maximise(_FAMILIES["chi2"], sample)
             log_half_df, log_unit = fit.estimate.intercepts
-            self._risk_slopes = -fit.estimate.slopes[0]
-            self.coef_, self.intercept_ = self._in_own_units(fit.estimate.slopes[0], log_half_df + np.log(2))
-            self.scale_ = float(np.exp(fit.clock.centre + log_unit) / 2)
+            self._report(fit.estimate.slopes[0], log_half_df + np.log(2), np.exp(fit.clock.centre + log_unit) / 2)
         else:
             self._report_location(self._maximise(_FAMILIES[self.family], sample))
 
-    def _fit_own(self, family: Callable[[np.ndarray], Any], sample: Sample) -> None:
-        own = UserFamily(family)
-        model = Specification(NumericLaw(own.log_density, own.log_survival), (0.0,), (True,), "raw")
-        estimate = self._maximise(model, sample).estimate
-        below, above = family(estimate.intercepts[0] + np.array([-0.01, 0.01])).median()
-        self._risk_slopes = estimate.slopes[0] * (-1 if above >= below else 1)
-        self.coef_, self.intercept_ = self._in_own_units(estimate.slopes[0], estimate.intercepts[0])
-        self.scale_ = 1.0
+
+def _log_density(family: Callable[[np.ndarray], Any], time: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    return family(theta).logpdf(time)
+
+
+def _log_survival(family: Callable[[np.ndarray], Any], time: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    return family(theta).logsf(time)

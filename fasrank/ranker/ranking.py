@@ -1,7 +1,7 @@
 """A cohort in order of risk, and how it gets there."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,16 +88,9 @@ class _Subjects(Tournament):
         return self._matrix
 
 
-def _route(cohort: MergedCohort, backend: Any) -> Literal["matrix", "factors", "anchors"]:
-    """Choose how to order a cohort. The solver says when it can do without the matrix of low-rank margins."""
-    if cohort.low_rank:
-        return "factors" if needs_no_matrix(len(cohort.counts), backend) else "matrix"
-    return "anchors" if backend == "auto" and len(cohort.counts) > ANCHOR_LIMIT else "matrix"
-
-
 def rank_cohort(cohort: MergedCohort, index: pd.Index, report: CovariateReport, **settings: Any) -> Ranking:
     """Order a cohort by the route that suits its size. The settings are those of `solve`."""
-    route = _route(cohort, settings["backend"])
+    size, backend = len(cohort.counts), settings["backend"]
     pairs = cohort.model.comparable_pairs(cohort.profiles, cohort.counts)
     subjects = _Subjects(cohort, index)
 
@@ -107,16 +100,15 @@ def rank_cohort(cohort: MergedCohort, index: pd.Index, report: CovariateReport, 
         solution = replace(solution, order=cohort.subjects_in(order), tournament=subjects)
         return Ranking(rank, solution, 0.5 + mean_margin / 2, slack, report, index)
 
-    if route == "anchors":
+    if not cohort.low_rank and backend == "auto" and size > ANCHOR_LIMIT:
         began = now()
         places = Reference(cohort.model, cohort.canonical_rows(), settings["seed"]).place(cohort.profiles)
         order = np.argsort(places, kind="stable")
-        mean_margin = _sampled_mean_margin(cohort, order)
-        return ranking(
-            Solution(order, None, 0.0, "feasible", "auto", now() - began, [], subjects), order, mean_margin, None
-        )
+        solution = Solution(order, None, 0.0, "feasible", "auto", now() - began, [], subjects)
+        return ranking(solution, order, _sampled_mean_margin(cohort, order), None)
 
-    tournament = Tournament.from_factors(*cohort.factors()) if route == "factors" else cohort.merged()
+    factored = cohort.low_rank and needs_no_matrix(size, backend)
+    tournament = Tournament.from_factors(*cohort.factors()) if factored else cohort.merged()
 
     def from_solution(solution: Solution) -> Ranking:
         if tournament.factors is not None:
