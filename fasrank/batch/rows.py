@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import fasrank
 from fasrank.io.results import VERSION, Row
 from fasrank.io.source import load
+from fasrank.ordering.backends import checked_name
 from fasrank.system.errors import describe
 
 if TYPE_CHECKING:
@@ -28,8 +29,6 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the settings as a results file holds them."""
-        from fasrank.ordering.backends import checked_name
-
         options = {key: _plain(value) for key, value in self.options.items()}
         return vars(self) | {"backend": checked_name(self.backend, {}), "options": options}
 

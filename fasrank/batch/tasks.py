@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol
+from typing import Any
 
 from fasrank.system.cores import cores
 from fasrank.system.worker import CallInterrupted, WorkerError, WorkerPool
@@ -18,26 +18,9 @@ _GRACE_SECONDS = 5.0  # for running calls to answer Ctrl-C
 _POLL_SECONDS = 0.2
 
 
-class _Machines(Protocol):
-    """Somewhere to run calls."""
-
-    def slots(self) -> int:
-        """Return how many calls can run at once."""
-
-    def submit(self, call: PackedCall) -> Any:
-        """Start a call and return its future."""
-
-    def result(self, future: Any) -> Any:
-        """Return the result of a finished future, or raise its `WorkerError`."""
-
-    def interrupt(self) -> None:
-        """Send Ctrl-C to the calls that are running, and start no others."""
-
-    def close(self) -> None:
-        """End whatever still runs."""
-
-
 class _ThisMachine:
+    """Runs calls in local processes, with the methods of `fasrank.batch.cluster.Cluster`."""
+
     def __init__(self, n_jobs: int | None) -> None:
         self._slots = cores(n_jobs)
         self._threads, self._workers = ThreadPoolExecutor(self._slots), WorkerPool()
@@ -80,13 +63,9 @@ def map_tasks(
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then run the tasks.
     """
-    machines: _Machines
-    if scheduler is None:
-        machines = _ThisMachine(n_jobs)
-    else:
+    if scheduler is not None:
         from fasrank.batch.cluster import Cluster
-
-        machines = Cluster(scheduler)
+    machines = _ThisMachine(n_jobs) if scheduler is None else Cluster(scheduler)
     waiting, running = enumerate(tasks), 0
     finished: SimpleQueue[tuple[int, Any] | None] = SimpleQueue()
     interrupted, deadline = False, float("inf")

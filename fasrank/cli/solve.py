@@ -122,10 +122,7 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
     lines = [_COLUMNS, *map(_cells, rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print(
-            "  ".join(
-                f"{cell:{side}{width}}" for cell, side, width in zip(line, "<>>>><>", widths, strict=True)
-            ).rstrip()
-        )
+        cells = (f"{cell:{side}{width}}" for cell, side, width in zip(line, "<>>>><>", widths, strict=True))
+        print("  ".join(cells).rstrip())
     counts = Counter(row["status"] for row in rows)
     logger.info("%s.", ", ".join(f"{count} {status}" for status, count in counts.most_common()))

@@ -44,7 +44,7 @@ def by_layout(text: Delimited) -> str:
 def _by_trial(text: Delimited) -> str:
     """Tell a matrix of at most three items from a list of a few arcs, by reading it as both."""
     try:
-        n = matrix.read(text, False).n
+        n = matrix.read(text).n
     except ValueError:
         return "edges"
     if n < 2 and text.head[0].cells[0]:

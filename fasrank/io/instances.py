@@ -7,13 +7,13 @@ from fasrank.io import detect
 from fasrank.io.delimited import Delimited
 from fasrank.io.endings import by_ending, checked_format
 from fasrank.io.errors import FileError, naming
-from fasrank.io.formats import arrays, dimacs, edges, lolib, matrix, preflib
+from fasrank.io.formats import arrays, dimacs, edges, graphs, lolib, matrix, preflib
 from fasrank.io.source import load, unzipped
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.atomic import PathLike
 
-_TEXT_READERS = {"lolib": lolib.read, "matrix": matrix.read, "dimacs": dimacs.read, "preflib": preflib.read}
 _ARRAY_READERS = {"npy": arrays.read_npy, "npz": arrays.read_npz, "mtx": arrays.read_market}
+_GRAPH_READERS = {"graphml": graphs.read_graphml, "gml": graphs.read_gml}
 
 
 def read_instance(path: PathLike, format: str | None = None, unweighted: bool = False) -> Tournament:
@@ -52,19 +52,30 @@ def parse_instance(data: bytes, name: PathLike, format: str | None = None, unwei
 
 def _parse(data: bytes, name: PathLike, format: str | None, unweighted: bool) -> Tournament:
     if format in _ARRAY_READERS:
-        return _ARRAY_READERS[format](data, unweighted)
-    if format in ("graphml", "gml"):
-        from fasrank.io.formats import graphs
-
-        return (graphs.read_gml if format == "gml" else graphs.read_graphml)(data, unweighted)
+        return _matrix(_ARRAY_READERS[format](data), unweighted)
+    if format in _GRAPH_READERS:
+        return _GRAPH_READERS[format](data, unweighted)
     text = Delimited(data, free_form=True)
     found = format or detect.by_layout(text)
-    if found != "preflib" and not text.head:
+    if found == "preflib":
+        return preflib.read(text, unweighted)
+    if not text.head:
         raise FileError("the file holds no data.")
-    if found == "edges":
-        tournament = edges.read(text, unweighted, cautious=format is None)
-    else:
-        tournament = _TEXT_READERS[found](text, unweighted)
-    for note in dict.fromkeys(text.notes):
+    if found == "dimacs":
+        return dimacs.read(text, unweighted)
+    if found in ("lolib", "matrix"):
+        return _matrix((lolib if found == "lolib" else matrix).read(text), unweighted)
+    tournament = edges.read(text, unweighted, cautious=format is None)
+    for note in text.notes:
         warnings.warn(f"{name}: {note}", stacklevel=4)
     return tournament
+
+
+def _matrix(entries: Tournament, unweighted: bool) -> Tournament:
+    """Return a matrix as it was read or, if `unweighted`, with 1 for each entry above 0."""
+    if not unweighted:
+        return entries
+    if not entries.is_sparse:
+        return Tournament(entries.to_dense() > 0, entries.labels)
+    tail, head, weight = entries.arcs()
+    return Tournament.from_arcs(entries.n, tail, head, weight > 0, entries.labels)

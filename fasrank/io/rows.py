@@ -143,9 +143,9 @@ def _split_block(
     else:
         lists = pc.split_pattern(lines, separator).cast(_CELLS)
     padded = not text.isascii() or any(gap in text for gap in ' \t"' if gap != separator)
-    return pa.LargeListArray.from_arrays(
-        lists.offsets, pc.utf8_trim_whitespace(lists.values)
-    ) if padded else lists, numbers
+    if padded:
+        lists = pa.LargeListArray.from_arrays(lists.offsets, pc.utf8_trim_whitespace(lists.values))
+    return lists, numbers
 
 
 def _split_quoted(lines: pa.Array, numbers: np.ndarray, separator: str, wrapping: bool) -> tuple[pa.Array, np.ndarray]:

@@ -1,6 +1,6 @@
-"""Turn a file's cells into weights, and a matrix of them into a Tournament."""
+"""Turn a file's cells into weights."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from fasrank.io.errors import at_line
 from fasrank.ordering.problem.edge_table import BadArc
-from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.numerals import is_number
 
 DIAGONAL_MARKS = {"", "-", "--", "–", "—", ".", "x", "na", "n/a", "nan", "inf"}
@@ -44,9 +43,3 @@ def without_diagonal(cells: pa.Array, diagonal: np.ndarray) -> pa.Array:
     ignored = np.zeros(len(cells), dtype=bool)
     ignored[diagonal] = list(map(suits_diagonal, cells.take(diagonal).to_pylist()))
     return pc.if_else(ignored, "0", cells)
-
-
-def from_matrix(matrix: np.ndarray, labels: Sequence[Hashable] | None, unweighted: bool) -> Tournament:
-    """Return a matrix as a Tournament; with `unweighted`, each entry above 0 counts 1."""
-    tournament = Tournament(matrix, labels)
-    return Tournament(tournament.to_dense() > 0, labels) if unweighted else tournament

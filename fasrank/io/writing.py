@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 from fasrank.io.endings import ENDINGS, by_ending, checked_format, ending
-from fasrank.io.formats import arrays, dimacs, edges, lolib, matrix, preflib
+from fasrank.io.formats import arrays, dimacs, edges, graphs, lolib, matrix, preflib
 from fasrank.io.quoting import is_formula
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.atomic import PathLike, atomic_write
@@ -99,8 +99,4 @@ def _encode(tournament: Tournament, format: str, end: str) -> bytes:
         return matrix.write(tournament, "\t" if end == ".tsv" else ",")
     if format == "edges":
         return edges.write(tournament, _SEPARATORS.get(end, " "), header=end not in ENDINGS["edges"])
-    if format in _WRITERS:
-        return _WRITERS[format](tournament)
-    from fasrank.io.formats import graphs
-
-    return (graphs.write_gml if format == "gml" else graphs.write_graphml)(tournament)
+    return _WRITERS[format](tournament) if format in _WRITERS else graphs.write(tournament, format)

@@ -7,29 +7,27 @@ from typing import IO, Any
 
 import numpy as np
 
-from fasrank.io.errors import FileError, at_line
-from fasrank.io.source import require_bytes, require_size
-from fasrank.io.weights import from_matrix
+from fasrank.io.errors import FileError
+from fasrank.io.source import decoded, require_bytes, require_size
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.errors import damaged
 
 
-def read_npy(data: bytes, unweighted: bool) -> Tournament:
+def read_npy(data: bytes) -> Tournament:
     """Read a square array, whose items are numbered from 0."""
     stream = io.BytesIO(data)
     with damaged("NumPy"):
-        shape, fortran, dtype = _npy_header(stream)
+        shape, _, dtype = _npy_header(stream)
     require_size("the header", _side(shape))
     if dtype.kind not in "biuf":
         raise FileError(f"the array holds values of type {dtype}. Save real numbers.")
     needed, present = math.prod(shape) * dtype.itemsize, len(data) - stream.tell()
     if present < needed:
         raise FileError(f"the file ends after {present:,} of the {needed:,} bytes of its array. Is it cut short?")
-    matrix = np.ndarray(shape, dtype, buffer=data, offset=stream.tell(), order="F" if fortran else "C")
-    return from_matrix(matrix, None, unweighted)
+    return Tournament(np.load(io.BytesIO(data)))
 
 
-def read_npz(data: bytes, unweighted: bool) -> Tournament:
+def read_npz(data: bytes) -> Tournament:
     """Read what ``scipy.sparse.save_npz`` wrote, or an archive of one matrix; either may hold ``labels`` too."""
     with damaged("NumPy"), zipfile.ZipFile(io.BytesIO(data)) as archive:
         headers = {name.removesuffix(".npy"): _npy_header(archive.open(name)) for name in archive.namelist()}
@@ -44,7 +42,7 @@ def read_npz(data: bytes, unweighted: bool) -> Tournament:
         shape = tuple(map(int, found)) if sparse else found.shape
     n = _side(shape)
     if not sparse:
-        return from_matrix(found, labels, unweighted)
+        return Tournament(found, labels)
     import scipy.sparse
 
     require_size("the header", n, math.prod(headers["data"][0]))
@@ -52,16 +50,14 @@ def read_npz(data: bytes, unweighted: bool) -> Tournament:
         matrix = scipy.sparse.load_npz(io.BytesIO(data))
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)  # SciPy's conversions trust the indices
-    return _from_sparse(matrix, labels, unweighted)
+    return Tournament(matrix, labels)
 
 
-def read_market(data: bytes, unweighted: bool) -> Tournament:
+def read_market(data: bytes) -> Tournament:
     """Read a Matrix Market file, whose items are numbered from 1."""
     import scipy.io
 
-    if b"\0" in data:
-        raise at_line(data.count(10, 0, data.index(0)) + 1, "this is not text. Is the file damaged?")
-    data = data.removeprefix(b"\xef\xbb\xbf").strip() + b"\n"
+    data = decoded(data).strip().encode() + b"\n"
     with damaged("Matrix Market"):
         rows, columns, entries, layout, _, _ = scipy.io.mminfo(io.BytesIO(data))
     n = _side((rows, columns))
@@ -70,7 +66,7 @@ def read_market(data: bytes, unweighted: bool) -> Tournament:
         return Tournament(np.zeros((0, 0)))
     with damaged("Matrix Market"):
         matrix = scipy.io.mmread(io.BytesIO(data))
-    return (from_matrix if isinstance(matrix, np.ndarray) else _from_sparse)(matrix, range(1, n + 1), unweighted)
+    return Tournament(matrix, range(1, n + 1))
 
 
 def write_npy(tournament: Tournament) -> bytes:
@@ -116,9 +112,3 @@ def _side(shape: tuple[int, ...]) -> int:
     if len(shape) != 2 or shape[0] != shape[1]:
         raise FileError(f"the array has shape {shape}. Save a square matrix, with a row and a column for each item.")
     return shape[0]
-
-
-def _from_sparse(matrix: Any, labels: Any, unweighted: bool) -> Tournament:
-    tournament = Tournament(matrix, labels)
-    tail, head, weight = tournament.arcs()
-    return Tournament.from_arcs(tournament.n, tail, head, weight > 0, labels) if unweighted else tournament

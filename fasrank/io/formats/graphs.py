@@ -4,8 +4,6 @@ import io
 import re
 from typing import Any
 
-import networkx as nx
-
 from fasrank.io.errors import FileError
 from fasrank.io.source import decoded, require_bytes
 from fasrank.ordering.problem.edge_table import BadArc, parse_weights
@@ -19,6 +17,8 @@ _BYTES_PER_BYTE = 25  # what NetworkX's trees and dictionaries take
 
 def read_graphml(data: bytes, unweighted: bool) -> Tournament:
     """Read GraphML. Items are labelled with their ids."""
+    import networkx as nx
+
     require_bytes(len(data), _BYTES_PER_BYTE)
     with damaged("GraphML"):
         # NetworkX would merge parallel arcs that share an id or a key, so each gets a key of its own.
@@ -28,6 +28,8 @@ def read_graphml(data: bytes, unweighted: bool) -> Tournament:
 
 def read_gml(data: bytes, unweighted: bool) -> Tournament:
     """Read GML. Items have their labels if these tell them apart, and otherwise their ids."""
+    import networkx as nx
+
     require_bytes(len(data), _BYTES_PER_BYTE)
     # Other programs write parallel arcs without saying so, which NetworkX refuses.
     source = _GML_GRAPH.sub(r"\g<0> multigraph 1 ", decoded(data), count=1)
@@ -35,20 +37,6 @@ def read_gml(data: bytes, unweighted: bool) -> Tournament:
         graph = nx.parse_gml(source, label=None)
     labels = [str(attributes.get("label", attributes.get("name", node))) for node, attributes in graph.nodes.items()]
     return _tournament(graph, labels if len(set(labels)) == len(labels) else list(graph), unweighted, "directed 1")
-
-
-def write_graphml(tournament: Tournament) -> bytes:
-    """Write a directed graph with a ``weight`` on each arc."""
-    stream = io.BytesIO()
-    nx.write_graphml(_graph(tournament), stream)
-    return stream.getvalue()
-
-
-def write_gml(tournament: Tournament) -> bytes:
-    """Write a directed graph with a ``weight`` on each arc."""
-    stream = io.BytesIO()
-    nx.write_gml(_graph(tournament), stream)
-    return stream.getvalue()
 
 
 def _tournament(graph: Any, labels: list, unweighted: bool, remedy: str) -> Tournament:
@@ -71,10 +59,15 @@ def _tournament(graph: Any, labels: list, unweighted: bool, remedy: str) -> Tour
     return Tournament.from_arcs(len(labels), tail, head, weights, labels)
 
 
-def _graph(tournament: Tournament) -> nx.DiGraph:
+def write(tournament: Tournament, format: str) -> bytes:
+    """Write a directed graph with a ``weight`` on each arc."""
+    import networkx as nx
+
     labels = list(map(str, tournament.labels))
     tail, head, weight = (column.tolist() for column in tournament.arcs())
     graph = nx.MultiDiGraph() if len(set(zip(tail, head, strict=True))) < len(tail) else nx.DiGraph()
     graph.add_nodes_from(labels)
     graph.add_weighted_edges_from((labels[u], labels[v], paid) for u, v, paid in zip(tail, head, weight, strict=True))
-    return graph
+    stream = io.BytesIO()
+    (nx.write_gml if format == "gml" else nx.write_graphml)(graph, stream)
+    return stream.getvalue()

@@ -5,7 +5,7 @@ import numpy as np
 from fasrank.io.delimited import Delimited, HeadRow
 from fasrank.io.errors import at_line, shown
 from fasrank.io.source import require_size
-from fasrank.io.weights import comma_mark, from_matrix, is_count, on_lines, without_diagonal
+from fasrank.io.weights import comma_mark, is_count, on_lines, without_diagonal
 from fasrank.ordering.problem.edge_table import parse_weights
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.numerals import is_number
@@ -27,7 +27,7 @@ def recognises(text: Delimited) -> bool:
     return len(rows) not in (len(row.cells), len(row.cells) - 1) and rows.filled.sum() == n * n + 1
 
 
-def read(text: Delimited, unweighted: bool) -> Tournament:
+def read(text: Delimited) -> Tournament:
     """Read a LOLIB matrix, whose items are numbered from 0."""
     row = _size_row(text)
     if row is None:
@@ -44,7 +44,7 @@ def read(text: Delimited, unweighted: bool) -> Tournament:
         raise at_line(last, f"the file ends after {len(cells):,} of {entries}. Is it cut short?")
     with on_lines(lines):
         weights = parse_weights(without_diagonal(cells, np.arange(n) * (n + 1)), comma_mark(text.separator))
-    return from_matrix(weights.reshape(n, n), None, unweighted)
+    return Tournament(weights.reshape(n, n))
 
 
 def write(tournament: Tournament) -> bytes:

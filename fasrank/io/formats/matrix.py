@@ -9,7 +9,7 @@ from fasrank.io.errors import FileError, at_line, shown
 from fasrank.io.quoting import quoted
 from fasrank.io.rows import CellRows, first_true
 from fasrank.io.source import require_size
-from fasrank.io.weights import DIAGONAL_MARKS, comma_mark, from_matrix, suits_diagonal, without_diagonal
+from fasrank.io.weights import DIAGONAL_MARKS, comma_mark, suits_diagonal, without_diagonal
 from fasrank.ordering.problem.edge_table import BadArc, parse_weights
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.numerals import is_number
@@ -25,7 +25,7 @@ class MatrixLayout(NamedTuple):
     labelled: bool
 
 
-def read(text: Delimited, unweighted: bool) -> Tournament:
+def read(text: Delimited) -> Tournament:
     """Read a matrix. If rows and columns both have labels, the columns may be in another order."""
     start, n, header, labelled = _layout(text)
     require_size(f"line {start}", n)
@@ -48,7 +48,7 @@ def read(text: Delimited, unweighted: bool) -> Tournament:
     except BadArc as error:
         line, column = int(rows.lines[error.position // n]), error.position % n + 1 + labelled
         raise FileError(f"line {line}, column {column}: {error.problem}", line) from None
-    return from_matrix(weights.reshape(n, n)[:, diagonal], labels, unweighted)
+    return Tournament(weights.reshape(n, n)[:, diagonal], labels)
 
 
 def write(tournament: Tournament, separator: str) -> bytes:

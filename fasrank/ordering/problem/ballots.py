@@ -1,6 +1,5 @@
 """Count, for each pair of items, the ballots that put one ahead of the other."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Set
 from itertools import chain
 from typing import Any
@@ -16,22 +15,9 @@ _TIES = (set, frozenset, list, tuple, np.ndarray)
 
 
 def ballot_weights(ballots: Iterable[Any], counts: Iterable[float] | None = None) -> tuple[Any, list[Hashable]]:
-    """Return the weights whose optimal order is the Kemeny ranking of ``ballots``, and the items' labels.
+    """Return the weights and labels for `Tournament.from_rankings`. The weights are sparse if few pairs are compared.
 
-    Parameters
-    ----------
-    ballots : iterable of sequences
-        Each lists items best first; a set, list or tuple inside it holds tied items. A tie costs nothing, and an
-        omitted item is not compared.
-    counts : sequence of numbers, optional
-        How many times each ballot was cast.
-
-    Returns
-    -------
-    weights : ndarray or SciPy sparse array
-        ``weights[i, j]`` counts the ballots with i ahead of j. Sparse when few of all pairs are compared.
-    labels : list
-        The items, sorted where they can be, and otherwise as they first appear.
+    The labels are sorted where they can be, and otherwise stand as they first appear.
 
     Examples
     --------
@@ -52,9 +38,10 @@ def ballot_weights(ballots: Iterable[Any], counts: Iterable[float] | None = None
     items = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
 
     n, lengths = len(labels), np.diff(ballot_end, prepend=0)
-    if (k := _first_repeat(items, ballot_end, np.full(n, -1))) >= 0:
-        name = Counter(names[ballot_end[k] - lengths[k] : ballot_end[k]]).most_common(1)[0][0]
-        raise ValueError(f"Ballot {k} lists {name!r} more than once. Give each item one place.")
+    listed = np.sort(np.arange(len(rows)).repeat(lengths) * n + items)
+    if len(repeats := listed[1:][listed[1:] == listed[:-1]]):
+        k, item = divmod(int(repeats[0]), n)
+        raise ValueError(f"Ballot {k} lists {labels[item]!r} more than once. Give each item one place.")
     n_beaten, votes = ballot_end.repeat(lengths) - tie_end, votes.repeat(lengths)
     n_pairs = int(n_beaten.sum())
     if prefers_dense(n, n_pairs):
@@ -104,19 +91,6 @@ def _labels(names: list[Any]) -> list[Hashable]:
         return sorted(labels)
     except TypeError:
         return labels
-
-
-@njit(cache=True, nogil=True)
-def _first_repeat(items: np.ndarray, ballot_end: np.ndarray, seen_in: np.ndarray) -> int:
-    """Return the first ballot that lists an item twice, or -1. ``seen_in`` starts at -1 for each item."""
-    ballot = 0
-    for entry in range(len(items)):
-        while entry == ballot_end[ballot]:
-            ballot += 1
-        if seen_in[items[entry]] == ballot:
-            return ballot
-        seen_in[items[entry]] = ballot
-    return -1
 
 
 @njit(cache=True, nogil=True)
