@@ -12,8 +12,8 @@ from sklearn.base import clone
 from fasrank.comparison.fits import FoldFit, FoldTask, fit_fold, run_locally
 from fasrank.comparison.folds import CannotCompare, draw_folds, number_subjects
 from fasrank.comparison.methods import build_method, method_names
-from fasrank.metrics import Difference, concordance
-from fasrank.metrics.cindex import logit_interval
+from fasrank.metrics import concordance
+from fasrank.metrics.estimates import Share, difference_columns, interval_columns
 from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.survival.censoring import horizon
 from fasrank.survival.column_types import typed_table
@@ -24,8 +24,6 @@ from fasrank.system.cores import cores
 from fasrank.system.options import option
 
 Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[tuple[int, Any]]]
-
-_COLUMNS = ["uno", "standard_error", "low", "high", "harrell", "difference", "difference_low", "difference_high"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,34 +193,39 @@ def compare_with_baselines(
 
 def _tabulate(
     fits: dict[str, list[Any]], y: np.ndarray, subject: np.ndarray, held_out: list[np.ndarray], tau: float
-) -> tuple[pd.DataFrame, dict[str, np.ndarray], str]:
+) -> tuple[pd.DataFrame, dict[str, Any], str]:
     """Return the table, each subject's summed percentiles, and the reference method."""
     rows: dict[str, dict[str, Any]] = {}
-    risks, influences = {}, {}
-    disjoint = min(y["event"].sum(), (subject.max() + 1) // 2)
+    risks, scores = {}, {}
     for label, results in fits.items():
         if failures := [result.message for result in results if not isinstance(result, FoldFit)]:
             rows[label] = {"error": failures[0]}
             continue
-        risks[label], influence, uno, harrell = np.zeros(len(y)), np.zeros(len(y)), 0.0, 0.0
-        for fold, fit in zip(held_out, results, strict=True):
-            score = concordance(y[fold], fit.risk, tau=tau, train=y)
-            uno += score.estimate / len(held_out)
-            harrell += concordance(y[fold], fit.risk, "harrell").estimate / len(held_out)
-            influence[fold] += score.influence / len(held_out)
-            risks[label][fold] += mid_ranks(fit.risk)
-        influences[label] = np.bincount(subject, weights=influence)  # one subject's rows err together
-        error = float(np.linalg.norm(influences[label]))
-        rows[label] = {"uno": uno}
-        reference = next(iter(influences))
-        gain = Difference(
-            uno - rows[reference]["uno"], float(np.linalg.norm(influences[label] - influences[reference]))
-        )
-        figures = [uno, error, *logit_interval(uno, error, 0.95, disjoint), harrell, gain.estimate, *gain.interval()]
-        rows[label] = dict(zip(_COLUMNS, figures, strict=True))
-        rows[label] |= {"p_value": gain.p_value, "seconds": np.median([fit.seconds for fit in results]), "error": ""}
-    if not risks:
+        folds = [(fold, fit.risk) for fold, fit in zip(held_out, results, strict=True)]
+        risks[label] = sum(np.bincount(fold, mid_ranks(risk), len(y)) for fold, risk in folds)
+        uno = scores[label] = _mean_uno(folds, y, subject, tau)
+        rows[label] = {
+            "uno": uno.estimate,
+            **interval_columns(uno),
+            "harrell": np.mean([concordance(y[fold], risk, "harrell").estimate for fold, risk in folds]),
+            **difference_columns(uno - next(iter(scores.values()))),
+            "seconds": np.median([fit.seconds for fit in results]),
+            "error": "",
+        }
+    if not scores:
         label, row = next(iter(rows.items()))
         raise CannotCompare("No method could be fitted.", f"{label} failed with: {row['error']}")
-    table = pd.DataFrame.from_dict(rows, orient="index", columns=[*_COLUMNS, "p_value", "seconds", "error"])
-    return table.rename_axis("method").sort_values("uno", ascending=False, kind="stable"), risks, reference
+    reference = next(iter(scores))
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=list(rows[reference])).rename_axis("method")
+    return table.sort_values("uno", ascending=False, kind="stable"), risks, reference
+
+
+def _mean_uno(folds: list[tuple[np.ndarray, np.ndarray]], y: np.ndarray, subject: np.ndarray, tau: float) -> Share:
+    """Return the mean of Uno's C over folds, given as their rows and risks. One subject's rows err together."""
+    estimate, influence = 0.0, np.zeros(len(y))
+    for rows, risk in folds:
+        score = concordance(y[rows], risk, tau=tau, train=y)
+        estimate += score.estimate / len(folds)
+        influence[rows] += score.influence / len(folds)
+    disjoint = min(y["event"].sum(), (subject.max() + 1) // 2)
+    return Share(estimate, disjoint, partial(np.bincount, subject, influence))

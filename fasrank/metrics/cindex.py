@@ -1,30 +1,28 @@
 """Harrell's and Uno's concordance index, with a standard error."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from statistics import NormalDist
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fasrank.metrics.counting import mass_below, risk_ranks, time_order
+from fasrank.metrics.estimates import Share
 from fasrank.survival.censoring import CensoringCurve, NoComparablePair
 from fasrank.survival.outcome import read_numbers, split_outcome
 from fasrank.system.options import option
 
 METHODS = ("uno", "harrell")
 CONVENTIONS = ("default", "sksurv", "r")
-_ROUNDING = 1e-14
 _SKSURV_RISK_TOLERANCE = 1e-8
 _R_TIME_TOLERANCE = math.sqrt(np.finfo(np.float64).eps)
 
 
 @dataclass(frozen=True)
-class Concordance:
-    """A C-index. Its uncertainty is worked out on first use, in O(n log n).
+class Concordance(Share):
+    """A C-index. Its ``standard_error`` and ``interval()`` take O(n log n), with the censoring weights held fixed.
 
     Attributes
     ----------
@@ -38,39 +36,9 @@ class Concordance:
         About how many of them can be chosen so that no two share a subject.
     """
 
-    estimate: float
     method: str
     tau: float | None
     n_pairs: int
-    n_disjoint: int = field(repr=False)
-    _influence: Callable[[], NDArray[np.float64]] = field(repr=False, compare=False)
-
-    @cached_property
-    def influence(self) -> NDArray[np.float64]:
-        """The derivative of the estimate by each subject's case weight, with censoring weights held fixed."""
-        return self._influence()
-
-    @property
-    def standard_error(self) -> float:
-        """The infinitesimal jackknife standard error, for a risk score that was not fitted on these subjects."""
-        return math.sqrt(self.influence @ self.influence)
-
-    def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Return a confidence interval, built on the logit scale so that it stays within 0 and 1.
-
-        Parameters
-        ----------
-        level : float
-            The coverage, between 0 and 1.
-
-        Returns
-        -------
-        low, high : float
-        """
-        return logit_interval(self.estimate, self.standard_error, level, self.n_disjoint)
-
-    def __float__(self) -> float:
-        return self.estimate
 
     def __str__(self) -> str:
         low, high = self.interval()
@@ -157,27 +125,7 @@ def concordance(
     estimate = float((weight * concordant).sum() / (weight * partners).sum())
     influence = partial(_influence, estimate, order, edges, ranks, weight, concordant, partners)
     disjoint = min(np.count_nonzero(counted), (len(time) - np.argmax(counted)) // 2)
-    return Concordance(estimate, method, tau, int(partners.sum(where=counted)), int(disjoint), influence)
-
-
-def normal_quantile(level: float) -> float:
-    """Return the number of standard errors on each side of an interval with this coverage."""
-    if not 0 < level < 1:
-        raise ValueError(f"The confidence level must lie between 0 and 1, such as 0.95; got level={level:g}.")
-    return NormalDist().inv_cdf((1 + level) / 2)
-
-
-def logit_interval(estimate: float, standard_error: float, level: float, n_disjoint: float) -> tuple[float, float]:
-    """Return a normal interval for the logit of a proportion, mapped back.
-
-    An estimate of 0 or 1 has no spread to measure. It gets the exact binomial interval of `n_disjoint` pairs.
-    """
-    reach = normal_quantile(level) * standard_error
-    if not _ROUNDING < estimate < 1 - _ROUNDING:
-        least = ((1 - level) / 2) ** (1 / n_disjoint)
-        return (least, 1.0) if estimate > 0.5 else (0.0, 1 - least)
-    odds, factor = estimate / (1 - estimate), math.exp(reach / (estimate * (1 - estimate)))
-    return odds / (odds + factor), odds / (odds + 1 / factor)
+    return Concordance(estimate, int(disjoint), influence, method, tau, int(partners.sum(where=counted)))
 
 
 def _weights_from_curve(

@@ -1,4 +1,4 @@
-"""Score several risk columns at once."""
+"""Score several risks of the same subjects, and test them against each other."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -6,10 +6,32 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from fasrank.metrics.cindex import concordance
-from fasrank.metrics.paired import Difference
+from fasrank.metrics.estimates import Difference, difference_columns, interval_columns
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def paired_test(y: Any, risk: ArrayLike, other: ArrayLike, **options: Any) -> Difference:
+    """Test whether `risk` and `other` have the same C-index, in O(n log n).
+
+    Two rankings of one cohort err together, so their difference is known far better than their two intervals suggest.
+
+    Parameters
+    ----------
+    y : structured array of shape (n,)
+        From `fasrank.outcome`.
+    risk, other : array-like of shape (n,)
+        Two risk scores, neither fitted on these subjects.
+    **options
+        `method`, `tau`, `train` and `convention`, as in `concordance`.
+
+    Returns
+    -------
+    Difference
+        Positive when `risk` ranks better.
+    """
+    return concordance(y, risk, **options) - concordance(y, other, **options)
 
 
 def evaluate(
@@ -40,18 +62,9 @@ def evaluate(
     named = risks if isinstance(risks, Mapping | pd.DataFrame) else {getattr(risks, "name", None) or "risk": risks}
     rows = []
     for method in ("harrell", "uno"):
-        first = None
-        for name, risk in named.items():
-            score = concordance(y, risk, method, tau, train, convention)
-            row = {"risk": name, "method": method, "estimate": score.estimate, "standard_error": score.standard_error}
-            row["low"], row["high"] = score.interval()
-            row["pairs"] = score.n_pairs
-            if first is None:
-                first = score
-            else:
-                gain = Difference.between(score, first)
-                row["difference"] = gain.estimate
-                row["difference_low"], row["difference_high"] = gain.interval()
-                row["p_value"] = gain.p_value
-            rows.append(row)
+        scores = {name: concordance(y, risk, method, tau, train, convention) for name, risk in named.items()}
+        first = next(iter(scores.values()))
+        for name, score in scores.items():
+            row = {"risk": name, "method": method, "estimate": score.estimate, **interval_columns(score)}
+            rows.append(row | {"pairs": score.n_pairs} | ({} if score is first else difference_columns(score - first)))
     return pd.DataFrame(rows)

@@ -1,5 +1,6 @@
 """Families A, B and C: models whose optimal risk is a linear function of the covariates."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,6 +54,19 @@ class LinearModel(Model):
         """
         return self._checked(X) @ self.coef
 
+    @abstractmethod
+    def mean_time(self, X: ArrayLike) -> np.ndarray:
+        """Return E[T | x].
+
+        Parameters
+        ----------
+        X : array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
+
 
 @dataclass(frozen=True)
 class ProportionalHazards(LinearModel):
@@ -67,16 +81,6 @@ class ProportionalHazards(LinearModel):
     family = "A"
 
     def mean_time(self, X: ArrayLike) -> np.ndarray:
-        """Return E[T | x].
-
-        Parameters
-        ----------
-        X : array of shape (n, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n,)
-        """
         return gamma(1.5) * np.exp(-self.risk(X) / 2)
 
     def _draw_times(self, X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -116,16 +120,6 @@ class LogNormal(LinearModel):
         return np.ones_like(self.risk(X))
 
     def mean_time(self, X: ArrayLike) -> np.ndarray:
-        """Return E[T | x].
-
-        Parameters
-        ----------
-        X : array of shape (n, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n,)
-        """
         return np.exp(self.noise(X) ** 2 / 2 - self.risk(X))
 
     def _draw_times(self, X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -173,16 +167,6 @@ class WeibullShapes(LinearModel):
     signal: float = 0.6
 
     def mean_time(self, X: ArrayLike) -> np.ndarray:
-        """Return E[T | x].
-
-        Parameters
-        ----------
-        X : array of shape (n, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n,)
-        """
         return gamma(1 + np.exp(self.risk(X)))
 
     def _draw_times(self, X: np.ndarray, rng: np.random.Generator) -> np.ndarray:

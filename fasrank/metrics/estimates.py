@@ -1,0 +1,123 @@
+"""Figures with their uncertainty, and the difference between two that were measured on the same subjects."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+_ROUNDING = 1e-14
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One figure less another on the same subjects, with the standard error of that difference.
+
+    Attributes
+    ----------
+    estimate, standard_error : float
+    """
+
+    estimate: float
+    standard_error: float
+
+    @property
+    def p_value(self) -> float:
+        """The two-sided p-value for no difference."""
+        if self.standard_error == 0:
+            return 1.0 if self.estimate == 0 else 0.0
+        return math.erfc(abs(self.estimate) / self.standard_error / math.sqrt(2))
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        """Return a normal confidence interval.
+
+        Parameters
+        ----------
+        level : float
+            The coverage, between 0 and 1.
+
+        Returns
+        -------
+        low, high : float
+        """
+        reach = _normal_quantile(level) * self.standard_error
+        return self.estimate - reach, self.estimate + reach
+
+    def __str__(self) -> str:
+        low, high = self.interval()
+        return f"{self.estimate:+.3f} (95% interval {low:+.3f} to {high:+.3f}, p = {self.p_value:.2g})"
+
+
+@dataclass(frozen=True)
+class Share:
+    """A figure between 0 and 1. Its uncertainty is worked out on first use.
+
+    Attributes
+    ----------
+    estimate : float
+    n_disjoint : int
+        About how many independent trials lie behind it: for pairs, as many as share no subject.
+    """
+
+    estimate: float
+    n_disjoint: int = field(repr=False)
+    _influence: Callable[[], NDArray[np.float64]] = field(repr=False, compare=False)
+
+    @cached_property
+    def influence(self) -> NDArray[np.float64]:
+        """The derivative of the estimate by each subject's case weight."""
+        return self._influence()
+
+    @property
+    def standard_error(self) -> float:
+        """The infinitesimal jackknife standard error, for predictions that were not fitted on these subjects."""
+        return math.sqrt(self.influence @ self.influence)
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        """Return a confidence interval, built on the logit scale so that it stays within 0 and 1.
+
+        An estimate of 0 or 1 has no spread to measure. It gets the exact binomial interval of `n_disjoint` trials.
+
+        Parameters
+        ----------
+        level : float
+            The coverage, between 0 and 1.
+
+        Returns
+        -------
+        low, high : float
+        """
+        share, reach = self.estimate, _normal_quantile(level) * self.standard_error
+        if not _ROUNDING < share < 1 - _ROUNDING:
+            least = ((1 - level) / 2) ** (1 / self.n_disjoint)
+            return (least, 1.0) if share > 0.5 else (0.0, 1 - least)
+        odds, factor = share / (1 - share), math.exp(reach / (share * (1 - share)))
+        return odds / (odds + factor), odds / (odds + 1 / factor)
+
+    def __sub__(self, other: "Share") -> Difference:
+        return Difference(self.estimate - other.estimate, float(np.linalg.norm(self.influence - other.influence)))
+
+    def __float__(self) -> float:
+        return self.estimate
+
+
+def interval_columns(score: Share) -> dict[str, float]:
+    """Return a score's uncertainty as the columns of a table."""
+    low, high = score.interval()
+    return {"standard_error": score.standard_error, "low": low, "high": high}
+
+
+def difference_columns(gain: Difference) -> dict[str, float]:
+    """Return a paired test as the columns of a table."""
+    low, high = gain.interval()
+    return {"difference": gain.estimate, "difference_low": low, "difference_high": high, "p_value": gain.p_value}
+
+
+def _normal_quantile(level: float) -> float:
+    """Return the number of standard errors on each side of an interval with this coverage."""
+    if not 0 < level < 1:
+        raise ValueError(f"The confidence level must lie between 0 and 1, such as 0.95; got level={level:g}.")
+    return NormalDist().inv_cdf((1 + level) / 2)
