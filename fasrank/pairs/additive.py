@@ -31,7 +31,8 @@ class AdditiveHazards(CurveMargins):
     def __init__(self, drift: bool = True) -> None:
         self.drift = drift
 
-    def _learn_curves(self, training: Training) -> None:
+    def learn(self, training: Training) -> None:
+        super().learn(training)
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design = basis.design(training.X)
         likelihood = _HazardLikelihood(training, design)

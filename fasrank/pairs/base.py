@@ -1,7 +1,7 @@
 """What a model of pairwise margins is."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -28,31 +28,14 @@ class MarginModel(PairEstimator, ABC):
         """Whether the model is best with an indicator for every level of a category, and no reference level."""
         return False
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit the model, as a `PairwiseRanker` with default settings would.
+    def _fit(self, X: Any, y: Any) -> None:
+        try:
+            self._fit_margins(self, X, y)
+        except SuspectColumn as error:
+            error.add_note("To list columns, use PairwiseRanker(model, covariates=[...]).")
+            raise
 
-        Parameters
-        ----------
-        X : DataFrame, array of shape (n, n_features), or Training
-            A raw table, or the prepared subjects that a ranker or a blend passes.
-        y : structured array of shape (n,)
-            From `fasrank.outcome` or scikit-survival. A `Training` has its own.
-
-        Returns
-        -------
-        self
-        """
-        with self._fitting():
-            if isinstance(X, Training):
-                self.learn(X)
-                return self
-            try:
-                self._fit_margins(self, X, y)
-            except SuspectColumn as error:
-                error.add_note("To list columns, use PairwiseRanker(model, covariates=[...]).")
-                raise
-        return self
-
+    @abstractmethod
     def learn(self, training: Training) -> None:
         """Learn from prepared subjects.
 
@@ -60,7 +43,6 @@ class MarginModel(PairEstimator, ABC):
         ----------
         training : Training
         """
-        raise NotImplementedError(f"{type(self).__name__} needs a method learn(training).")
 
     @abstractmethod
     def profiles(self, X: np.ndarray) -> np.ndarray:
@@ -118,15 +100,6 @@ class MarginModel(PairEstimator, ABC):
         """
         return None
 
-    def preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Compute what places a subject among others: the margins, or something simpler with the same best order.
-
-        Parameters
-        ----------
-        first, second : ndarray of shape (n, k) and (m, k)
-
-        Returns
-        -------
-        ndarray of shape (n, m)
-        """
+    def _preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Return what places a subject among others: the margins, or something simpler with the same best order."""
         return self.margins(first, second)

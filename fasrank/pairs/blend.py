@@ -59,7 +59,9 @@ class Blend(MarginModel, PredictsCurves):
         names = [name if names.count(name) == 1 else f"{name} {index + 1}" for index, name in enumerate(names)]
         self.weights_ = dict(zip(names, shares.tolist(), strict=True))
         self._shares = shares[shares > 0]
-        self.models_ = [model.fit(training) for model, share in zip(models, shares, strict=True) if share > 0]
+        self.models_ = [model for model, share in zip(models, shares, strict=True) if share > 0]
+        for model in self.models_:
+            model.learn(training)
         self._stops = np.cumsum([model.profiles(training.X[:1]).shape[1] for model in self.models_])
 
     @property

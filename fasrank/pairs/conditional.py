@@ -33,9 +33,8 @@ class ConditionalMargins(MarginModel):
 
     def _learn_comparability(self, training: Training) -> None:
         features = self._features(training.X)
-        self.curves_ = AdditiveHazards(drift=False).fit(
-            replace(training, X=features, sources=np.arange(features.shape[1]))
-        )
+        self.curves_ = AdditiveHazards(drift=False)
+        self.curves_.learn(replace(training, X=features, sources=np.arange(features.shape[1])))
 
     def profiles(self, X: np.ndarray) -> np.ndarray:
         features = self._features(X)
@@ -45,7 +44,7 @@ class ConditionalMargins(MarginModel):
         size = len(self.curves_.grid_)
         features = first[:, size:]
         margins = self._contrast(features, features if second is first else second[:, size:])
-        return margins * self.curves_.comparable(first[:, :size], second[:, :size])
+        return margins * self.curves_._comparable(first[:, :size], second[:, :size])
 
     def comparable_pairs(self, profiles: np.ndarray, counts: np.ndarray) -> float:
         return self.curves_.comparable_pairs(profiles[:, : len(self.curves_.grid_)], counts)

@@ -1,6 +1,5 @@
 """The margins of survival curves."""
 
-from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -24,10 +23,6 @@ class CurveMargins(MarginModel, PredictsCurves):
     def learn(self, training: Training) -> None:
         self.grid_, self.tie_chance_ = training.grid, training.tie_chance
         self._event_times, self._pooled_hazard = training.pooled_hazard
-        self._learn_curves(training)
-
-    @abstractmethod
-    def _learn_curves(self, training: Training) -> None: ...
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Between the grid's times, and past the last, a subject's hazard is in proportion to the pooled one."""
@@ -45,18 +40,8 @@ class CurveMargins(MarginModel, PredictsCurves):
     def margins(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return self.factors(first)[0] @ self.factors(second)[1].T
 
-    def comparable(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Compute for each pair the chance that one fails strictly first, before the horizon.
-
-        Parameters
-        ----------
-        first, second : ndarray of shape (n, k) and (m, k)
-            Profiles.
-
-        Returns
-        -------
-        ndarray of shape (n, m)
-        """
+    def _comparable(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Return for each pair of profiles the chance that one fails strictly first, before the horizon."""
         return 1 - np.einsum("ik,jk->ij", self._undecided(first), self._undecided(second))
 
     def comparable_pairs(self, profiles: np.ndarray, counts: np.ndarray) -> float:
@@ -80,7 +65,8 @@ class FromCurves(CurveMargins):
     def __init__(self, model: Any) -> None:
         self.model = model
 
-    def _learn_curves(self, training: Training) -> None:
+    def learn(self, training: Training) -> None:
+        super().learn(training)
         self.model_ = fresh_curve_model(self.model, training.seed)
         self.model_.fit(training.X, outcome(training.time, training.event))
 

@@ -1,7 +1,7 @@
 """From a table to a fitted model of margins, and from that to risks: what the ranker and a lone model share."""
 
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -33,6 +33,24 @@ class PairEstimator(SurvivalEstimator):
     categorical: Iterable[Hashable] | None = None
     censoring: Any = "auto"
 
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the margins.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+            Text categories, dates and missing values are allowed.
+        y : structured array of shape (n,)
+            From `fasrank.outcome` or scikit-survival.
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting():
+            self._fit(X, y)
+        return self
+
     def predict(self, X: Any) -> np.ndarray:
         """Place each row among the training subjects, whatever the other rows are.
 
@@ -50,6 +68,10 @@ class PairEstimator(SurvivalEstimator):
         n_jobs = cores(self.n_jobs) if model.thread_safe else 1
         return 1 - in_chunks(lambda chunk: reference.place(model.profiles(chunk)), rows, n_jobs)[row]
 
+    def _fit(self, X: Any, y: Any) -> None:
+        """Choose the model, and give it to `_fit_margins`."""
+        raise NotImplementedError
+
     def _fit_margins(self, model: "MarginModel", X: Any, y: Any) -> None:
         n_jobs, seed = cores(self.n_jobs), int(check_random_state(self.random_state).randint(2**31))
         sample, covariates = read_sample(
@@ -61,7 +83,7 @@ class PairEstimator(SurvivalEstimator):
         Z, time, event, _ = sample.in_canonical_order()
         with threadpool_limits(1, user_api="blas"):  # threads change the rounding, and are slow on small matrices
             followed = follow_up(Z, time, event, tau, self.censoring, seed)
-            model.fit(Training(Z, covariates.sources_, time, event, tau, followed, seed, n_jobs))
+            model.learn(Training(Z, covariates.sources_, time, event, tau, followed, seed, n_jobs))
             self._reference = Reference(model, Z, seed)
         self._keep_covariates(covariates)
         self.tau_, self._seed = tau, seed

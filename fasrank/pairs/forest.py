@@ -35,7 +35,8 @@ class SurvivalForest(CurveMargins):
         self.leaf_scale = leaf_scale
         self.effort = effort
 
-    def _learn_curves(self, training: Training) -> None:
+    def learn(self, training: Training) -> None:
+        super().learn(training)
         if not (self.n_trees >= 1 and self.leaf_scale > 0 and self.effort > 0):
             raise ValueError(f"n_trees, leaf_scale and effort must be positive, got {self!r}.")
         (n, p), size = training.X.shape, len(training.grid)

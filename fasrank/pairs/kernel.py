@@ -25,7 +25,8 @@ class KernelOdds(CurveMargins):
     Penalties are estimated with the coefficients, so each part is used as far as the data support it.
     """
 
-    def _learn_curves(self, training: Training) -> None:
+    def learn(self, training: Training) -> None:
+        super().learn(training)
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design, owners = basis.design(training.X), basis.owners
         likelihood = _OddsLikelihood(training, design)

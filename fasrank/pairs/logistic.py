@@ -90,7 +90,7 @@ class PairLogistic(ConditionalMargins):
     def _contrast(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return np.tanh(self._log_odds(first, second) / 2)
 
-    def preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def _preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return self.margins(first, second) if self.interactions else first[:, -1:] - second[:, -1]
 
 

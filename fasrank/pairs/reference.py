@@ -28,7 +28,7 @@ class Reference:
         profiles, profile = distinct_rows(model.profiles(rows))
         counts = np.bincount(profile[row])
         factors = model.factors(profiles)
-        margins = model.preferences(profiles, profiles)
+        margins = model._preferences(profiles, profiles)
         weights = np.maximum(margins - margins.T, 0) * np.outer(counts, counts)
         order = solve(weights, "local_search", seed=seed, n_jobs=1).order
         self._gaps = None if factors is None else Placement.from_order(factors[1], order, counts)
@@ -42,4 +42,4 @@ class Reference:
         if self._gaps is not None and (factors := self.model.factors(profiles)):
             return self._gaps.place(factors[0])
         assert self._anchors is not None
-        return place_by_margins(self.model.preferences(profiles, self._anchors[0]), self._anchors[1])
+        return place_by_margins(self.model._preferences(profiles, self._anchors[0]), self._anchors[1])

@@ -25,14 +25,13 @@ def adapted_weights(models: Sequence[MarginModel], prior: np.ndarray, training: 
     """
     gram, agreement = np.zeros((len(models), len(models))), np.zeros(len(models))
     for rest, held in training.folds(_FOLDS, _ENOUGH_FAILURES):
-        fitted = [clone(model).fit(rest) for model in models]
+        fitted = clone(models)
+        for model in fitted:
+            model.learn(rest)
         blocks = -(-len(held.X) // _BLOCK)
         for start in range(min(blocks, _MAX_BLOCKS)):
             block = held.subset(np.arange(start, len(held.X), blocks))
-            profiles = [model.profiles(block.X) for model in fitted]
-            margins = np.array(
-                [model.margins(rows, rows).ravel() for model, rows in zip(fitted, profiles, strict=True)]
-            )
+            margins = np.array([model.margins(rows := model.profiles(block.X), rows).ravel() for model in fitted])
             weight = block.failed.sum() / len(block.X) ** 2
             gram += weight * margins @ margins.T
             agreement += weight * 2 * margins @ _first_failures(block).ravel()

@@ -1,7 +1,7 @@
 """The paper's main method: learn pairwise margins, then order a cohort by minimum weight feedback arc set."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,26 +86,11 @@ class PairwiseRanker(PairEstimator):
         self.categorical = categorical
         self.censoring = censoring
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn the margins.
-
-        Parameters
-        ----------
-        X : DataFrame or array of shape (n, n_features)
-            Text categories, dates and missing values are allowed.
-        y : structured array of shape (n,)
-            From `fasrank.outcome` or scikit-survival.
-
-        Returns
-        -------
-        self
-        """
-        with self._fitting():
-            checked_name(self.backend, {})
-            model = self.model_ = margin_model(self.model)
-            self._fit_margins(model, X, y)
-            self.weights_ = model.weights_ if isinstance(model, Blend) else {name_of(self.model): 1.0}
-        return self
+    def _fit(self, X: Any, y: Any) -> None:
+        checked_name(self.backend, {})
+        model = self.model_ = margin_model(self.model)
+        self._fit_margins(model, X, y)
+        self.weights_ = model.weights_ if isinstance(model, Blend) else {name_of(self.model): 1.0}
 
     def rank(self, X: Any, progress: bool = False) -> Ranking:
         """Put a cohort in the order with the highest expected C-index.

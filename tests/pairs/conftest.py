@@ -15,3 +15,14 @@ def training_of():
         return Training(X, np.arange(X.shape[1]), time, event, tau, follow_up(X, time, event, tau, censoring))
 
     return build
+
+
+@pytest.fixture
+def learned():
+    """Return a model once it has learnt from a Training."""
+
+    def learn(model, training):
+        model.learn(training)
+        return model
+
+    return learn

@@ -73,22 +73,14 @@ class ByResiduals(MarginModel):
         return counts.sum() * (counts.sum() - 1) / 2
 
 
-class FitsPreparedSubjectsOnly(ByResiduals):
-    learn = MarginModel.learn
-
-    def fit(self, training):
-        ByResiduals.learn(self, training)
-        return self
-
-
-def test_a_users_own_model_may_give_learn_or_fit():
+def test_a_users_own_model_works_alone_in_a_ranker_and_in_a_blend():
     assert ByResiduals().fit(X, Y).score(X, Y) > 0.65
-    assert PairwiseRanker(FitsPreparedSubjectsOnly()).fit(X, Y).score(X, Y) > 0.65
-    assert Blend([FitsPreparedSubjectsOnly(), "cox"], adapt=True).fit(X, Y).score(X, Y) > 0.65
+    assert PairwiseRanker(ByResiduals()).fit(X, Y).score(X, Y) > 0.65
+    assert Blend([ByResiduals(), "cox"], adapt=True).fit(X, Y).score(X, Y) > 0.65
 
 
 def test_a_name_or_a_model_means_in_a_comparison_what_it_means_to_the_ranker():
-    methods = {"cox": "cox", "heteroscedastic": "heteroscedastic", "own": FitsPreparedSubjectsOnly()}
+    methods = {"cox": "cox", "heteroscedastic": "heteroscedastic", "own": ByResiduals()}
     rankers = {label: PairwiseRanker(model) for label, model in methods.items()}
     table = Heteroscedastic(n_features=3).sample(150)
     pd.testing.assert_frame_equal(*(compare(*table, given, folds=2, n_jobs=1).risks for given in (methods, rankers)))

@@ -40,27 +40,31 @@ def test_derivatives_match_finite_differences(training_of, kind, censoring):
         (SurvivalForest(60, leaf_scale=1), lambda X: 1.5 * ((X[:, 0] > 0) & (X[:, 1] > 0)), 0.06),
     ],
 )
-def test_curves_approach_the_true_ones(training_of, model, risk_of, error):
+def test_curves_approach_the_true_ones(training_of, learned, model, risk_of, error):
     training, fresh = training_of(*exponential(risk_of, 2000, 3), tau=2), exponential(risk_of, 300, 3, seed=1)[0]
     truth = np.exp(-np.outer(np.exp(risk_of(fresh)), training.grid))
-    assert np.abs(model.fit(training).profiles(fresh) - truth).mean() < error < np.abs(truth - truth.mean(0)).mean()
+    assert (
+        np.abs(learned(model, training).profiles(fresh) - truth).mean() < error < np.abs(truth - truth.mean(0)).mean()
+    )
 
 
-def test_effects_drift_only_where_they_change_with_time(training_of):
-    assert sorted(AdditiveHazards().fit(training_of(*Wheel(6).sample(600))).drifting_) == [0, 1]
-    assert len(AdditiveHazards().fit(training_of(*ProportionalHazards().sample(600))).drifting_) == 0
+def test_effects_drift_only_where_they_change_with_time(training_of, learned):
+    assert sorted(learned(AdditiveHazards(), training_of(*Wheel(6).sample(600))).drifting_) == [0, 1]
+    assert len(learned(AdditiveHazards(), training_of(*ProportionalHazards().sample(600))).drifting_) == 0
 
 
-def test_a_tree_that_cannot_split_is_the_kaplan_meier_curve_of_its_half(training_of):
+def test_a_tree_that_cannot_split_is_the_kaplan_meier_curve_of_its_half(training_of, learned):
     X, y = exponential(lambda X: X[:, 0], 4000, 1)
     time = np.ceil(3 * y["time"])
     training = training_of(X, outcome(time, y["event"]), tau=6)
     expected = np.cumprod([1 - (y["event"] & (time == t)).sum() / (time >= t).sum() for t in range(1, 6)])
-    np.testing.assert_allclose(SurvivalForest(leaf_scale=1e9).fit(training).profiles(X[:1])[0], expected, atol=0.003)
+    np.testing.assert_allclose(
+        learned(SurvivalForest(leaf_scale=1e9), training).profiles(X[:1])[0], expected, atol=0.003
+    )
 
 
-def test_a_table_wider_than_it_is_long_finds_a_shared_factor(training_of):
+def test_a_table_wider_than_it_is_long_finds_a_shared_factor(training_of, learned):
     factor, y = exponential(lambda X: 1.5 * X[:, 0], 120, 1)
     X = 0.3 * factor + np.random.default_rng(1).standard_normal((120, 500))
-    curves = AdditiveHazards().fit(training_of(X[:80], y[:80])).profiles(X[80:])
+    curves = learned(AdditiveHazards(), training_of(X[:80], y[:80])).profiles(X[80:])
     assert np.corrcoef(curves.mean(axis=1), factor[80:, 0])[0, 1] < -0.9
