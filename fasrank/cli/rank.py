@@ -81,7 +81,6 @@ def rank(
         show(f"Learning from {len(study.y):,} subjects", 1, 4)
         ranker = PairwiseRanker(model, backend, tau, time_limit, seed, jobs, covariates=list(study.X.columns))
         ranker.fit(study.X, study.y)
-        ranker.covariates_.types_ |= study.types  # typed columns no longer show the file's spellings
         show(f"Ordering {len(study.cohort.ids):,} subjects", 3, 4)
         notes, interrupted = list(study.notes), False
         try:

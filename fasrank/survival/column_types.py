@@ -54,7 +54,7 @@ def learn_types(
     table: RawTable, names: Iterable[Hashable], categorical: Container[Hashable] = ()
 ) -> tuple[dict[Hashable, ColumnType], dict[Hashable, Values]]:
     """Return the type and the values of each named training column, or raise one `TableError` for all that fail."""
-    learnt = _each(table, names, lambda name: learn_type(table, name, name in categorical))
+    learnt = _each(table, names, lambda name: _learn(table, name, name in categorical))
     return {name: pair[0] for name, pair in learnt.items()}, {name: pair[1] for name, pair in learnt.items()}
 
 
@@ -75,7 +75,7 @@ def typed_table(table: pd.DataFrame | np.ndarray, categorical: Container[Hashabl
     return pd.DataFrame(dict(table.items()) | values, table.index) if texts else table
 
 
-def learn_type(table: RawTable, name: Hashable, coded: bool) -> tuple[ColumnType, Values]:
+def _learn(table: RawTable, name: Hashable, coded: bool) -> tuple[ColumnType, Values]:
     """Return the type and the values of one training column. `coded` says that it holds categories."""
     column = _real_column(table, name)
     coded = coded or isinstance(column.dtype, pd.CategoricalDtype)

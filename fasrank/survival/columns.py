@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,12 @@ from scipy.sparse import issparse
 
 from fasrank.survival.errors import Cause, Problem, TableError
 
+Table: TypeAlias = pd.DataFrame | np.ndarray
+
 _SHOWN = 20  # columns that a message lists
 
 
-def as_table(X: Any) -> pd.DataFrame | np.ndarray:
+def as_table(X: Any) -> Table:
     """Return covariates as a DataFrame or, if they are bare numbers, as a two-dimensional array."""
     if isinstance(X, pd.Series):
         X = X.to_frame()
@@ -34,7 +36,7 @@ def as_table(X: Any) -> pd.DataFrame | np.ndarray:
     return array if array.dtype.kind in "biuf" else pd.DataFrame(array).infer_objects()
 
 
-def names_of(table: pd.DataFrame | np.ndarray) -> list[Hashable]:
+def names_of(table: Table) -> list[Hashable]:
     """Return the column names of a table; those of an array are its positions."""
     return table.columns.tolist() if isinstance(table, pd.DataFrame) else list(range(table.shape[1]))
 

@@ -23,11 +23,12 @@ def learn_levels(cells: Cells, coded: bool) -> tuple[pd.Categorical, dict[str, s
     """Return a training column as categories, and the level of each other spelling in it."""
     labels = _labels(cells)
     spellings = _merged(cells, labels, [], coded)
-    return _categories(cells, [spellings.get(label, label) for label in labels]), spellings
+    labels = [spellings.get(label, label) for label in labels]
+    return _categories(cells, labels, _in_order(cells, labels)), spellings
 
 
 def match_levels(cells: Cells, levels: Sequence[str], spellings: Mapping[str, str], coded: bool) -> pd.Categorical:
-    """Return a cohort's column as categories, spelt as in training. Labels that training lacked are kept."""
+    """Return a cohort's column as categories, spelt as in training. Labels that training lacked follow its levels."""
     labels, known = _labels(cells), set(levels)
     if not known.issuperset(labels):
         cells.table.notes += _notes(cells, {label: spellings[label] for label in labels if label in spellings})
@@ -36,7 +37,7 @@ def match_levels(cells: Cells, levels: Sequence[str], spellings: Mapping[str, st
         labels = [same.get(label, label) for label in labels]
         merged = _merged(cells, labels, levels, coded)
         labels = [merged.get(label, label) for label in labels]
-    return _categories(cells, labels)
+    return _categories(cells, labels, [*levels, *sorted(set(labels) - known)])
 
 
 def are_answers(levels: Sequence[str]) -> bool:
@@ -102,13 +103,17 @@ def _numbers(labels: Sequence[str]) -> dict[str, float]:
     return dict(zip(numeric, parse_numbers(numeric, ".").tolist(), strict=True)) if numeric else {}
 
 
-def _categories(cells: Cells, labels: list[str]) -> pd.Categorical:
-    """Give each row its label. The order of the levels reaches the fit, so it depends on no spelling or letter case."""
+def _in_order(cells: Cells, labels: list[str]) -> list[str]:
+    """Return the levels. Their order reaches the fit, so it depends on no spelling or letter case."""
     levels = list(dict.fromkeys(labels))
     if not isinstance(cells.column.dtype, pd.CategoricalDtype):
         levels.sort(key=lambda level: (level.casefold(), level))
         if len(numbers := _numbers(levels)) == len(levels):
             levels.sort(key=numbers.__getitem__)
+    return levels
+
+
+def _categories(cells: Cells, labels: list[str], levels: list[str]) -> pd.Categorical:
     place = {level: index for index, level in enumerate(levels)}
     codes = cells.spread(np.array([place[label] for label in labels], dtype=np.intp), -1)
     return pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object), validate=False)

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fasrank.survival.columns import as_table
 from fasrank.survival.covariates import Covariates
 from fasrank.survival.outcome import read_numbers, split_outcome
-from fasrank.survival.screening import mid_ranks, refuse_text_ids, screen
+from fasrank.survival.screening import mid_ranks, refuse_text_ids, screen_typed
 
 
 class Sample(NamedTuple):
@@ -63,17 +62,18 @@ def read_sample(
     """
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None. Use fasrank.outcome(time, event).")
-    table, covariates = as_table(X), Covariates(categorical, every_level, columns)
-    Z = covariates.fit_transform(table)
+    covariates = Covariates(categorical, every_level, columns)
+    typed = covariates.learn_types(X)
     time, event = split_outcome(y)
-    if len(Z) != len(time):
-        raise ValueError(f"X has {len(Z)} rows but y has {len(time)}. Give one outcome for each subject.")
-    if len(Z) == 1:
+    if (rows := typed.values.shape[1]) != len(time):
+        raise ValueError(f"X has {rows} rows but y has {len(time)}. Give one outcome for each subject.")
+    if rows == 1:
         raise ValueError("Got 1 sample, and a risk needs at least two subjects to compare.")
     if columns is None and screened:
-        screen(table, time, event)
-    elif columns is None and Z.shape[1] > len(covariates.report_.used):  # some column became several
-        refuse_text_ids(table, categorical)
+        screen_typed(typed, time, event)
+    elif columns is None:
+        refuse_text_ids(typed, categorical)
+    Z = covariates.learn_matrix(typed)
     if sample_weight is None:
         return Sample(Z, time, event, np.ones(len(Z))), covariates
     weight = _read_weights(sample_weight, event)

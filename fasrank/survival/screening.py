@@ -1,17 +1,16 @@
 """Refuse columns that cannot be honest covariates: a forgotten id, a row number, a copy of the outcome."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from math import lgamma, log
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from fasrank.survival.cells import RawTable
-from fasrank.survival.column_types import ColumnType, Values, as_floats, learn_type
-from fasrank.survival.columns import as_names, as_table
+from fasrank.survival.column_types import ColumnType
+from fasrank.survival.columns import as_names, as_table, names_of
 from fasrank.survival.errors import Cause, Problem, TableError
+from fasrank.survival.typed import Typed, type_training
 from fasrank.system.options import option
 
 _MIN_ROWS = 10  # in fewer, chance alone makes honest columns look like any of these
@@ -38,41 +37,34 @@ def screen(X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashab
     trusted : list of column names, optional
         Columns that the user asked for, which are not examined.
     """
-    table = as_table(X)
-    if len(table) < _MIN_ROWS:
+    table, listed = as_table(X), set(as_names(trusted))
+    screen_typed(type_training(table, [name for name in names_of(table) if name not in listed]), time, event)
+
+
+def screen_typed(typed: Typed, time: np.ndarray, event: np.ndarray) -> None:
+    """Screen columns that already have their types."""
+    if len(time) < _MIN_ROWS:
         return
     advice = f"Drop it or, if it is a real covariate, list it in {option('covariates')}."
     problems = [
         Problem(found[0], name, f"Column {name!r} {found[1]}.", advice)
-        for name, typed, values in _typed_columns(table, trusted)
-        if (found := _suspicion(str(name), typed, as_floats(values), time, event))
+        for (name, column), values in zip(typed.types.items(), typed.values, strict=True)
+        if (found := _suspicion(str(name), column, values, time, event))
     ]
     if problems:
         raise SuspectColumn(*problems)
 
 
-def refuse_text_ids(X: Any, trusted: Iterable[Hashable] | None = None) -> None:
+def refuse_text_ids(typed: Typed, trusted: Iterable[Hashable] | None = None) -> None:
     """Raise `SuspectColumn` for columns of text ids, which a fitted model would keep as the names of its levels."""
-    advice = f"Drop it or, if it is a covariate, list it in {option('categorical')}."
+    advice, listed = f"Drop it or, if it is a covariate, list it in {option('categorical')}.", as_names(trusted)
     problems = [
         Problem(Cause.ID, name, f"Column {name!r} {_TEXT_ID}.", advice)
-        for name, typed, values in _typed_columns(as_table(X), trusted)
-        if typed.levels and _names_rows(as_floats(values), len(typed.levels))
+        for position, ((name, column), values) in enumerate(zip(typed.types.items(), typed.values, strict=True))
+        if column.levels and name not in listed and position not in listed and _names_rows(values, len(column.levels))
     ]
     if problems:
         raise SuspectColumn(*problems)
-
-
-def _typed_columns(
-    table: pd.DataFrame | np.ndarray, trusted: Iterable[Hashable] | None
-) -> Iterator[tuple[Hashable, ColumnType, Values]]:
-    untyped, listed = RawTable(pd.DataFrame(table)), set(as_names(trusted))
-    for name in untyped.frame.columns:
-        if name not in listed:
-            try:
-                yield name, *learn_type(untyped, name, coded=False)
-            except TableError:  # fitting refuses such a column, unless the user has said that it holds categories
-                yield name, *learn_type(untyped, name, coded=True)
 
 
 def _suspicion(
