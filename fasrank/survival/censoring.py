@@ -45,7 +45,8 @@ class CensoringCurve:
         censored = np.bincount(group, weight * ~np.asarray(event, dtype=bool), len(distinct))
         steps = censored > 0
         self.times = distinct[steps]
-        self.hazard = censoring_hazard(leaving, censored)[steps]
+        leaving_later = np.append(np.cumsum(leaving[:0:-1])[::-1], 0.0)
+        self.hazard = censored[steps] / (censored + leaving_later)[steps]
         self._levels = np.concatenate(([1.0], np.cumprod(1 - self.hazard)))
         followed = distinct[leaving > 0]
         self._last_time = float(followed[-1]) if len(followed) else 0.0
@@ -94,10 +95,3 @@ def horizon(time: np.ndarray, event: np.ndarray, tau: float | None = None, weigh
             f"Leave {option('tau')} out, or give a time after the first event, at {first:g}."
         )
     return float(tau)
-
-
-def censoring_hazard(leaving: np.ndarray, censored: np.ndarray) -> NDArray[np.float64]:
-    """Return the hazard of censoring at each distinct time, from how many leave then and how many are censored."""
-    at_risk = censored.astype(np.float64)
-    at_risk[:-1] += np.cumsum(leaving[:0:-1])[::-1]
-    return np.divide(censored, at_risk, out=np.zeros(len(at_risk)), where=at_risk > 0)
