@@ -5,25 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fasrank.ordering.exact.paths import NODE, short_cycles
 from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows
+from fasrank.ordering.exact.short_cycles import CycleSearch
 from fasrank.ordering.heuristics.greedy import greedy_order
 from fasrank.ordering.problem.acyclic import keep_acyclic
 from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.graph import group, keys_of, positions
+from fasrank.ordering.problem.search import Packing
 
 
 @dataclass(frozen=True)
 class CycleTuning:
     """The tuned numbers of the search for cycles, and of rounding on a sparse graph."""
 
-    hop: float = 1e-6  # the most that an arc adds to a path's length, so that ties go to short paths
+    hop: float = 0.01  # of the tolerance: the most that an arc adds to a path's length, so that ties go to short paths
     spare_discount: int = 4  # divides that, for each typical weight that the arc has to spare: its cycle can gain more
-    first_reach: int = 256  # nodes that one search may settle, since most violated cycles are short
-    reach_growth: int = 4  # once twice as many searches are cut short as find a cycle
     search_work: int = 100  # for each arc, after which the cycles found so far are enough for a round,
     fewest_arcs: int = 500_000  # with a smaller graph counted as this many, so that it is searched whole
-    step_work: int = 20  # what one step of a search costs
+    step_work: int = 4  # what one step of a search costs
 
     sure_weight: int = 64  # in the greedy start of a rounding, of an arc with x = 0; it needs whole weights
     even_weight: int = 4  # of one with x near 1/2, which is barely worth keeping forward
@@ -35,10 +34,7 @@ TUNING = CycleTuning()
 
 
 class Cycles:
-    """Finds violated cycles by shortest paths, with items numbered by a good order.
-
-    A cycle is looked for from its first item only, so searches start at the heads of backward arcs and never go back.
-    """
+    """Finds violated cycles by shortest paths, with items numbered by a good order."""
 
     patience = 5  # rounds for which a row with no dual is kept: cycles are dear to find again
 
@@ -51,36 +47,34 @@ class Cycles:
         relaxation.add_columns(self._tail, self._head, weight)
         backward = np.flatnonzero(self._tail > self._head)
         self.typical = float(weight[backward].mean())
-        self._back = group(self.n, self._head[backward], self._tail[backward], backward)
-        self._reach, self._source = TUNING.first_reach, 0
+        self._search = CycleSearch(self._graph)
+
+    def start_from(self, packing: Packing) -> None:
+        """Give the relaxation, which has no rows yet, the cycles of a packing in whole weights and their values."""
+        lp, start = self.relaxation, packing.start
+        tail = positions(self.items)[packing.nodes]
+        head = np.roll(tail, -1)
+        head[start[1:] - 1] = tail[start[:-1]]
+        keys = self._tail.astype(np.int64) * self.n + self._head
+        by_key, entries = keys.argsort(kind="stable"), np.ones(len(tail), ENTRY)
+        entries["column"] = by_key[keys[by_key].searchsorted(tail * self.n + head)]
+        count = len(packing.values)
+        if lp.add_rows(Rows(start, np.ones(count, np.int64), entries)) == count:  # unless two hashes collide
+            lp.rows["dual"] = packing.values << lp.shift
+        lp.evaluate()
 
     def violated(self, tolerance: float, expired: Callable[[], bool]) -> Rows:
-        """Return, for each backward arc, the shortest cycle that it closes, if the point violates it."""
+        """Return, for each backward arc, a short cycle that it closes, if the point violates one."""
         lp = self.relaxation
         spare = np.maximum(lp.columns["reduced"], 0) / (self.typical * 2.0**lp.shift)
-        length = lp.columns["x"] + TUNING.hop / (1 + TUNING.spare_discount * spare)
-        n_backward = len(self._back[1])
-        nodes = np.zeros(self.n, NODE)
-        heap = np.empty(len(length) + 2), np.empty(len(length) + 2, np.int32)
-        start, entries = np.zeros(n_backward + 1, np.int64), np.empty(4 * len(length) + 32 * n_backward, ENTRY)
-        first, most = self._source, lp.work + TUNING.search_work * max(len(length), TUNING.fewest_arcs)
-        count = cut_short = 0
-        for source, end in ((first, self.n), (0, first)):
-            while source < end:
-                source, count, stopped, work = short_cycles(
-                    self._start, self._tail, self._head, length, *self._back, 1 - tolerance, self._reach,
-                    nodes, *heap, start, entries, source, end, count,
-                )  # fmt: skip
-                cut_short += stopped
-                lp.work += TUNING.step_work * work
-                if expired() or (count and lp.work > most):
-                    self._source = source  # the next call goes on from here
-                    return Rows(start[: count + 1], np.ones(count, np.int64), entries[: start[count]])
-        if cut_short > 2 * count:
-            self._reach *= TUNING.reach_growth
-            if count == 0:
-                return self.violated(tolerance, expired)
-        return Rows(start[: count + 1], np.ones(count, np.int64), entries[: start[count]])
+        length = lp.columns["x"] + TUNING.hop * tolerance / (1 + TUNING.spare_discount * spare)
+        most = lp.work + TUNING.search_work * max(len(length), TUNING.fewest_arcs)
+
+        def stop(steps: int, count: int) -> bool:
+            lp.work += TUNING.step_work * steps
+            return expired() or (count > 0 and lp.work > most)
+
+        return self._search.run(length, 1 - tolerance, stop)
 
     def rounded(self, expired: Callable[[], bool]) -> np.ndarray:
         """Return an order that keeps arcs forward as far as it can, those with the least x first."""

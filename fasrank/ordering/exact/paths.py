@@ -1,85 +1,15 @@
-"""The two shortest-path searches that find violated rows, and the heap that they share."""
+"""The shortest-path search that finds the rows behind a cut, and its heap."""
 
 from typing import Any
 
 import numpy as np
 from numba import njit
 
-NODE = np.dtype([("distance", "f8"), ("via", "i4"), ("seen", "i4"), ("closes", "i4"), ("closing", "i4")])
 _STATE = np.dtype([("distance", "f8"), ("via", "i4"), ("seen", "i4"), ("before", "i4"), ("used", "i4")])
 
 _SLICE = 2_000_000  # arcs followed in one call
 _LINK = 0.003  # the least length of a link, so that short walks are preferred
 _LONGEST_WALK = 100
-
-
-@njit(cache=True, nogil=True)
-def short_cycles(
-    out_start: np.ndarray,
-    tail: np.ndarray,
-    head: np.ndarray,
-    length: np.ndarray,
-    back_start: np.ndarray,
-    back_tail: np.ndarray,
-    back_arc: np.ndarray,
-    longest: float,
-    reach: int,
-    nodes: np.ndarray,
-    keys: np.ndarray,
-    waiting: np.ndarray,
-    start: np.ndarray,
-    entries: np.ndarray,
-    first: int,
-    last: int,
-    count: int,
-) -> tuple[int, int, int, int]:
-    """Run Dijkstra's search from each node in ``range(first, last)``, and append cycles shorter than ``longest``.
-
-    Return the next node, the count of cycles, the searches that ran out of ``reach``, and the arcs followed.
-    ``seen`` and ``closes`` hold the source plus 1, so that nothing needs clearing between searches.
-    """
-    work = stopped = 0
-    for source in range(first, last):
-        if work > _SLICE:
-            return source, count, stopped, work
-        work += 1
-        stamp, wanted, radius = source + 1, 0, 0.0
-        for k in range(back_start[source], back_start[source + 1]):
-            room = longest - length[back_arc[k]]
-            if room > 0:
-                nodes[back_tail[k]].closes, nodes[back_tail[k]].closing = stamp, back_arc[k]
-                wanted += 1
-                radius = room if room > radius else radius
-        keys[1], waiting[1], size, settled = 0.0, source, np.int64(1), 0
-        nodes[source].distance = 0.0
-        while size and wanted:
-            distance, u = keys[1], waiting[1]
-            size = _pop(keys, waiting, size)
-            if distance > nodes[u].distance:
-                continue
-            if nodes[u].closes == stamp:
-                wanted -= 1
-                arc, end = nodes[u].closing, start[count]
-                if distance + length[arc] < longest and end + len(nodes) <= len(entries):
-                    hops, v = 1, u
-                    while v != source:
-                        hops, v = hops + 1, tail[nodes[v].via]
-                    for k in range(end + hops - 1, end - 1, -1):
-                        entries[k].column, entries[k].coef = arc, 1
-                        arc = nodes[tail[arc]].via
-                    count += 1
-                    start[count] = end + hops
-            settled += 1
-            if settled > reach:
-                stopped += 1
-                break
-            work += out_start[u + 1] - out_start[u]
-            for arc in range(out_start[u], out_start[u + 1]):
-                node, further = nodes[head[arc]], distance + length[arc]
-                if head[arc] > source and further < radius and (node.seen != stamp or further < node.distance):
-                    node.seen, node.distance, node.via = stamp, further, arc
-                    size = _push(keys, waiting, size, further, head[arc])
-    return last, count, stopped, work
 
 
 def odd_walks(

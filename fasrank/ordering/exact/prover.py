@@ -87,6 +87,7 @@ class Prover:
         self._next_anneal = 2 * work
 
     def _prove(self) -> Generator[None, None, None]:
+        yield from self.rounds.pack()
         if self.search.options.get("certificate"):
             yield from self._certify()
         bound, cost = 0, None
@@ -125,8 +126,9 @@ class Prover:
     def _certify(self) -> Iterator[None]:
         """Solve the relaxation with no fixing or cuts, keeping the best duals as a packing of cycles."""
         search, lp = self.search, self.lp
+        packed = search.bound << lp.shift if search.packing else 0
         for trail in self.rounds.run(self._pace, _has_wavered, self._expired):
-            if (best := trail[-1]) > max([0, *trail[-2:-1]]):
+            if (best := trail[-1]) > max([packed, *trail[-2:-1]]):
                 search.packing = lp.packing(self.rounds.finder.items)
             self._publish(best)
             if len(trail) % TUNING.rounding_rounds == 0 and self._closes_after_rounding(best):

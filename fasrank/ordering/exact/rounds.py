@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from fasrank.ordering.exact import greedy_packing
 from fasrank.ordering.exact.ascent import Ascent
 from fasrank.ordering.exact.cycles import Cycles
 from fasrank.ordering.exact.relaxation import Relaxation
@@ -50,6 +51,22 @@ class Rounds:
     @cached_property
     def ascent(self) -> Ascent:
         return Ascent(self.lp, self.finder.typical)
+
+    def pack(self) -> Iterator[None]:
+        """On a large sparse graph, start the duals from a greedy packing. Its bound is given out after each slice."""
+        search, component = self.search, self.search.component
+        if isinstance(component, Dense) or component.n_arcs < greedy_packing.TUNING.fewest_arcs:
+            return
+        greedy = greedy_packing.GreedyPacking(component)
+        for work in greedy.grow():
+            self.lp.work += work
+            if search.options.get("certificate") and greedy.total > search.bound:
+                search.packing = greedy.packing()
+            search.raise_bound(greedy.total)
+            yield
+        assert isinstance(self.finder, Cycles)
+        self.finder.start_from(greedy.packing())
+        yield
 
     def run(self, pace: Pace, average: Callable[[list[int]], bool], expired: Callable[[], bool]) -> Iterator[list[int]]:
         """Run rounds until the caller stops. After each, yield the trail: the best bound as of every round so far.

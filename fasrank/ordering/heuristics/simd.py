@@ -1,4 +1,4 @@
-"""The two inner loops of annealing in explicit SIMD, a cache hint, and random numbers for kernels.
+"""The inner loops of annealing and of shortest paths in explicit SIMD, a cache hint, and random numbers for kernels.
 
 Numba's own vectoriser leaves such a loop up to ten times slower. The vectors here are LLVM's portable ones, so any
 processor runs them. Each function's Python body is its specification, and what runs without the compiler; kernels get
@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 VECTOR_LENGTH = 16  # arrays are contiguous, and padded to a multiple of this
+SOURCES = 16  # whose distances to one node fill a cache line
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
@@ -38,6 +39,17 @@ def choose_gap(keys: np.ndarray, margins: np.ndarray, size: int, candidates: int
     The arrays are int32, and only the first ``size`` keys and margins count.
     """
     return int(((keys[:size] <= keys[:candidates, None]) @ margins[:size] + noise[:candidates]).argmin())
+
+
+def shorten(distance: np.ndarray, tail: int, head: int, length: int) -> bool:
+    """Lower row ``head`` of ``distance`` to row ``tail`` plus ``length`` where that is less; say whether it changed.
+
+    ``distance`` is int32, with ``SOURCES`` columns.
+    """
+    further = distance[tail] + length
+    changed = bool((further < distance[head]).any())
+    distance[head] = np.minimum(distance[head], further)
+    return changed
 
 
 @njit(cache=True, nogil=True)
@@ -146,6 +158,23 @@ def _choose_gap(_: Any, keys: Any, margins: Any, size: Any, candidates: Any, noi
 
 
 @intrinsic
+def _shorten(_: Any, distance: Any, tail: Any, head: Any, length: Any) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        distance, tail, head, length = _unpack(context, builder, signature, arguments)
+        simd, changed = _Vectors(builder, 32), None
+        for lane in range(0, SOURCES, simd.length):
+            source, target = (builder.add(builder.mul(node, _I64(SOURCES)), _I64(lane)) for node in (tail, head))
+            old, new = simd.load(distance, target), builder.add(simd.load(distance, source), simd.broadcast(length))
+            less = builder.icmp_signed("<", new, old)
+            simd.store(builder.select(less, new, old), distance, target)
+            changed = less if changed is None else builder.or_(changed, less)
+        bits = ir.IntType(simd.length)
+        return builder.icmp_unsigned("!=", builder.bitcast(changed, bits), bits(0))
+
+    return types.boolean(distance, types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
         array, index = _unpack(context, builder, signature, arguments)
@@ -165,6 +194,11 @@ def _compiled_update_and_choose(change, stamp, since, row, sign, noise):  # type
 @overload(choose_gap, inline="always")
 def _compiled_choose_gap(keys, margins, size, candidates, noise):  # type: ignore[no-untyped-def]
     return lambda keys, margins, size, candidates, noise: _choose_gap(keys, margins, size, candidates, noise)
+
+
+@overload(shorten, inline="always")
+def _compiled_shorten(distance, tail, head, length):  # type: ignore[no-untyped-def]
+    return lambda distance, tail, head, length: _shorten(distance, tail, head, length)
 
 
 @overload(prefetch, inline="always")

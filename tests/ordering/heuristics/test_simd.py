@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from fasrank.ordering.heuristics.simd import choose_gap, draw, update_and_choose
+from fasrank.ordering.heuristics.simd import SOURCES, choose_gap, draw, shorten, update_and_choose
 
 
 @njit
@@ -13,6 +13,11 @@ def compiled_update(change, stamp, since, row, sign, noise):
 @njit
 def compiled_gap(keys, margins, size, candidates, noise):
     return choose_gap(keys, margins, size, candidates, noise)
+
+
+@njit
+def compiled_shorten(distance, tail, head, length):
+    return shorten(distance, tail, head, length)
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.int32])
@@ -38,6 +43,15 @@ def test_the_generated_choice_of_gap_matches_its_specification():
         for candidates in (size, (size + 1) // 2):
             arguments = keys, margins, size, candidates, noise
             assert compiled_gap(*arguments) == choose_gap(*arguments)
+
+
+def test_the_generated_shortening_matches_its_specification():
+    rng = np.random.default_rng(2)
+    for length in range(0, 100, 2):
+        distance = rng.integers(100, size=(3, SOURCES)).astype(np.int32)
+        expected = distance.copy()
+        assert compiled_shorten(distance, 2, 1, length) == shorten(expected, 2, 1, length)
+        assert np.array_equal(distance, expected)
 
 
 def test_draws_are_uniform():
