@@ -23,7 +23,7 @@ class SurvivalEstimator(BaseEstimator):
     """
 
     def score(self, X: Any, y: Any) -> float:
-        """Measure how well a cohort is ordered, as `fasrank.metrics.scorer` does.
+        """Measure how well a cohort is ordered.
 
         Parameters
         ----------
@@ -33,11 +33,11 @@ class SurvivalEstimator(BaseEstimator):
         Returns
         -------
         float
-            Uno's C-index up to the automatic horizon of `y`.
+            Uno's C-index up to the estimator's ``tau`` or, if it was given none, the automatic horizon of `y`.
         """
-        from fasrank.metrics import scorer  # a fit alone does not pay for loading Numba
+        from fasrank.metrics import Scorer  # a fit alone does not pay for loading Numba
 
-        return scorer(self, X, y)
+        return Scorer(tau=getattr(self, "tau", None) or "auto")(self, X, y)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,12 +1,23 @@
-"""``fasrank evaluate``: the C-index of a risk column."""
+"""``fasrank evaluate``: the discrimination of risks, and the calibration of probabilities."""
 
+import math
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from fasrank.cli.cohort_options import Decimal, Event, EventValue, Sheet, Time, print_summary
+
+_LABELS = {
+    "harrell": "Harrell's C",
+    "uno": "Uno's C",
+    "auc": "AUC",
+    "brier": "Brier score",
+    "slope": "Calibration slope",
+    "observed_over_expected": "Observed/expected",
+}
 
 
 def evaluate(
@@ -14,8 +25,15 @@ def evaluate(
     time: Time,
     event: Event,
     risk: Annotated[
-        list[str], Option("--risk", metavar="COL,...", help="Risks, higher for an earlier event. Several are compared.")
-    ],
+        list[str] | None,
+        Option("--risk", metavar="COL,...", help="Risks, higher for an earlier event. Several are compared."),
+    ] = None,
+    probability: Annotated[
+        list[str] | None, Option(metavar="COL,...", help="Chances of the event by the time in --at, from 0 to 1.")
+    ] = None,
+    at: Annotated[
+        float | None, Option(metavar="TIME", help="The time for the AUC, the Brier score and calibration.")
+    ] = None,
     outcomes: Annotated[
         Path | None, Option(metavar="FILE", help="The table with the time and the event, if that is another one.")
     ] = None,
@@ -33,33 +51,64 @@ def evaluate(
     outcomes_sheet: Annotated[str | None, Option(metavar="NAME", help="The Excel sheet of --outcomes.")] = None,
     decimal: Decimal = None,
 ) -> None:
-    """Give the C-index of a risk column, with its interval.
+    """Score columns of risks or probabilities against outcomes, with intervals.
 
-    Prints Harrell's and Uno's C. Each further risk column is tested against the first.
+    Prints Harrell's and Uno's C, with --at the AUC, and for probabilities the Brier score and calibration. Each further
+    column is tested against the first.
     """
     from fasrank import metrics
     from fasrank.cli.cohort_summary import describe_outcome
     from fasrank.io.tables import read_scores
 
     read = partial(read_scores, time=time, event=event, event_value=event_value, decimal=decimal)
-    y, coding, risks, notes = read(
-        table, risks=risk, outcomes=outcomes, id=id, sheet=sheet, outcomes_sheet=outcomes_sheet
+    y, coding, risks, chances, notes = read(
+        table,
+        risks=risk or (),
+        probabilities=probability or (),
+        outcomes=outcomes,
+        id=id,
+        sheet=sheet,
+        outcomes_sheet=outcomes_sheet,
     )
-    training = train and read(train).y
-    scores = metrics.evaluate(y, risks, tau, training, convention)
-
+    training = None
+    if train:
+        censoring = read(train)
+        training, notes = censoring.y, notes + censoring.notes
+    scores = metrics.evaluate(y, risks, tau, training, convention, chances, at)
     if json:
         print(scores.to_json(orient="records", double_precision=15))
     else:
-        width = max(map(len, risks))
-        for row in scores.to_dict("records"):
-            label = f"{row['method'].title()}'s C"
-            line = f"{label:<11} of {row['risk']:<{width}}  {row['estimate']:.4f}"
-            line += f" (95% interval {row['low']:.4f} to {row['high']:.4f})"
-            if row["risk"] != (first := next(iter(risks))):
-                line += f"  {row['difference']:+.4f} against {first}, p = {row['p_value']:.2g}"
-            print(line)
-    horizon = "none; --tau sets one, which steadies Uno's C" if tau is None else f"{tau:g}"
-    backwards = scores.loc[scores["high"] < 0.5, "risk"].unique()
+        print(*_lines([row.dropna().to_dict() for _, row in scores.iterrows()]), sep="\n")
+
+    facts = {
+        "Subjects": describe_outcome(y, coding),
+        "Horizon": "none; --tau sets one, which steadies Uno's C" if tau is None else f"{tau:g}",
+    }
+    if at is not None:
+        facts["Time"] = f"{at:g}, for all but the C-index"
+    backwards = scores.loc[scores["method"].isin(["harrell", "uno"]) & (scores["high"] < 0.5), "risk"].unique()
     notes += [f"{name!r} ranks worse than chance. A higher risk must mean an earlier event." for name in backwards]
-    print_summary({"Subjects": describe_outcome(y, coding), "Horizon": horizon}, notes)
+    print_summary(facts, notes)
+
+
+def _lines(rows: list[dict[str, Any]]) -> Iterator[str]:
+    """Yield a line for each measure, and then the calibration curves."""
+    label_width = max(len(_LABELS[row["method"]]) for row in rows)
+    name_width = max(len(row["risk"]) for row in rows)
+    first: dict[str, str] = {}
+    for row in rows:
+        reference = first.setdefault(row["method"], row["risk"])
+        line = f"{_LABELS[row['method']]:<{label_width}} of {row['risk']:<{name_width}}  {_figure(row, 'estimate')}"
+        if "difference" in row:
+            line += f"  {row['difference']:+.4f} against {reference}, p = {row['p_value']:.2g}"
+        yield line
+    for row in (row for row in rows if "curve" in row):
+        yield f"\nCalibration curve of {row['risk']}\nSubjects  Predicted  Observed"
+        for point in row["curve"]:
+            yield f"{point['subjects']:>8,}  {point['predicted']:<9.4f}  {_figure(point, 'observed')}"
+
+
+def _figure(row: dict[str, Any], name: str) -> str:
+    if not math.isfinite(row.get(name, math.nan)):
+        return "undefined"
+    return f"{row[name]:.4f} (95% interval {row['low']:.4f} to {row['high']:.4f})"

@@ -13,8 +13,8 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from fasrank.metrics import risk_of
+from fasrank.metrics.inputs import read_risks
 from fasrank.survival.errors import TableWarning
-from fasrank.survival.outcome import read_numbers
 from fasrank.system.threads import map_in_threads
 from fasrank.system.worker import WorkerError, WorkerPool
 
@@ -44,7 +44,7 @@ def fit_fold(task: FoldTask) -> FoldFit | _FoldFailure:
     try:
         with warnings.catch_warnings(action="ignore", category=TableWarning):  # a fold is no cohort of the user's
             fitted = clone(task.estimator).fit(rows[training], task.y[training])
-            risk = read_numbers(np.asarray(risk_of(fitted, rows[task.held_out])), "risk")
+            risk = read_risks(np.asarray(risk_of(fitted, rows[task.held_out])))
     except Exception as error:  # one method's failure is a row of the table, and must not cost the others theirs
         return _FoldFailure(str(error) or type(error).__name__)
     return FoldFit(risk, perf_counter() - began)

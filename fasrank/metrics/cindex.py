@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fasrank.metrics.counting import mass_below, risk_ranks, time_order
-from fasrank.metrics.estimates import Share
-from fasrank.survival.censoring import CensoringCurve, NoComparablePair
-from fasrank.survival.outcome import read_numbers, split_outcome
+from fasrank.metrics.estimates import Share, with_interval
+from fasrank.metrics.inputs import CONVENTIONS, require_choice, with_risks
+from fasrank.metrics.status import censoring_curve, followed_at_events, still_followed
+from fasrank.survival.censoring import NoComparablePair
 from fasrank.system.options import option
 
 METHODS = ("uno", "harrell")
-CONVENTIONS = ("default", "sksurv", "r")
-_SKSURV_RISK_TOLERANCE = 1e-8
 _R_TIME_TOLERANCE = math.sqrt(np.finfo(np.float64).eps)
 
 
@@ -41,9 +40,8 @@ class Concordance(Share):
     n_pairs: int
 
     def __str__(self) -> str:
-        low, high = self.interval()
         horizon = "" if self.tau is None else f" up to time {self.tau:g}"
-        return f"{self.method.title()}'s C{horizon}: {self.estimate:.3f} (95% interval {low:.3f} to {high:.3f})"
+        return f"{self.method.title()}'s C{horizon}: {with_interval(self)}"
 
 
 def concordance(
@@ -64,7 +62,7 @@ def concordance(
     y : structured array of shape (n,)
         From `fasrank.outcome`.
     risk : array-like of shape (n,)
-        Higher means an earlier event.
+        Higher means an earlier event. It may be infinite.
     method : {"uno", "harrell"}
         Uno's weights each pair by 1/G(t−)², so that it does not depend on how subjects were censored.
     tau : float, optional
@@ -86,15 +84,11 @@ def concordance(
     >>> concordance(outcome([1, 2, 3], [1, 1, 0]), [5, 1, 2], method="harrell").estimate
     0.6666666666666666
     """
-    for name, value, known in (("method", method, METHODS), ("convention", convention, CONVENTIONS)):
-        if value not in known:
-            raise ValueError(f"Unknown {option(name, value)}. Choose one of: {', '.join(known)}.")
+    require_choice("method", method, METHODS)
+    require_choice("convention", convention, CONVENTIONS)
     if tau is not None and not tau > 0:
         raise ValueError(f"The horizon must be a positive time, got {option('tau', tau)}.")
-    time, event = split_outcome(y)
-    risks = read_numbers(risk, "risk")
-    if len(risks) != len(time):
-        raise ValueError(f"Got {len(risks)} risks for {len(time)} subjects. Give one risk for each subject.")
+    time, event, risks = with_risks(y, risk)
     if convention == "r":
         time = _merge_close_times(time)
 
@@ -113,14 +107,11 @@ def concordance(
     if method == "harrell":
         weight = counted.astype(np.float64)
     elif train is None and convention != "sksurv":
-        # With events first at each time, G(t−) is a running product over single subjects, and needs no second sort.
-        weight = np.ones(len(time))
-        np.cumprod(1 - ~event[:-1] / np.arange(len(time), 1.0, -1), out=weight[1:])
-        np.divide(counted, np.square(weight, out=weight), out=weight)
+        weight = counted / np.square(still_followed(event[:-1], len(time)))
     else:
         weight = _weights_from_curve(time[order], event, counted, train, convention)
 
-    ranks = risk_ranks(risks[order], _SKSURV_RISK_TOLERANCE if convention == "sksurv" else 0.0)
+    ranks = risk_ranks(risks[order], convention)
     concordant = mass_below(edges, ranks, np.ones(len(time)), counted, later=True)
     estimate = float((weight * concordant).sum() / (weight * partners).sum())
     influence = partial(_influence, estimate, order, edges, ranks, weight, concordant, partners)
@@ -132,8 +123,7 @@ def _weights_from_curve(
     time: np.ndarray, event: np.ndarray, counted: np.ndarray, train: Any, convention: str
 ) -> np.ndarray:
     """Return 1/G² for each counted event and 0 for everyone else. The arrays are in time order."""
-    curve = CensoringCurve(*((time, event) if train is None else split_outcome(train, need_events=False)))
-    followed = curve.at(time) if convention == "sksurv" else curve.before(time)
+    followed = followed_at_events(censoring_curve(time, event, train), time, convention)
     if (lost := counted & (followed == 0)).any():
         raise ValueError(
             f"The censoring curve is 0 at time {time[lost][0]:g}, so Uno's weight for that event is infinite. "

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 from fasrank.metrics.sorting import sort_floats
 
+_SKSURV_TOLERANCE = 1e-8  # scikit-survival ties risks that are this close
+
 
 def time_order(time: np.ndarray, event: np.ndarray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Order subjects by time, events first, and return the edges of the runs that share a time and status.
@@ -16,14 +18,14 @@ def time_order(time: np.ndarray, event: np.ndarray) -> tuple[NDArray[np.int64], 
     return order, np.flatnonzero(np.append(starts, True))
 
 
-def risk_ranks(risk: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def risk_ranks(risk: np.ndarray, convention: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each risk's rank among the distinct risks, and the lowest and the highest rank that tie with it."""
     order, starts = sort_floats(risk, np.zeros(len(risk), dtype=bool))
     rank = np.empty(len(risk), dtype=np.int32)
     rank[order] = np.cumsum(starts, dtype=np.int32) - 1
-    if not tolerance:
+    if convention != "sksurv":
         return rank, rank, rank
-    lowest = _lowest_tied(risk[order[starts]], tolerance)
+    lowest = _lowest_tied(risk[order[starts]], _SKSURV_TOLERANCE)
     highest = np.searchsorted(lowest, np.arange(len(lowest)), side="right").astype(np.int32) - 1
     return rank, lowest[rank], highest[rank]
 

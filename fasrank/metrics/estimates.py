@@ -13,8 +13,8 @@ _ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
-class Difference:
-    """One figure less another on the same subjects, with the standard error of that difference.
+class Estimate:
+    """A figure with its standard error.
 
     Attributes
     ----------
@@ -24,15 +24,8 @@ class Difference:
     estimate: float
     standard_error: float
 
-    @property
-    def p_value(self) -> float:
-        """The two-sided p-value for no difference."""
-        if self.standard_error == 0:
-            return 1.0 if self.estimate == 0 else 0.0
-        return math.erfc(abs(self.estimate) / self.standard_error / math.sqrt(2))
-
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Return a normal confidence interval.
+        """Return a confidence interval.
 
         Parameters
         ----------
@@ -45,6 +38,35 @@ class Difference:
         """
         reach = _normal_quantile(level) * self.standard_error
         return self.estimate - reach, self.estimate + reach
+
+    def __float__(self) -> float:
+        return self.estimate
+
+
+@dataclass(frozen=True)
+class Ratio(Estimate):
+    """A positive figure, whose interval is built on the log scale."""
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        factor = math.exp(_normal_quantile(level) * self.standard_error / self.estimate)
+        return self.estimate / factor, self.estimate * factor
+
+
+@dataclass(frozen=True)
+class Difference(Estimate):
+    """One figure less another on the same subjects, with the standard error of that difference.
+
+    Attributes
+    ----------
+    estimate, standard_error : float
+    """
+
+    @property
+    def p_value(self) -> float:
+        """The two-sided p-value for no difference."""
+        if self.standard_error == 0:
+            return 1.0 if self.estimate == 0 else 0.0
+        return math.erfc(abs(self.estimate) / self.standard_error / math.sqrt(2))
 
     def __str__(self) -> str:
         low, high = self.interval()
@@ -104,7 +126,15 @@ class Share:
         return self.estimate
 
 
-def interval_columns(score: Share) -> dict[str, float]:
+def with_interval(score: Share | Estimate, digits: int = 3) -> str:
+    """Return a figure and its 95% interval in words."""
+    if not math.isfinite(score.estimate):
+        return "undefined"
+    low, high = score.interval()
+    return f"{score.estimate:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
+
+
+def interval_columns(score: Share | Estimate) -> dict[str, float]:
     """Return a score's uncertainty as the columns of a table."""
     low, high = score.interval()
     return {"standard_error": score.standard_error, "low": low, "high": high}

@@ -1,12 +1,15 @@
 """Score several risks of the same subjects, and test them against each other."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from fasrank.metrics.cindex import concordance
-from fasrank.metrics.estimates import Difference, difference_columns, interval_columns
+from fasrank.metrics.at_time import auc, brier
+from fasrank.metrics.cindex import Concordance, concordance
+from fasrank.metrics.estimates import Difference, Share, difference_columns, interval_columns
+from fasrank.metrics.reliability import calibration
+from fasrank.system.options import option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,35 +39,70 @@ def paired_test(y: Any, risk: ArrayLike, other: ArrayLike, **options: Any) -> Di
 
 def evaluate(
     y: Any,
-    risks: Mapping[str, ArrayLike] | ArrayLike,
+    risks: Mapping[str, ArrayLike] | ArrayLike | None = None,
     tau: float | None = None,
     train: Any = None,
     convention: str = "default",
+    probabilities: Mapping[str, ArrayLike] | ArrayLike | None = None,
+    at: float | None = None,
 ) -> "pd.DataFrame":
-    """Return Harrell's and Uno's C of each risk, and a paired test of each later risk against the first.
+    """Return every measure of each prediction, and a paired test of each later one against the first.
 
     Parameters
     ----------
     y : structured array of shape (n,)
     risks : dict, DataFrame or array of shape (n,)
-        Risk scores by name, or a single one.
+        Risk scores by name, or a single one. Each gets Harrell's and Uno's C, and with `at` the AUC.
     tau, train, convention
         As in `concordance`.
+    probabilities : dict, DataFrame or array of shape (n,), optional
+        Chances of the event by `at`. They are scored as risks, and also get the Brier score and calibration.
+    at : float, optional
+        The time for the AUC and the probabilities.
 
     Returns
     -------
     DataFrame
         One row for each ``risk`` and ``method``, with the ``estimate``, its ``standard_error`` and 95% interval
-        (``low``, ``high``), the number of ``pairs``, and the ``difference`` with its interval and ``p_value``.
+        (``low``, ``high``), a C-index's ``pairs``, and the ``difference`` with its interval and ``p_value``. The
+        methods are "harrell", "uno", "auc", "brier", "slope" (with the calibration ``curve``) and
+        "observed_over_expected".
     """
     import pandas as pd  # concordance alone does without it
 
-    named = risks if isinstance(risks, Mapping | pd.DataFrame) else {getattr(risks, "name", None) or "risk": risks}
-    rows = []
+    chances = _by_name(probabilities, "probability")
+    named = _by_name(risks, "risk") | chances
+    if not named:
+        raise ValueError(f"There is nothing to score. Give {option('risk')} or {option('probability')}.")
+    if chances and at is None:
+        raise ValueError(f"A probability is of the event by some time. Give that time with {option('at', 'TIME')}.")
+    rows: list[dict[str, Any]] = []
     for method in ("harrell", "uno"):
-        scores = {name: concordance(y, risk, method, tau, train, convention) for name, risk in named.items()}
-        first = next(iter(scores.values()))
-        for name, score in scores.items():
-            row = {"risk": name, "method": method, "estimate": score.estimate, **interval_columns(score)}
-            rows.append(row | {"pairs": score.n_pairs} | ({} if score is first else difference_columns(score - first)))
+        rows += _rows(method, {name: concordance(y, r, method, tau, train, convention) for name, r in named.items()})
+    if at is not None:
+        rows += _rows("auc", {name: auc(y, risk, at, train, convention) for name, risk in named.items()})
+        rows += _rows("brier", {name: brier(y, chance, at, train, convention) for name, chance in chances.items()})
+        fits = {name: calibration(y, chance, at) for name, chance in chances.items()}
+        for row in _rows("slope", {name: fit.slope for name, fit in fits.items()}):
+            rows.append(row | {"curve": fits[row["risk"]].curve.to_dict("records")})
+        rows += _rows("observed_over_expected", {name: fit.observed_over_expected for name, fit in fits.items()})
     return pd.DataFrame(rows)
+
+
+def _by_name(columns: Any, unnamed: str) -> dict[str, Any]:
+    if columns is None:
+        return {}
+    if isinstance(columns, Mapping) or hasattr(columns, "columns"):
+        return {name: columns[name] for name in getattr(columns, "columns", columns)}
+    return {getattr(columns, "name", None) or unnamed: columns}
+
+
+def _rows(method: str, scores: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    first = next(iter(scores.values()), None)
+    for name, score in scores.items():
+        row = {"risk": name, "method": method, "estimate": score.estimate, **interval_columns(score)}
+        if isinstance(score, Concordance):
+            row["pairs"] = score.n_pairs
+        if isinstance(first, Share) and score is not first:
+            row |= difference_columns(score - first)
+        yield row

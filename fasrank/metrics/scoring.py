@@ -15,6 +15,7 @@ def risk_of(estimator: Any, X: Any) -> NDArray[np.float64]:
     """Return a fitted estimator's risks for the cohort `X`: from ``rank`` wherever it exists, else from ``predict``.
 
     It looks inside pipelines and fitted searches such as ``GridSearchCV``, however they are nested.
+    Where a model of scikit-survival predicts a time, as ``IPCRidge`` does, the sign is turned.
 
     Parameters
     ----------
@@ -31,7 +32,26 @@ def risk_of(estimator: Any, X: Any) -> NDArray[np.float64]:
         return risk_of(estimator.best_estimator_, X)
     if hasattr(estimator, "steps"):
         return risk_of(estimator[-1], estimator[:-1].transform(X) if len(estimator) > 1 else X)
-    return estimator.predict(X)
+    predicted = estimator.predict(X)
+    return predicted if getattr(estimator, "_predict_risk_score", True) else -predicted  # scikit-survival's own mark
+
+
+def scoring_time(y: Any, tau: float | None = None) -> float:
+    """Return the time up to which a model with the horizon `tau` is judged on new subjects.
+
+    Parameters
+    ----------
+    y : structured array
+        The new subjects' outcomes.
+    tau : float, optional
+
+    Returns
+    -------
+    float
+        `tau`, or the automatic horizon of `y` if that is earlier.
+    """
+    followed = horizon(*split_outcome(y))
+    return followed if tau is None else min(tau, followed)
 
 
 @dataclass(frozen=True)
@@ -42,8 +62,8 @@ class Scorer:
     ----------
     method : {"uno", "harrell"}
     tau : float, "auto" or None
-        ``"auto"`` stops Uno's C at the automatic horizon of the held-out subjects, so that a few late
-        events with huge weights cannot decide a search. It leaves Harrell's C whole.
+        ``"auto"`` stops Uno's C at the automatic horizon of the held-out subjects, so that a few late events with
+        huge weights cannot decide a search, and so that all candidates are judged alike. It leaves Harrell's C whole.
     convention : {"default", "sksurv", "r"}
         See `concordance`.
     """
@@ -55,7 +75,7 @@ class Scorer:
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
         tau: Any = self.tau
         if tau == "auto":
-            tau = horizon(*split_outcome(y)) if self.method == "uno" else None
+            tau = scoring_time(y) if self.method == "uno" else None
         return concordance(y, risk_of(estimator, X), self.method, tau, convention=self.convention).estimate
 
 

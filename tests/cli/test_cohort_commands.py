@@ -146,7 +146,7 @@ def test_evaluate(run):
     _, out, err = run(*arguments)
     assert f"{expected:.4f}" in out and "'time' ranks worse than chance" in err
     holed = COHORT.assign(age=COHORT["age"].mask(COHORT.index == 1))
-    assert "'age' is missing in line 3" in run(*arguments, cohort=holed)[2]
+    assert "1 row with no 'age' in cohort.csv: line 3" in run(*arguments, cohort=holed)[2]
 
 
 COMPARE = ("compare", "train.csv", *OUTCOME, "--id", "id", "--methods", "cox,weibull", "--folds", 2, "-o", "c.csv")

@@ -49,3 +49,8 @@ def test_the_horizon_limits_the_pairs():
     y, risks = outcome([1, 2, 3], [1, 1, 1]), np.array([[3.0], [1.0], [2.0]])
     assert Scorer(tau=2)(RanksForwards(0), risks, y) == 1
     assert Scorer("harrell")(RanksForwards(0), risks, y) == pytest.approx(2 / 3)
+
+
+def test_a_model_that_predicts_a_time_is_scored_with_the_right_sign():
+    ridge = pytest.importorskip("sksurv.linear_model").IPCRidge(alpha=1e-6)
+    assert scorer(ridge.fit(X, Y), X, Y) == scorer(make_pipeline(FunctionTransformer(), ridge), X, Y) == 1

@@ -10,20 +10,22 @@ from fasrank.io.quoting import is_formula
 from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.ids import read_ids
 from fasrank.io.tables.outcomes import read_outcome
-from fasrank.survival.cells import RawTable
+from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.errors import Cause, Problem, TableError, in_file, locate
-from fasrank.survival.outcome import read_numbers
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
 from fasrank.system.options import option
 
+_NAMED = 10  # rows left out that a note names
+
 
 class Scores(NamedTuple):
-    """An outcome, how its events were read, the same subjects' risks by column name, and what the reader decided."""
+    """An outcome, how its events were read, the same subjects' predictions by column, and what was decided."""
 
     y: np.ndarray
     coding: str
     risks: dict[str, np.ndarray]
+    probabilities: dict[str, pd.Series]
     notes: list[str]
 
 
@@ -33,6 +35,7 @@ def read_scores(
     time: str,
     event: str,
     risks: Sequence[str] = (),
+    probabilities: Sequence[str] = (),
     event_value: Any = None,
     outcomes: PathLike | None = None,
     id: str = "id",
@@ -42,12 +45,14 @@ def read_scores(
 ) -> Scores:
     """Read a table's outcome and its risk columns. One named ``rank`` is negated, since rank 1 is the highest risk.
 
+    Rows that lack the outcome or a prediction are left out of every column, and named in the notes.
+
     Parameters
     ----------
     path : path-like
     time, event, event_value, sheet, decimal
         See `read_study`.
-    risks : list of str
+    risks, probabilities : list of str
     outcomes : path-like, optional
         Another table, which holds the time and the event of every subject in `path`.
     id : str
@@ -59,24 +64,64 @@ def read_scores(
     -------
     Scores
     """
+    predictions = [*risks, *probabilities]
     if outcomes is None:
-        table = followed = open_table(path, [time, event, *risks], sheet, decimal)
-        if risks and not match_names([time, event], table.frame.columns):
+        table = followed = open_table(path, [time, event, *predictions], sheet, decimal)
+        if predictions and not match_names([time, event], table.frame.columns):
             finding = f"{path} has no column {time!r} or {event!r}, named in {option('time')} and {option('event')}."
             advice = f"If the outcomes are in another table, give it with {option('outcomes', 'FILE')}."
             raise TableError(Problem(Cause.ABSENT_COLUMN, time, finding, advice))
     else:
-        table = open_table(path, [id, *risks], sheet, decimal)
+        table = open_table(path, [id, *predictions], sheet, decimal)
         followed = _rows_for(table, open_table(outcomes, [time, event, id], outcomes_sheet, decimal), id)
+    ranked, chances = find_columns(table, risks, "risk"), find_columns(table, probabilities, "probability")
+    needed = [
+        (followed, name)
+        for role, given in (("time", time), ("event", event))
+        for name in find_columns(followed, [given], role)
+    ]
+    kept, notes = _complete_rows([*needed, *((table, name) for name in [*ranked, *chances])])
+    table, followed = (RawTable(raw.frame[kept], raw.decimal, raw.path) for raw in (table, followed))
+
     y, coding = read_outcome(followed, time, event, event_value)
-    found, notes = {}, []
-    for name in find_columns(table, risks, "risk"):
-        with in_file(path):
-            found[name] = read_numbers(table.column(name), "risk", table)
-        if name.casefold() == "rank":
-            found[name] = -found[name]
-            notes.append(f"In column {name!r}, 1 is read as the highest risk.")
-    return Scores(y, coding, found, notes)
+    with in_file(path):
+        found = {name: _numbers(table, name).to_numpy() for name in ranked}
+        probable = {name: _numbers(table, name) for name in chances}
+    for name in (name for name in ranked if name.casefold() == "rank"):
+        found[name] = -found[name]
+        notes.append(f"In column {name!r}, 1 is read as the highest risk.")
+    return Scores(y, coding, found, probable, notes)
+
+
+def _complete_rows(columns: list[tuple[RawTable, str]]) -> tuple[np.ndarray, list[str]]:
+    """Return the rows that have a value in each of the columns, and notes that name the others."""
+    kept, notes = np.ones(len(columns[0][0].frame), dtype=bool), []
+    for table, name in columns:
+        with in_file(table.path):
+            column = table.column(name)
+            empty = kept & (Cells(column).codes < 0)
+            kept &= ~empty
+            if not kept.any():
+                finding = f"column {name!r} has no value in any row that could be scored."
+                raise TableError(Problem(Cause.MISSING, name, finding, "Check the column."))
+        if count := int(empty.sum()):
+            places = ", ".join(locate(column, row)[1] for row in np.flatnonzero(empty)[:_NAMED])
+            more = f" and {count - _NAMED:,} more" * (count > _NAMED)
+            notes.append(f"Left out {count:,} row{'s' * (count > 1)} with no {name!r} in {table.path}: {places}{more}.")
+    return kept, notes
+
+
+def _numbers(table: RawTable, name: str) -> pd.Series:
+    """Return a column with no gaps as numbers, which may be infinite."""
+    column = table.column(name)
+    if column.dtype.kind in "biuf":
+        return column.astype(np.float64)
+    cells = Cells(column, table)
+    numbers = cells.numbers()[0]
+    if np.isnan(numbers).any():
+        advice = "Give that subject a number, or leave the cell empty."
+        raise cells.refusal(Cause.NOT_A_NUMBER, int(np.isnan(numbers).argmax()), "which is not a number", advice)
+    return pd.Series(numbers[cells.codes], column.index)
 
 
 def _rows_for(ranked: RawTable, followed: RawTable, id: str) -> RawTable:
