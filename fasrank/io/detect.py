@@ -4,7 +4,7 @@ import re
 
 from fasrank.io.delimited import Delimited
 from fasrank.io.errors import FileError, UnclearHeader
-from fasrank.io.formats import dimacs, edge_layout, edges, lolib, matrix, preflib
+from fasrank.io.formats import dimacs, edge_layout, edges, lolib, matrix, ocr, preflib
 from fasrank.io.weights import suits_diagonal
 from fasrank.system.options import option
 
@@ -30,6 +30,8 @@ def by_layout(text: Delimited) -> str:
         return "preflib"
     if not text.head:
         return "edges"
+    if ocr.recognises(text):
+        return "ocr"
     if dimacs.recognises(text):
         return "dimacs"
     if edges.has_attributes(text) or edge_layout.known_header(text):

@@ -7,6 +7,7 @@ ENDINGS = {
     "matrix": (),
     "edges": (".edges", ".edgelist", ".el"),
     "dimacs": (".d", ".dimacs", ".gr"),
+    "ocr": (),  # shares .gr, and is told by its header
     "preflib": (".soc", ".soi", ".toc", ".toi", ".wmd"),
     "npy": (".npy",),
     "npz": (".npz",),

@@ -7,7 +7,7 @@ from fasrank.io import detect
 from fasrank.io.delimited import Delimited
 from fasrank.io.endings import by_ending, checked_format
 from fasrank.io.errors import FileError, naming
-from fasrank.io.formats import arrays, dimacs, edges, graphs, lolib, matrix, preflib
+from fasrank.io.formats import arrays, dimacs, edges, graphs, lolib, matrix, ocr, preflib
 from fasrank.io.source import load, unzipped
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.atomic import PathLike
@@ -24,8 +24,8 @@ def read_instance(path: PathLike, format: str | None = None, unweighted: bool = 
     path : path-like
         The file.
     format : str, optional
-        "lolib", "matrix", "edges", "dimacs", "preflib", "npy", "npz", "mtx", "graphml" or "gml". By default the
-        file's ending and content decide, and a file that could be either of two is refused.
+        "lolib", "matrix", "edges", "dimacs", "ocr", "preflib", "npy", "npz", "mtx", "graphml" or "gml". By default
+        the file's ending and content decide, and a file that could be either of two is refused.
     unweighted : bool
         Give every arc the weight 1. Ballots then give one arc for each majority.
 
@@ -61,6 +61,8 @@ def _parse(data: bytes, name: PathLike, format: str | None, unweighted: bool) ->
         return preflib.read(text, unweighted)
     if not text.head:
         raise FileError("the file holds no data.")
+    if found == "ocr" or (found == "dimacs" and ocr.recognises(text)):
+        return _matrix(ocr.read(text), unweighted)
     if found == "dimacs":
         return dimacs.read(text, unweighted)
     if found in ("lolib", "matrix"):

@@ -34,6 +34,8 @@ def output_format(path: PathLike, format: str | None) -> str | None:
         raise ValueError(
             f"The name {path} does not tell the format. Give {option('to')} with one of: {', '.join(ENDINGS)}."
         )
+    if chosen == "ocr":
+        raise ValueError("Weights cannot be turned into the edges of a crossing file. Choose another format.")
     if implied not in (None, chosen):
         raise ValueError(f"The ending {end} stands for {implied}, not {chosen}. Choose another name.")
     if implied == "preflib" and end != ".wmd":

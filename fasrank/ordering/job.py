@@ -1,5 +1,6 @@
 """Run one backend on one tournament, keep the history, and decide what has been proved."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from fasrank.ordering import backends
 from fasrank.ordering.backends import Backend
 from fasrank.ordering.problem.checks import checked_order
 from fasrank.ordering.problem.graph import positions
+from fasrank.ordering.problem.split import Split
 from fasrank.ordering.problem.split_search import SplitSearch
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Solution, Status, Step, Witness
@@ -21,9 +23,11 @@ _ROUNDING = 1e-14  # a float bound this close to the cost differs from it only b
 class Job:
     """At any moment ``solution`` gives a whole, valid result. ``settings`` go to each component's ``Search``."""
 
-    def __init__(self, tournament: Tournament, initial_order: np.ndarray | None, began: float, **settings: Any) -> None:
+    def __init__(
+        self, tournament: Tournament, split: Split, initial_order: np.ndarray | None, began: float, **settings: Any
+    ) -> None:
         self.tournament, self.began = tournament, began
-        self._parts = SplitSearch(tournament, initial_order, **settings)
+        self._parts = SplitSearch(split, initial_order, **settings)
         self.history = [Step(now() - began, self._parts.cost, self._parts.bound)]
         self._parts.report = self._record
 
@@ -52,9 +56,9 @@ class Job:
             self.history.append(step)
 
     def solution(self, backend: str) -> Solution:
-        """End the job, and recompute the cost of its order from the tournament's own weights."""
+        """End the job, and say what it has proved."""
         self._parts.close()
-        order, split, searches = self._parts.order(), self._parts.split, self._parts.searches
+        split, searches = self._parts.split, self._parts.searches
         bound, witnesses = split.unavoidable, []
         proved = len(searches) == len(split.cyclic)
         for k, (search, scale) in searches.items():
@@ -62,11 +66,26 @@ class Job:
             proved = proved and scale.proves(search.component, search.order, search.cost, search.bound)
             if search.packing is not None:
                 witnesses.append(Witness(search.packing, split.items[split.span(k)], scale.unit))
-        cost = self.tournament.cost_at(positions(order))
-        if not self.tournament.is_integer and (bound > cost or (proved and bound >= cost * (1 - _ROUNDING))):
-            bound = cost
-        runtime = now() - self.began
-        history = [Step(at, max(paid, cost), min(least, bound)) for at, paid, least in self.history]
-        history.append(Step(runtime, cost, bound))
-        status: Status = "optimal" if proved else "feasible"
-        return Solution(order, cost, bound, status, backend, runtime, history, self.tournament, witnesses)
+        result = self._parts.order(), bound, proved
+        return conclude(self.tournament, *result, backend, self.began, self.history, witnesses)
+
+
+def conclude(
+    tournament: Tournament,
+    order: np.ndarray,
+    bound: int | float,
+    proved: bool,
+    backend: str,
+    began: float,
+    history: Sequence[Step] = (),
+    witnesses: Sequence[Witness] = (),
+) -> Solution:
+    """Return the result, with the cost of its order recomputed from the tournament's own weights."""
+    cost = tournament.cost_at(positions(order))
+    if isinstance(cost, float) and (bound > cost or (proved and bound >= cost * (1 - _ROUNDING))):
+        bound = cost
+    runtime = now() - began
+    steps = [Step(at, max(paid, cost), min(least, bound)) for at, paid, least in history]
+    steps.append(Step(runtime, cost, bound))
+    status: Status = "optimal" if proved else "feasible"
+    return Solution(order, cost, bound, status, backend, runtime, steps, tournament, list(witnesses))

@@ -1,23 +1,27 @@
 """The entry point of the solver."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fasrank.ordering import backends
 from fasrank.ordering.backends import Backend
-from fasrank.ordering.job import Job
+from fasrank.ordering.exact.small import settle_small, tiny_optimum
+from fasrank.ordering.job import Job, conclude
 from fasrank.ordering.problem.checks import check_settings, checked_order
+from fasrank.ordering.problem.crossings import Crossings
+from fasrank.ordering.problem.split import Split, split_tournament
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.solution import Interrupted, Solution
+from fasrank.ordering.solution import Interrupted, Solution, Step
 from fasrank.system import clock
 from fasrank.system.clock import now
 from fasrank.system.cores import cores
 
 DENSE_LIMIT = 5000  # above this many items, `auto` orders a factored tournament without its matrix
+_WINDOWED = ("auto", "metaheuristic", "local_search")  # order crossings with a larger component window by window
+_MOST_PAIRS, _MOST_WORK = 50_000_000, 1_000_000_000  # overlaps, and their edges, that can be compared in about a second
 
 
 def solve(
@@ -78,17 +82,29 @@ def solve(
         initial_order = checked_order(initial_order, tournament.n, "initial_order")
     if tournament.factors is not None and needs_no_matrix(tournament.n, backend):
         return _solve_factored(tournament, initial_order, int(seed), began, deadline)
+    if tournament.crossings is not None and backend in _WINDOWED and _outgrows_matrices(tournament.crossings):
+        return _solve_in_windows(tournament, initial_order, name, int(seed), began, deadline, progress)
 
-    start = partial(Job, tournament, initial_order, began, seed=int(seed), n_jobs=cores(n_jobs), options=options)
+    if n_jobs is not None:
+        cores(n_jobs)  # refuses a bad one even where no thread is needed
+    # The kernel for small components leaves no multipliers, and would not keep an initial order that is optimal.
+    settles = backend in backends.SETTLING and initial_order is None and not options.get("certificate")
+
+    def start(split: Split) -> Job:
+        return Job(tournament, split, initial_order, began, seed=int(seed), n_jobs=cores(n_jobs), options=options)
+
     job = None
-    try:
-        job = start()
-        with _progress(job) if progress else nullcontext():
+    with _OnInterrupt(lambda: (job or start(split_tournament(tournament))).solution(name)):
+        if settles and time_limit != 0 and (optimum := tiny_optimum(tournament)):
+            return _shown(conclude(tournament, *optimum, True, name, began), began, progress)
+        split = split_tournament(tournament)
+        if settles:
+            settle_small(split, deadline)
+        if not len(split.cyclic):
+            return _shown(conclude(tournament, split.items, split.unavoidable, True, name, began), began, progress)
+        job = start(split)
+        with _progress(job.history, began) if progress else nullcontext():
             job.run(backend, deadline)
-    except (KeyboardInterrupt, SystemError) as error:
-        if not _is_interrupt(error):
-            raise
-        raise Interrupted((job or start()).solution(name)) from None
     return job.solution(name)
 
 
@@ -97,17 +113,73 @@ def needs_no_matrix(n: int, backend: str | Backend) -> bool:
     return backend == "auto" and n > DENSE_LIMIT
 
 
-def _is_interrupt(error: BaseException | None) -> bool:
-    """Numba wraps a Ctrl-C that lands while a kernel returns an array in one or more SystemErrors."""
-    while isinstance(error, SystemError):
-        error = error.__cause__
-    return isinstance(error, KeyboardInterrupt)
+class _OnInterrupt:
+    """Turn a Ctrl-C in the block into `Interrupted`, with the result so far."""
+
+    def __init__(self, solution: Callable[[], Solution]) -> None:
+        self._solution = solution
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        while isinstance(error, SystemError):  # Numba's wrapping of one that lands while a kernel returns an array
+            error = error.__cause__
+        if isinstance(error, KeyboardInterrupt):
+            raise Interrupted(self._solution()) from None
 
 
-def _progress(job: Job) -> AbstractContextManager[None]:
+def _progress(history: list[Step], began: float) -> AbstractContextManager[None]:
     from fasrank.ordering.progress import progress_line
 
-    return progress_line(job.history, job.began)
+    return progress_line(history, began)
+
+
+def _shown(solution: Solution, began: float, progress: bool) -> Solution:
+    """Return a solution that needed no job, after its line of progress if that is wanted."""
+    if progress:
+        with _progress(solution.history, began):
+            pass
+    return solution
+
+
+def _can_compare(crossings: Crossings) -> bool:
+    return bool(crossings.overlaps.pairs.sum() <= _MOST_PAIRS and crossings.overlaps.work.sum() <= _MOST_WORK)
+
+
+def _outgrows_matrices(crossings: Crossings) -> bool:
+    if crossings.n <= DENSE_LIMIT:
+        return False
+    return not _can_compare(crossings) or np.bincount(crossings.components.label).max() > DENSE_LIMIT
+
+
+def _solve_in_windows(
+    tournament: Tournament,
+    initial_order: np.ndarray | None,
+    name: str,
+    seed: int,
+    began: float,
+    deadline: float | None,
+    progress: bool,
+) -> Solution:
+    from fasrank.ordering.heuristics.crossing_windows import improving_orders
+
+    crossings = tournament.crossings
+    assert crossings is not None
+    bound = crossings.components.unavoidable if _can_compare(crossings) else 0
+    best = np.arange(crossings.n) if initial_order is None else initial_order
+    history = [Step(now() - began, crossings.count(best), bound)]
+
+    def solution() -> Solution:
+        return conclude(tournament, best, bound, crossings.count(best) == bound, name, began, history)
+
+    with _OnInterrupt(solution), _progress(history, began) if progress else nullcontext():
+        for order, cost in improving_orders(crossings, initial_order, seed, deadline):
+            best = order
+            history.append(Step(now() - began, cost, bound))
+            if cost == bound:
+                break
+    return solution()
 
 
 def _solve_factored(
@@ -123,11 +195,7 @@ def _solve_factored(
     assert tournament.factors is not None
     A, B = tournament.factors
     best = np.arange(tournament.n)
-    try:
+    with _OnInterrupt(lambda: solution(best)):
         for order in improving_orders(A, B, seed, None if deadline is None else lambda: now() >= deadline):
             best = order
-    except (KeyboardInterrupt, SystemError) as error:
-        if not _is_interrupt(error):
-            raise
-        raise Interrupted(solution(best)) from None
     return solution(best)

@@ -40,11 +40,8 @@ def read(text: Delimited, unweighted: bool) -> Tournament:
     text.separator = SPACE
     rows = text.rows(line + 1, _PASSED_OVER)
     _require_arcs(rows)
-    tail, head = (_items(rows, column, n, line) for column in (1, 2))
-    if len(rows) != m:
-        advice = "Is it cut short?" if len(rows) < m else "Correct that line."
-        last = rows.lines.max(initial=line)
-        raise at_line(last, f"the file ends after {len(rows):,} arcs, and line {line} says {m:,}. {advice}")
+    tail, head = (numbered_items(rows, column, n, line) for column in (1, 2))
+    require_count(rows, m, "arcs", line)
     with on_lines(rows.lines):
         weights = None if unweighted or (rows.widths < 4).all() else parse_weights(rows.column(3))
     return Tournament.from_arcs(n, tail, head, weights, range(1, n + 1))
@@ -67,7 +64,15 @@ def _require_arcs(rows: CellRows) -> None:
     raise at_line(rows.lines[k], f"expected 'a from to weight'{like}, found {shown(' '.join(rows.row(k)))}.")
 
 
-def _items(rows: CellRows, column: int, n: int, header: int) -> np.ndarray:
+def require_count(rows: CellRows, count: int, what: str, header: int) -> None:
+    """Refuse a file that has another number of rows than its header says."""
+    if len(rows) != count:
+        advice = "Is it cut short?" if len(rows) < count else "Correct that line."
+        last = rows.lines.max(initial=header)
+        raise at_line(last, f"the file ends after {len(rows):,} {what}, and line {header} says {count:,}. {advice}")
+
+
+def numbered_items(rows: CellRows, column: int, n: int, header: int) -> np.ndarray:
     """Return the items in a column, numbered from 0."""
     try:
         items = parse_numbers(rows.column(column), ".", thousands=False)

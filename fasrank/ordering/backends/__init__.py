@@ -22,6 +22,7 @@ BACKENDS = {
     "kwiksort": "Ailon, Charikar and Newman",
     "local_ratio": "Demetrescu and Finocchi",
 }
+SETTLING = ("auto", "ilp", "metaheuristic")  # get only the components that `settle_small` leaves
 RESUMABLE = frozenset({"auto", "ilp", "cpsat", "pulp", "dp"})  # a second run on a component can still prove it
 
 

@@ -20,7 +20,7 @@ _NO_LIMIT = 2**63 - 1
 
 @dataclass(frozen=True)
 class HandOver:
-    """When the other backends leave a component to the table. ``HandOver(0, 0)`` is never."""
+    """When the other backends leave a component to the table. ``HandOver(0, 0)`` is never, nor to `settle_small`."""
 
     at_once: int = SMALL  # items: the table is done before a bound, an annealing run or a MIP solver could be set up
     if_unproved: int = MAX_ITEMS  # items: the table's time has a ceiling, and that of a tree has none

@@ -9,7 +9,6 @@ import numpy as np
 from fasrank.ordering.exact import dp
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.heuristics.greedy import start_sparse
-from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.search import Search
 from fasrank.system.clock import now
 
@@ -39,7 +38,7 @@ def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
         if not part.closed:
             dp.run(part)
 
-    if isinstance(search.component, Sparse) and not certify:
+    if not certify:
         from fasrank.ordering.exact.reductions import run_reduced
 
         return run_reduced(search, run_part)

@@ -1,7 +1,9 @@
-"""Shrink a sparse component without changing its optimum, and solve what is left.
+"""Shrink a component without changing its optimum, and solve what is left.
 
-If a node's only incoming arc weighs at least as much as all its outgoing arcs, some optimal order puts the node right
-after that arc's tail, so the two can be merged; likewise for an only outgoing arc. Chains are the simplest case.
+A matrix loses its `Twins`. In a sparse graph, if a node's only incoming arc weighs at least as much as all its outgoing
+arcs, some optimal order puts the node right after that arc's tail, so the two can be merged; likewise for an only
+outgoing arc. Chains are the simplest case.
+
 Merging makes parallel arcs, opposed arcs and loops, and clearing those away allows more merging.
 """
 
@@ -10,11 +12,13 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.problem.component import Sparse
+from fasrank.ordering.exact.small import settle_small
+from fasrank.ordering.exact.twins import Twins
+from fasrank.ordering.problem.component import Dense, Sparse
 from fasrank.ordering.problem.graph import net_arcs, positions
 from fasrank.ordering.problem.search import Search
+from fasrank.ordering.problem.split import split_component
 from fasrank.ordering.problem.split_search import SplitSearch
-from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.clock import now
 
 _WORTHWHILE = 0.02  # the share of nodes that a pass must remove
@@ -86,9 +90,8 @@ def _grow_trees(
 
 def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
     """Call ``run`` on the strong components of the reduced component, or on ``search`` if nothing can be reduced."""
-    if not isinstance(search.component, Sparse):
-        return run(search)
-    reduction = Reduction(search.component, lambda: search.expired)
+    component = search.component
+    reduction = Twins(component) if isinstance(component, Dense) else Reduction(component, lambda: search.expired)
     graph = reduction.graph
     if graph is search.component or search.expired:
         return run(search)
@@ -96,8 +99,11 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
     if graph.n_arcs == 0:
         search.offer(reduction.lift(np.arange(graph.n)))
         return
+    split = split_component(graph)
+    if not search.warm:
+        settle_small(split, search.deadline)
     parts = SplitSearch(
-        Tournament.from_arcs(graph.n, graph.tail, graph.head, graph.weight),
+        split,
         reduction.project(search.order) if search.warm else None,
         seed=search.seed,
         n_jobs=search.n_jobs,

@@ -13,6 +13,7 @@ import numpy as np
 from fasrank.ordering.job import Job
 from fasrank.ordering.low_rank.placement import MAX_BLOCKS, Placement, block_starts, block_sums
 from fasrank.ordering.problem.factors import chunks
+from fasrank.ordering.problem.split import split_tournament
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.clock import now
 
@@ -129,7 +130,8 @@ def _reordered_blocks(
     sums = block_sums(B, order, weights, starts)
     margins = np.einsum("ik,jk->ij", block_sums(A, order, weights, starts), sums)  # the same bits on any thread count
     backend, initial = ("local_search", np.arange(len(starts))) if warm else ("metaheuristic", None)
-    job = Job(Tournament(np.maximum(margins - margins.T, 0)), initial, now(), seed=seed)
+    tournament = Tournament(np.maximum(margins - margins.T, 0))
+    job = Job(tournament, split_tournament(tournament), initial, now(), seed=seed)
     job.run(backend)
     blocks = job.solution(backend).order
     return Placement.from_blocks(sums[blocks], np.add.reduceat(weights, starts)[blocks])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fasrank.ordering.problem.adapters import is_from
+from fasrank.system.memory import require_memory
 from fasrank.system.options import option
 
 MAX_ITEMS = 200_000_000
@@ -85,6 +86,17 @@ def _total(whole: np.ndarray) -> int:
     return int(whole.astype(np.int64).sum())
 
 
+def checked_edges(n: int, item: Any, top: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return the two ends of a drawing's edges as arrays, if they are whole numbers and the items are in range."""
+    item, top = np.asarray(item), np.asarray(top)
+    if item.ndim != 1 or item.shape != top.shape:
+        raise ValueError(f"Give one item and one top for each edge, got shapes {item.shape} and {top.shape}.")
+    if len(item) and not (item.dtype.kind in "iu" and top.dtype.kind in "iu" and 0 <= item.min() <= item.max() < n):
+        raise ValueError(f"Each edge must join an item index from 0 to {n - 1} to a top that is a whole number.")
+    require_memory(100 * n + 60 * len(item), f"A drawing of {n:,} items and {len(item):,} edges")
+    return item, top
+
+
 def checked_order(order: Any, n: int, what: str) -> np.ndarray:
     """Return ``order`` as a new int64 array, if it holds each of ``range(n)`` once."""
     array = np.asarray(order if hasattr(order, "__len__") else list(order or ()))
@@ -103,7 +115,7 @@ def checked_order(order: Any, n: int, what: str) -> np.ndarray:
 
 
 def check_settings(time_limit: Any, seed: Any) -> None:
-    if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) >= 0):
+    if time_limit is not None and not (isinstance(time_limit, int | float | Real) and float(time_limit) >= 0):
         raise ValueError(f"The time limit must be 0 or more seconds, got {option('time_limit', time_limit)}.")
     if not (isinstance(seed, int | Integral) and 0 <= int(seed) < 2**32):
         raise ValueError(f"The seed must be a whole number from 0 to 2**32 - 1, got {option('seed', seed)}.")

@@ -74,30 +74,40 @@ def net_arcs(
 
     Return the remaining arcs, sorted by tail, and the weight that every order pays: loops and the lighter directions.
     """
-    net = np.empty_like(tail), np.empty_like(head), np.empty_like(weight)
-    shared = np.zeros(n, dtype=weight.dtype)
-    sums = np.zeros((n, 2), dtype=weight.dtype)
-    count = _cancel(*group(n, tail, head, weight), *group(n, head, tail, weight), sums, *net, shared)
-    return net[0][:count], net[1][:count], net[2][:count], shared.sum().item()
+    m = len(tail)
+    net = np.empty(m, np.int32), np.empty(m, np.int32), np.empty(m, weight.dtype)
+    lists = np.zeros((2, n + 2), np.int64), np.empty((2, m), np.int32), np.empty((2, m), weight.dtype)
+    count, shared = _cancel(tail, head, weight, *lists, np.zeros((n, 2), weight.dtype), *net)
+    return net[0][:count], net[1][:count], net[2][:count], shared
 
 
 @njit(cache=True, nogil=True)
 def _cancel(
-    out_start: np.ndarray,
-    out_head: np.ndarray,
-    out_weight: np.ndarray,
-    in_start: np.ndarray,
-    in_tail: np.ndarray,
-    in_weight: np.ndarray,
+    all_tail: np.ndarray,
+    all_head: np.ndarray,
+    all_weight: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    weights: np.ndarray,
     sums: np.ndarray,
     tail: np.ndarray,
     head: np.ndarray,
     weight: np.ndarray,
-    shared: np.ndarray,
-) -> int:
-    """Fill the last four arguments, and return the number of net arcs. ``sums`` is zeroed scratch space."""
+) -> tuple[int, float]:
+    """Fill the last three arguments; return the number of net arcs and the weight that cancels.
+
+    The four before them are scratch space, with ``starts`` and ``sums`` zeroed. The arcs are grouped here and not by
+    `group`, since each call from Python counts on a tiny graph.
+    """
+    for side in range(2):
+        key, other = (all_head, all_tail) if side else (all_tail, all_head)
+        _count(key, starts[side, 1:])
+        _scatter(starts[side, 1:], key, other, all_weight, ends[side], weights[side])  # leaves each start at the next
+    out_start, out_head, out_weight = starts[0], ends[0], weights[0]
+    in_start, in_tail, in_weight = starts[1], ends[1], weights[1]
+    total = shared = weight.dtype.type(0)
     count = 0
-    for u in range(len(shared)):
+    for u in range(len(sums)):
         for arc in range(out_start[u], out_start[u + 1]):
             sums[out_head[arc], 0] += out_weight[arc]
         for arc in range(in_start[u], in_start[u + 1]):
@@ -107,7 +117,7 @@ def _cancel(
             there, back = sums[v, 0], sums[v, 1]
             sums[v, 0] = 0
             if u <= v:
-                shared[u] += there if there < back else back
+                shared += there if there < back else back
             if there > back:
                 tail[count] = u
                 head[count] = v
@@ -115,7 +125,9 @@ def _cancel(
                 count += 1
         for arc in range(in_start[u], in_start[u + 1]):
             sums[in_tail[arc], 1] = 0
-    return count
+        if u % 1024 == 0:  # sums in blocks keep the rounding error small
+            total, shared = total + shared, weight.dtype.type(0)
+    return count, total + shared
 
 
 @njit(cache=True, nogil=True)
@@ -140,15 +152,15 @@ def strong_components(start: np.ndarray, head: np.ndarray) -> tuple[np.ndarray, 
     """Label each node with its strong component, numbered so that no arc goes to a lower number; and count them."""
     n = len(start) - 1
     mark = np.zeros(n, dtype=np.int32)
-    count = _tarjan(start, head, mark, np.empty((4, n), dtype=np.int64))
-    return mark - np.int32(2 * n + 1 - count), count
+    return mark, _tarjan(start, head, mark, np.empty((4, n), dtype=np.int64))
 
 
 @njit(cache=True, nogil=True)
 def _tarjan(start: np.ndarray, head: np.ndarray, mark: np.ndarray, work: np.ndarray) -> int:
-    """Count the strong components without recursion; the k-th to be finished gets ``mark`` 2n - k.
+    """Count the strong components without recursion, and leave their labels in the zeroed ``mark``.
 
-    While a node is open its mark is its visit number, at most n, so finished nodes never lower a link.
+    While a node is open its mark is its visit number, at most n. Those of the k-th component to be finished have
+    2n - k until the end, and so never lower a link.
     """
     n = len(mark)
     path, cursor, link, waiting = work[0], work[1], work[2], work[3]
@@ -185,7 +197,53 @@ def _tarjan(start: np.ndarray, head: np.ndarray, mark: np.ndarray, work: np.ndar
                 count += 1
             elif low < link[depth]:
                 link[depth] = low
+    for node in range(n):
+        mark[node] -= 2 * n + 1 - count
     return count
+
+
+def sort_components(label: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+    """Sort the nodes stably by component.
+
+    Return the nodes, the place of each, the components' offsets and sizes, and those with more than one node.
+    """
+    nodes, place = np.empty(len(label), np.int64), np.empty(len(label), np.int64)
+    start, sizes, large = np.zeros(count + 1, np.int64), np.zeros(count, np.int64), np.empty(count, np.int64)
+    return nodes, place, start, sizes, large[: _place_nodes(label, start, nodes, place, sizes, large)]
+
+
+@njit(cache=True, nogil=True)
+def _place_nodes(
+    label: np.ndarray, start: np.ndarray, nodes: np.ndarray, place: np.ndarray, sizes: np.ndarray, large: np.ndarray
+) -> int:
+    _count(label, start)
+    for node in range(len(label)):
+        place[node] = start[label[node]] + sizes[label[node]]
+        nodes[place[node]] = node
+        sizes[label[node]] += 1
+    n_large = 0
+    for k in range(len(sizes)):
+        large[n_large] = k
+        n_large += sizes[k] > 1
+    return n_large
+
+
+@njit(cache=True, nogil=True)
+def fill_margins(
+    start: np.ndarray,
+    head: np.ndarray,
+    weight: np.ndarray,
+    nodes: np.ndarray,
+    place: np.ndarray,
+    first: int,
+    margins: np.ndarray,
+) -> None:
+    """Write the net arcs among the nodes from ``nodes[first]`` on, as many as it has rows, into the zeroed matrix."""
+    for i in range(len(margins)):
+        for arc in range(start[nodes[first + i]], start[nodes[first + i] + 1]):
+            j = place[head[arc]] - first
+            if 0 <= j < len(margins):
+                margins[i, j], margins[j, i] = weight[arc], -weight[arc]
 
 
 @njit(cache=True, nogil=True)

@@ -68,7 +68,7 @@ def whole_matrix(margins: np.ndarray, seek_step: bool) -> tuple[Dense, Scale]:
         if 2 * np.count_nonzero(heavy) < np.count_nonzero(margins) and _is_acyclic(*adjacency(heavy)):
             cap = _cap(len(margins), *matrix_arcs(margins))
             margins = margins.clip(-cap, cap)
-    whole, scale = _whole(margins, 2, seek_step)
+    whole, scale = whole_values(margins, 2, seek_step)
     return Dense(whole), scale
 
 
@@ -79,7 +79,7 @@ def whole_arcs(n: int, tail: np.ndarray, head: np.ndarray, weight: np.ndarray, s
         heavy = weight > top / _WIDE_RANGE
         if not heavy.all() and _is_acyclic(offsets(tail[heavy], n), head[heavy]):
             weight = np.minimum(weight, _cap(n, tail, head, weight))
-    whole, scale = _whole(weight, 1, seek_step)
+    whole, scale = whole_values(weight, 1, seek_step)
     return Sparse(n, tail, head, whole), scale
 
 
@@ -124,7 +124,7 @@ def _common_step(weight: np.ndarray) -> float:
     return 0.0
 
 
-def _whole(values: np.ndarray, copies: int, seek_step: bool) -> tuple[np.ndarray, Scale]:
+def whole_values(values: np.ndarray, copies: int, seek_step: bool) -> tuple[np.ndarray, Scale]:
     """Scale ``values``, in which each arc's weight stands ``copies`` times, with either sign."""
     if values.dtype.kind == "i":
         flat = values.ravel()

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from fasrank.ordering.problem.component import SMALL
-from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, Scale
 from fasrank.ordering.problem.search import Search
 from fasrank.ordering.problem.split import Split
-from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.clock import now
 
 
@@ -28,16 +26,14 @@ class SplitSearch:
         If set, it is called after each change of those totals.
     """
 
-    def __init__(
-        self, tournament: Tournament, initial_order: np.ndarray | None, tolerance: float = 0.0, **settings: Any
-    ) -> None:
-        self.split = Split(tournament)
+    def __init__(self, split: Split, initial_order: np.ndarray | None, tolerance: float = 0.0, **settings: Any) -> None:
+        self.split = split
         self.searches: dict[int, tuple[Search, Scale]] = {}
         self.report: Callable[[], None] | None = None
         self._tolerance, self._settings = tolerance, {"warm": initial_order is not None, "options": {}, **settings}
         self._first = self.split.first_order(initial_order)
         self._counted: dict[int, tuple[int, int]] = {}
-        self.cost = tournament.cost_at(positions(self.split.items[self._first]))
+        self.cost = split.cost(split.items[self._first])
         self.bound = min(self.split.unavoidable, self.cost)
 
     def search(self, k: int) -> Search:

@@ -12,6 +12,7 @@ import numpy as np
 from fasrank.ordering.problem.adapters import frame_matrix, graph_arcs, indexed_arcs, is_from
 from fasrank.ordering.problem.checks import (
     MAX_ITEMS,
+    checked_edges,
     checked_order,
     checked_weights,
     numeric_array,
@@ -19,6 +20,7 @@ from fasrank.ordering.problem.checks import (
     square_array,
 )
 from fasrank.ordering.problem.component import matrix_arcs
+from fasrank.ordering.problem.crossings import Crossings
 from fasrank.ordering.problem.factors import curve_factors
 from fasrank.ordering.problem.graph import backward_arc_weight, backward_weight, positions
 from fasrank.system.memory import require_memory
@@ -47,6 +49,7 @@ class Tournament:
     n: int
     labels: Sequence[Hashable]
     factors: tuple[np.ndarray, np.ndarray] | None = None
+    crossings: Crossings | None = None
     _matrix: np.ndarray | None = None
     _arcs: Arcs | None = None
 
@@ -201,6 +204,28 @@ class Tournament:
         tournament.factors = A, B
         return tournament
 
+    @classmethod
+    def from_crossings(cls, n: int, item: Any, top: Any, labels: Iterable[Hashable] | None = None) -> Tournament:
+        """Build the tournament whose cost is the number of crossings in a drawing on two lines, with no matrix.
+
+        Parameters
+        ----------
+        n : int
+            The number of items, which stand on one line.
+        item, top : arrays of int
+            Edge k joins item ``item[k]``, from 0 to n - 1, to the fixed point ``top[k]`` on the other line.
+        labels : sequence, optional
+            A distinct name for each item; 0 to n - 1 by default.
+
+        Returns
+        -------
+        Tournament
+        """
+        tournament = cls.__new__(cls)
+        tournament._set_items(n, labels)
+        tournament.crossings = Crossings(n, *checked_edges(n, item, top))
+        return tournament
+
     def _set_items(self, n: int, labels: Iterable[Hashable] | None) -> None:
         if not 0 <= n <= MAX_ITEMS:
             raise ValueError(f"A tournament holds at most {MAX_ITEMS:,} items, got {n:,}.")
@@ -246,12 +271,12 @@ class Tournament:
     @property
     def is_integer(self) -> bool:
         """Whether every weight is a whole number, so that costs and bounds are exact integers."""
-        return self.factors is None and self._weights().dtype.kind == "i"
+        return self.factors is None and (self.crossings is not None or self._weights().dtype.kind == "i")
 
     @property
     def total_weight(self) -> int | float:
         """The weight of all arcs. Less ``cost``, it is an order's LOLIB score."""
-        return self._weights().sum().item()
+        return self.crossings.total() if self.crossings else self._weights().sum().item()
 
     def _weights(self) -> np.ndarray:
         return self.to_dense() if self._arcs is None else self._arcs[2]
@@ -277,6 +302,8 @@ class Tournament:
         if self._matrix is not None:
             return self._matrix
         require_memory(16 * self.n**2, f"The matrix of {self.n:,} items")
+        if self.crossings is not None:
+            return self.crossings.matrix(np.arange(self.n), net=False)
         if self.factors is not None:
             A, B = (np.asarray(factor, dtype=np.float64) for factor in self.factors)
             margins = A @ B.T
@@ -319,6 +346,8 @@ class Tournament:
         """
         if self._arcs is not None:
             return backward_arc_weight(*self._arcs, position)
+        if self.crossings is not None:
+            return self.crossings.count(positions(position))
         return backward_weight(self.to_dense(), position) if self.n else 0
 
     def feedback_arcs(self, order: Any) -> list[tuple[Hashable, Hashable, int | float]]:
@@ -334,12 +363,15 @@ class Tournament:
         list of (from, to, weight)
             With labels.
         """
-        position = positions(checked_order(order, self.n, "The order"))
-        tail, head, weight = self.arcs()
+        order = checked_order(order, self.n, "The order")
+        position = positions(order)
+        tail, head, weight = self.crossings.backward_arcs(order) if self.crossings else self.arcs()
         back = position[head] <= position[tail]
         rows = zip(tail[back].tolist(), head[back].tolist(), weight[back].tolist(), strict=True)
         return [(self.labels[u], self.labels[v], paid) for u, v, paid in rows]
 
     def __repr__(self) -> str:
+        if self.crossings is not None:
+            return f"Tournament({self.n:,} items, crossings of {len(self.crossings.top):,} edges)"
         form = "factored" if self.factors else f"{len(self._arcs[0]):,} arcs" if self._arcs else "dense"
         return f"Tournament({self.n:,} items, {form})"
