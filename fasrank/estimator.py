@@ -67,7 +67,7 @@ class SurvivalEstimator(BaseEstimator):
     def _matrix(self, X: Any) -> np.ndarray:
         """Return a table as the matrix that the model was fitted on."""
         check_is_fitted(self, "covariates_")
-        return self.covariates_.transform(X)
+        return self.covariates_.matrix(X)
 
 
 class PredictsCurves(SurvivalEstimator):

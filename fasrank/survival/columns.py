@@ -17,6 +17,8 @@ _SHOWN = 20  # columns that a message lists
 
 def as_table(X: Any) -> Table:
     """Return covariates as a DataFrame or, if they are bare numbers, as a two-dimensional array."""
+    if not isinstance(X, pd.Series | pd.DataFrame) and hasattr(X, "to_pandas"):  # Polars and pyarrow
+        X = X.to_pandas()
     if isinstance(X, pd.Series):
         X = X.to_frame()
     if isinstance(X, pd.DataFrame):

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from fasrank.survival.columns import Table, as_names, as_table, names_of, require_columns
 from fasrank.survival.errors import warn
-from fasrank.survival.mismatch import empty_rows, shifted_columns
+from fasrank.survival.mismatch import judge, profile
 from fasrank.survival.typed import Typed, type_cohort, type_training
 from fasrank.system.names import match_names
 from fasrank.system.options import option
@@ -61,8 +61,8 @@ class Covariates(TransformerMixin, BaseEstimator):
     ----------
     types_ : dict
         Each column's `fasrank.survival.column_types.ColumnType`, by which alone a later cohort is read.
-    ranges_ : dict
-        The lowest and highest training value of each used column of numbers.
+    profile_ : ndarray
+        Coarse summaries of the used columns, by which a cohort in another unit or coding is refused.
     mean_, scale_ : ndarray
         ``transform(X) * scale_ + mean_`` is in the table's own units.
     sources_ : ndarray
@@ -83,7 +83,7 @@ class Covariates(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's kind, levels, median and scale."""
-        self.fit_transform(X)
+        self.learn_matrix(self.learn_types(X))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
@@ -117,11 +117,7 @@ class Covariates(TransformerMixin, BaseEstimator):
         varies = low < high
         values = typed.values if varies.all() else typed.values[varies]
         self._used = list(compress(self.types_, varies))
-        self.ranges_ = {
-            name: (lowest, highest)
-            for name, lowest, highest in zip(self.types_, low.tolist(), high.tolist(), strict=True)
-            if lowest < highest and self.types_[name].kind == "number"
-        }
+        self.profile_ = profile(values)
         self._indicated = {
             name: _indicated_levels(codes, len(self.types_[name].levels), self.redundant)
             for name, codes in zip(self._used, values, strict=True)
@@ -144,20 +140,22 @@ class Covariates(TransformerMixin, BaseEstimator):
         return np.divide(raw.T, self.scale_, order="C")
 
     def transform(self, X: Any) -> np.ndarray:
-        """Return the matrix of a table that has the training columns."""
-        typed = self._typed(self._aligned(X))
-        warn(typed.notes)
+        """Return the matrix of a table that has the training columns, in the same units and codes."""
+        return self.matrix(X)
+
+    def matrix(self, X: Any) -> np.ndarray:
+        """Do as `transform`, but return an array whatever scikit-learn's ``transform_output`` is set to."""
+        table = self._aligned(X)
+        typed = self._typed(table)
+        warn(typed.notes + judge(table, typed, self.profile_))
         raw = self._with_indicators(typed.values)
         np.copyto(raw, self._fill[:, None], where=np.isnan(raw))
         raw -= self.mean_[:, None]
         return np.divide(raw.T, self.scale_, order="C")
 
     def report(self, X: Any) -> CovariateReport:
-        """Say what `transform` imputes in a table, and which of its categories are new. Warn of a mismatch."""
-        table = self._aligned(X)
-        typed = self._typed(table)
-        warn(shifted_columns(self.ranges_, dict(zip(self._used, typed.values, strict=True))))
-        warn(empty_rows(table, np.isnan(typed.values).all(axis=0)))
+        """Say what `transform` imputes in a table, and which of its categories are new."""
+        typed = self._typed(self._aligned(X))
         return self._report(typed.values, typed.unseen)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

@@ -31,6 +31,9 @@ class Cause(StrEnum):
     UNCLEAR_ID = auto()
     ID = auto()
     LEAK = auto()
+    START_STOP = auto()
+    MISMATCH = auto()
+    UNSAVED_FORMULA = auto()
 
 
 @dataclass(frozen=True)

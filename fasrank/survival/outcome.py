@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fasrank.survival.alignment import in_different_orders
 from fasrank.survival.errors import Cause, Problem, TableError, locate
 from fasrank.system.options import option
 
@@ -46,8 +47,7 @@ def outcome(time: ArrayLike, event: ArrayLike, event_value: Any = None) -> NDArr
     times, events = read_times(time), read_events(event, event_value)
     if len(times) != len(events):
         raise ValueError(f"Got {len(times)} times but {len(events)} event indicators. Give one of each per subject.")
-    first, second = (getattr(values, "axes", [None])[0] for values in (time, event))
-    if first is not None and second is not None and not first.equals(second) and first.isin(second).all():
+    if in_different_orders(time, event):  # the result has no labels, so either order could be the wrong one for X
         raise ValueError("The time and the event list their subjects in different orders. Sort both by their index.")
     y = np.empty(len(times), dtype=[("event", bool), ("time", np.float64)])
     y["event"], y["time"] = events, times
@@ -68,7 +68,7 @@ def split_outcome(y: Any, need_events: bool = True) -> tuple[NDArray[np.float64]
     flags = [name for name in fields if y.dtype[name].kind == "b"]
     if len(fields) == 2 and len(flags) == 1:
         time, event = y[fields[1 - fields.index(flags[0])]], y[flags[0]]
-    elif {"time", "event"} <= set(fields or getattr(y, "columns", ())):
+    elif {"time", "event"} <= set(fields or getattr(y, "column_names", None) or getattr(y, "columns", ())):
         time, event = y["time"], y["event"]
     else:
         raise TypeError(
@@ -98,8 +98,10 @@ def read_times(time: Any, table: "RawTable | None" = None) -> NDArray[np.float64
     return times
 
 
-def read_numbers(values: Any, role: str, table: "RawTable | None" = None) -> NDArray[np.float64]:
-    """Return one finite float64 for each subject, or name the first row that has none.
+def read_numbers(
+    values: Any, role: str, table: "RawTable | None" = None, infinite: bool = False
+) -> NDArray[np.float64]:
+    """Return one float64 for each subject, finite unless `infinite` is set, or name the first row that has none.
 
     If the values are text and a column of `table`, its other columns may show their decimal mark.
     """
@@ -108,9 +110,10 @@ def read_numbers(values: Any, role: str, table: "RawTable | None" = None) -> NDA
         cells = _cells(values, array, table)
         array = cells.spread(cells.numbers()[0], np.nan)
     numbers = np.ascontiguousarray(array, dtype=np.float64)
-    if np.isfinite(numbers).all():
+    usable = ~np.isnan(numbers) if infinite else np.isfinite(numbers)
+    if usable.all():
         return numbers
-    first = int(np.argmin(np.isfinite(numbers)))
+    first = int(np.argmin(usable))
     advice = f"Give that subject a numeric {role}, or remove the subject."
     if np.isinf(numbers[first]):
         raise _refusal(Cause.INFINITE, values, role, f"is '{numbers[first]}', not a finite number,", advice, first)

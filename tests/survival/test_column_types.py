@@ -111,7 +111,7 @@ def test_what_the_command_notes_python_warns_of():
     with pytest.warns(TableWarning, match="'sex': read"):
         ranker = PairwiseRanker("cox").fit(X, outcome(BASE["time"], BASE["event"]))
     with pytest.warns(TableWarning, match="'age' runs from"):
-        ranker.rank(X.assign(age=12 * X["age"], sex="female"))
+        ranker.rank(X.assign(age=12 * X["age"], sex="female").head(9))
     with pytest.warns(TableWarning, match=r"1 of the cohort's rows \(first row 0\) have no covariates"):
         ranker.rank(X.assign(sex="female").mask(X["age"].cumsum() == X["age"][0], axis=0))
 

@@ -12,12 +12,14 @@ from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.ids import among_training, holds_ids, id_notes, read_ids
 from fasrank.io.tables.outcomes import read_known_outcomes, read_outcome
 from fasrank.survival.cells import RawTable
-from fasrank.survival.column_types import ColumnType, as_floats, learn_types, read_columns
+from fasrank.survival.column_types import ColumnType, learn_types, read_columns
 from fasrank.survival.columns import require_columns
+from fasrank.survival.covariates import Covariates
 from fasrank.survival.errors import Cause, TableError, in_file, warn
-from fasrank.survival.mismatch import empty_rows, shifted_columns
+from fasrank.survival.mismatch import judge
 from fasrank.survival.outcome import split_outcome
 from fasrank.survival.screening import SuspectColumn, screen
+from fasrank.survival.typed import type_cohort
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
 from fasrank.system.options import option
@@ -231,11 +233,9 @@ def _read_cohort(table: RawTable, study: Study, time: str, event: str, event_val
     new = pd.DataFrame({name: values.get(name, np.nan) for name in X.columns}, table.frame.index)
     ids = read_ids(table, find_columns(table, named, "id")[0]) if named else np.arange(1, len(new) + 1)
 
-    trained_numbers = {name: as_floats(X[name].array) for name in needed if needed[name].kind == "number"}
-    ranges = {name: (np.nanmin(numbers), np.nanmax(numbers)) for name, numbers in trained_numbers.items()}
     table.notes += id_notes(table, ids)
-    table.notes += shifted_columns(ranges, {name: as_floats(values[name]) for name in ranges})
-    table.notes += empty_rows(new, new.isna().all(axis=1).to_numpy())
+    covariates = Covariates().fit(X)
+    table.notes += judge(new, type_cohort(new, {name: covariates.types_[name] for name in needed}), covariates.profile_)
     followed, y = read_known_outcomes(table, time, event, event_value)
     shared = list(values)
     trained = among_training(X[shared], study.ids, new[shared], ids) if len(y) else np.zeros(len(new), dtype=bool)
