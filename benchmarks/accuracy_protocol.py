@@ -14,30 +14,55 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 from SurvSet.data import SurvLoader
 
-COHORTS = [
+from fasrank.survival.curves import steps_at
+
+DESIGNED_ON = [
     *("GBSG2", "rott2", "whas500", "pbc", "veteran", "colon", "actg", "cancer"),
     *("prostate", "nwtco", "Framingham", "smarto", "cost", "LeukSurv", "TRACE", "uis"),
 ]
+ONLY_SCORED = [
+    *("Dialysis", "d.oropha.rec", "zinc", "burn", "rdata", "dataDIVAT3", "mgus", "wpbc"),
+    *("retinopathy", "Pbc3", "scania", "dataDIVAT2", "prostateSurvival", "divorce", "MCLcleaned", "NSBCD"),
+]
 PEERS = {
     "Cox": lambda: CoxPHSurvivalAnalysis(alpha=1.0),
-    "forest": lambda: RandomSurvivalForest(100, min_samples_leaf=10, low_memory=True, random_state=0),
+    "forest": lambda: RandomSurvivalForest(100, min_samples_leaf=10, random_state=0),
     "boosting": lambda: GradientBoostingSurvivalAnalysis(random_state=0),
 }
+SHARES = (0.25, 0.5, 0.75, 0.9)  # of the training events, at whose times survival is predicted
 
 
 @dataclass
 class Split:
-    """One division of a cohort into training and test subjects, with the time up to which it is scored."""
+    """One division of a cohort into training and test subjects, with the times at which it is scored."""
 
     name: str
     X_train: pd.DataFrame
     y_train: np.ndarray
     X_test: pd.DataFrame
     y_test: np.ndarray
-    tau: float
+
+    @property
+    def times(self) -> np.ndarray:
+        """The times by which each of `SHARES` of the training events has happened."""
+        return np.quantile(self.y_train["time"][self.y_train["event"]], SHARES)
+
+    @property
+    def tau(self) -> float:
+        """The horizon of the C-index."""
+        return float(self.times[-1])
+
+    def matrices(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the training and the test table as the peers get them: imputed, one-hot and standardised."""
+        encoder = OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False)
+        columns = make_column_transformer(
+            (SimpleImputer(strategy="median"), make_column_selector("^num_")), (encoder, make_column_selector("^fac_"))
+        )
+        prepare = make_pipeline(columns, StandardScaler()).fit(self.X_train)
+        return prepare.transform(self.X_train), prepare.transform(self.X_test)
 
 
-def splits(cohort: str, count: int = 10) -> list[Split]:
+def splits(cohort: str, count: int) -> list[Split]:
     """Hold out a third of a SurvSet cohort, keeping at most 1,500 training and 1,000 test rows."""
     table = SurvLoader().load_dataset(ds_name=cohort)["df"]
     X = table.filter(regex="^(num|fac)_")
@@ -46,21 +71,21 @@ def splits(cohort: str, count: int = 10) -> list[Split]:
     for seed in range(count):
         rows = np.random.default_rng(seed).permutation(len(table))
         test, train = rows[: len(rows) // 3][:1000], rows[len(rows) // 3 :][:1500]
-        tau = float(np.quantile(y["time"][train][y["event"][train]], 0.9))
-        made.append(Split(f"{cohort}-{seed}", X.iloc[train], y[train], X.iloc[test], y[test], tau))
+        made.append(Split(f"{cohort}-{seed}", X.iloc[train], y[train], X.iloc[test], y[test]))
     return made
 
 
-def peer_risks(split: Split, cache: Path) -> dict[str, np.ndarray]:
-    """Return each peer's risks for the test subjects, computing them only if the cache lacks them."""
+def peer_predictions(split: Split, cache: Path) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Return each peer's risks for the test subjects and their survival at `split.times`, from the cache if it can."""
     path = cache / f"{split.name}.npz"
     if not path.exists():
-        encoder = OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False)
-        columns = make_column_transformer(
-            (SimpleImputer(strategy="median"), make_column_selector("^num_")), (encoder, make_column_selector("^fac_"))
-        )
-        prepare = make_pipeline(columns, StandardScaler()).fit(split.X_train)
-        train, test = prepare.transform(split.X_train), prepare.transform(split.X_test)
+        (train, test), arrays = split.matrices(), {}
+        for name, make in PEERS.items():
+            peer = make().fit(train, split.y_train)
+            curves = peer.predict_survival_function(test, return_array=True)
+            arrays[f"{name} risk"] = peer.predict(test)
+            arrays[f"{name} survival"] = steps_at(peer.unique_times_, curves, split.times)
         cache.mkdir(parents=True, exist_ok=True)
-        np.savez(path, **{name: make().fit(train, split.y_train).predict(test) for name, make in PEERS.items()})
-    return dict(np.load(path))
+        np.savez(path, **arrays)
+    with np.load(path) as arrays:
+        return {name: (arrays[f"{name} risk"], arrays[f"{name} survival"]) for name in PEERS}

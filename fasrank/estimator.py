@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fasrank.survival.covariates import Covariates
+from fasrank.survival.curves import survival_functions
 
 
 class SurvivalEstimator(BaseEstimator):
@@ -20,7 +21,66 @@ class SurvivalEstimator(BaseEstimator):
     ----------
     covariates_ : Covariates
         How the table was read; ``covariates_.report_`` lists what was imputed or left out.
+    tau_ : float
+        The horizon.
+    last_time_ : float
+        The last training time, up to which there are probabilities.
     """
+
+    tau_: float
+    last_time_: float
+    _extrapolates = False  # whether the model itself says what its curves do past the last time
+
+    def predict_survival(self, X: Any, times: ArrayLike) -> np.ndarray:
+        """Predict each subject's chance of being free of the event.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+        times : float or array of shape (k,)
+            Up to `last_time_`. Cox's curves stay flat after it, and a parametric model's follow its law.
+
+        Returns
+        -------
+        ndarray of shape (n, k)
+            P(T > t | x).
+        """
+        return self._survival(self._matrix(X), self._checked_times(times, self._extrapolates))
+
+    def predict_probability(self, X: Any, time: float | None = None) -> np.ndarray:
+        """Predict each subject's chance of the event by a given time.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+        time : float, optional
+            Up to `last_time_`. By default the horizon `tau_`, or the last time if that is earlier.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            P(T ≤ time | x).
+        """
+        if np.ndim(time) != 0:
+            raise ValueError("time must be one number. For several times, use predict_survival.")
+        return self._probability(self._matrix(X), time)
+
+    def predict_survival_function(self, X: Any) -> np.ndarray:
+        """Give `predict_survival` in the form that scikit-survival's scorers call.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            For each subject a function of time, whose ``x`` and ``y`` are points to plot.
+        """
+        Z = self._matrix(X)
+        return survival_functions(
+            lambda times: self._survival(Z, self._checked_times(times, self._extrapolates)), len(Z), self.last_time_
+        )
 
     def score(self, X: Any, y: Any) -> float:
         """Measure how well a cohort is ordered.
@@ -69,27 +129,22 @@ class SurvivalEstimator(BaseEstimator):
         check_is_fitted(self, "covariates_")
         return self.covariates_.matrix(X)
 
-
-class PredictsCurves(SurvivalEstimator):
-    """An estimator that also gives whole survival curves."""
-
-    def predict_survival(self, X: Any, times: ArrayLike) -> np.ndarray:
-        """Predict each subject's chance of being free of the event.
-
-        Parameters
-        ----------
-        X : DataFrame or array of shape (n, n_features)
-        times : float or array of shape (k,)
-
-        Returns
-        -------
-        ndarray of shape (n, k)
-            P(T > t | x).
-        """
+    def _checked_times(self, times: ArrayLike, extrapolate: bool = False) -> np.ndarray:
         times = np.atleast_1d(np.asarray(times, dtype=np.float64))
         if times.ndim != 1 or np.isnan(times).any():
             raise ValueError(f"times must be a flat list of numbers with no NaN, got shape {times.shape}.")
-        return self._survival(self._matrix(X), times)
+        # An automatic horizon may lie just after the last time.
+        if not extrapolate and (times > np.nextafter(self.last_time_, np.inf)).any():
+            raise ValueError(
+                f"No training subject was followed past {self.last_time_:g}, so the risk by {times.max():g} is "
+                "unknown. Ask for an earlier time, in the unit of the training times."
+            )
+        return times
+
+    def _probability(self, Z: np.ndarray, time: float | None = None) -> np.ndarray:
+        """Return `predict_probability` for the rows of a prepared matrix."""
+        times = self._checked_times(min(self.tau_, self.last_time_) if time is None else time)
+        return 1 - self._survival(Z, times)[:, 0]
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Return the curves of the rows of a prepared matrix."""

@@ -2,15 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fasrank.estimator import PredictsCurves, SurvivalEstimator
+from fasrank.estimator import SurvivalEstimator
+from fasrank.losses.calibration import Risk, ScoreCurves
 from fasrank.losses.penalised import Estimate
+from fasrank.survival.censoring import automatic_horizon
 from fasrank.survival.sample import Sample, read_sample
+
+_AMPLE_EVENTS = 20  # for each column: the usual rule for a regression that needs no shrinking
 
 
 class RiskEstimator(SurvivalEstimator, ABC):
@@ -46,6 +51,10 @@ class RiskEstimator(SurvivalEstimator, ABC):
             self._names = covariates.get_feature_names_out().tolist()
             self._risk_slopes = np.zeros(len(self._names))
             self._fit(sample)
+            self.last_time_ = float(sample.time.max())
+            if not hasattr(self, "tau_"):
+                self.tau_ = automatic_horizon(sample.time, sample.event, sample.weight)
+            self._learn_survival(sample)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -70,6 +79,23 @@ class RiskEstimator(SurvivalEstimator, ABC):
         # Unlike a BLAS product, this rounds every row alike, so identical rows tie.
         return np.einsum("ij,j->i", Z, self._risk_slopes)
 
+    def _learn_survival(self, sample: Sample) -> None:
+        """Calibrate the risk. A linear one with many events for each column is no surer of its own subjects."""
+        if hasattr(self, "regressor_") or sample.event.sum() < _AMPLE_EVENTS * sample.Z.shape[1]:
+            self._curves = ScoreCurves.held_out(self._refitted_risk, self._risk, sample)
+        else:
+            self._curves = ScoreCurves.in_sample(self._risk, sample)
+
+    def _refitted_risk(self, sample: Sample) -> Risk:
+        refitted = copy(self)
+        if hasattr(self, "alpha_"):
+            refitted.set_params(alpha=self.alpha_)
+        refitted._fit(sample)
+        return refitted._risk
+
+    def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._curves.survival(self._risk(Z), times)
+
     def _in_own_units(self, slopes: np.ndarray, intercept: float = 0.0) -> tuple[pd.Series, float]:
         """Turn a linear function of the standardised matrix into one of the table's columns."""
         coef = slopes / self.covariates_.scale_
@@ -80,10 +106,14 @@ class RiskEstimator(SurvivalEstimator, ABC):
         self.aliased_ = [self._names[j] for j in np.flatnonzero(estimate.aliased)]
 
 
-class CurveEstimator(RiskEstimator, PredictsCurves):
-    """A `RiskEstimator` that also predicts survival curves, and so can be the `model` of a `PairwiseRanker`."""
+class CurveEstimator(RiskEstimator):
+    """A `RiskEstimator` whose model is one of whole survival curves."""
 
     _model: Any
+    _extrapolates = True
+
+    def _learn_survival(self, sample: Sample) -> None:
+        """Do nothing, since the model has curves."""
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         return self._model.survival(Z, times)

@@ -38,14 +38,15 @@ class AdditiveHazards(CurveMargins):
         likelihood = _HazardLikelihood(training, design)
         start = np.append(logit(training.hazard), np.zeros(design.shape[1]))
         theta = fit_with_priors(likelihood, start, basis.owners, basis.kinds)
-        if self.drift and len(drifting := likelihood.unsteady(theta, basis.n_lines)):
+        if self.drift and not basis.rotated and len(drifting := likelihood.unsteady(theta, basis.n_lines)):
             likelihood.drifting = drifting
             owners = np.repeat(basis.owners[drifting], len(likelihood.waves))
             extra = (0, len(owners))
             kinds = np.pad(basis.kinds, extra, constant_values=DRIFT)
             theta = fit_with_priors(likelihood, np.pad(theta, extra), np.append(basis.owners, owners), kinds)
         self.drifting_ = likelihood.drifting
-        self.baseline_, self.coefficients_, self.drifts_ = likelihood.unpack(theta)
+        self.baseline_, coefficients, self.drifts_ = likelihood.unpack(theta)
+        self.coefficients_ = basis.collapse(coefficients)
 
     def profiles(self, X: np.ndarray) -> np.ndarray:
         design = self.basis_.design(X)

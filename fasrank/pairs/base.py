@@ -1,9 +1,10 @@
 """What a model of pairwise margins is."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
 from fasrank.pairs.estimator import PairEstimator
 from fasrank.pairs.training import Training
@@ -15,7 +16,8 @@ class MarginModel(PairEstimator, ABC):
 
     Each subject is first reduced to a *profile*, a row of numbers from which all of its margins follow.
     Subjects with equal profiles are twins. A subclass gives `learn`, `profiles`, `margins` and `comparable_pairs`.
-    It then works inside a `PairwiseRanker` or a `Blend`, and on its own through `fit`, `predict` and `score`.
+    It then works inside a `PairwiseRanker` or a `Blend`, and on its own like any estimator.
+    Its probabilities come from the positions that it gives to held-out subjects.
     """
 
     @property
@@ -28,9 +30,13 @@ class MarginModel(PairEstimator, ABC):
         """Whether the model is best with an indicator for every level of a category, and no reference level."""
         return False
 
-    def _fit(self, X: Any, y: Any) -> None:
+    @property
+    def _margin_model(self) -> Self:
+        return self
+
+    def _fit(self, X: Any, y: Any, groups: Any) -> None:
         try:
-            self._fit_margins(self, X, y)
+            self._fit_margins(self, X, y, groups)
         except SuspectColumn as error:
             error.add_note("To list columns, use PairwiseRanker(model, covariates=[...]).")
             raise
@@ -103,3 +109,16 @@ class MarginModel(PairEstimator, ABC):
     def _preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Return what places a subject among others: the margins, or something simpler with the same best order."""
         return self.margins(first, second)
+
+    def _for_a_fold(self) -> Self:
+        """Return an unfitted copy of this fitted model, which need not choose its settings again."""
+        return clone(self)
+
+    def _learn_survival(self, training: Training) -> None:
+        """Learn what `_survival` needs beyond `learn`. A fit within a fold goes without it."""
+        from fasrank.pairs.positions import PositionCurves  # which fits one of this class's subclasses
+
+        self._position_curves = PositionCurves(self, training)
+
+    def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._position_curves.survival(self, Z, times)

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
+from fasrank.pairs.anonymous import blurred_quantiles, mid_shares
 from fasrank.pairs.priors import CURVE, LINE
 
 MAX_LINES = 400  # a wider table is replaced by this many of its principal components
 _CLIP = 3.0  # deviations, so that one outlier cannot turn a principal component
 _MAX_CURVED = 40  # each curved covariate adds five parameters to every Newton step
 _KNOTS = 48  # about one for every second percentile
-_TAIL = 0.005  # the share at each end that is flattened, as it is where typing errors lie
 _WAVES = np.arange(1, 5)  # up to two full turns; real effects bend less
 _RANGE, _RANGE_OF_LEVEL = 2.0, 1.4  # of a line with few values; two levels of a category then differ by about 2 too
 _RAW_SHARE = 0.6  # a line is this mix of the clipped value and its normal score
@@ -46,12 +46,29 @@ class SmoothBasis:
         for j in np.argsort(-np.abs(residuals @ clipped), kind="stable"):
             knots, values = self._lines[j] if self._lines else _line(X[:, j], False)
             if len(knots) > 3:
-                self._curves[j] = knots, _curves(X[:, j], knots, values)
+                self._curves[int(j)] = knots, _curves(X[:, j], knots, values)
             if len(self._curves) == _MAX_CURVED:
                 break
         self.n_lines = len(line_owners)
         self.owners = np.append(line_owners, np.repeat(sources[list(self._curves)], len(_WAVES) + 1))
         self.kinds = np.where(np.arange(len(self.owners)) < self.n_lines, LINE, CURVE)
+
+    @property
+    def rotated(self) -> bool:
+        """Whether the lines are principal components."""
+        return self._rotation is not None
+
+    def collapse(self, coefficients: np.ndarray) -> np.ndarray:
+        """Replace any principal components by their fitted sum, and return the coefficients of the new design.
+
+        A model must not keep the components: a training subject lies much nearer to their span than anyone else.
+        """
+        if self._rotation is None:
+            return coefficients
+        lines, curves = np.split(coefficients, [self.n_lines])
+        self._rotation = (lines @ self._rotation)[None]
+        self.owners, self.kinds, self.n_lines = self.owners[self.n_lines - 1 :], self.kinds[self.n_lines - 1 :], 1
+        return np.append(1.0, curves)
 
     def design(self, X: np.ndarray) -> np.ndarray:
         """Return the lines, of variance about 1 or less for a rare category, and then the curves."""
@@ -74,24 +91,20 @@ def _line(column: np.ndarray, one_of_several: bool) -> tuple[np.ndarray, np.ndar
         # Scaling by the range, not the deviation, leaves a rare category with as small a say as its few rows deserve.
         width = _RANGE_OF_LEVEL if one_of_several else _RANGE
         return distinct, (distinct - column.mean()) * width / (np.ptp(distinct) or 1.0)
-    knots = np.unique(ordered[(np.linspace(_TAIL, 1 - _TAIL, _KNOTS) * len(column)).astype(np.int64)])
+    knots = blurred_quantiles(ordered, _KNOTS)
     knots = knots if len(knots) > 3 else distinct[np.unique(np.linspace(0, len(distinct) - 1, 5).astype(np.int64))]
-    raw, normal = (_standardised(values, column, knots) for values in (knots, ndtri(_shares(ordered, knots))))
+    raw, normal = (_standardised(values, column, knots) for values in (knots, ndtri(mid_shares(ordered, knots))))
     return knots, _standardised(_RAW_SHARE * raw + (1 - _RAW_SHARE) * normal, column, knots)
 
 
 def _curves(column: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return the values at the knots of curves that are uncorrelated with the line; the wavier, the smaller."""
-    shares, line = _shares(np.sort(column), knots), np.interp(column, knots, values)
+    shares, line = mid_shares(np.sort(column), knots), np.interp(column, knots, values)
     skew = _standardised(ndtri(shares), column, knots) - _standardised(knots, column, knots)
     position = (shares + (values - values[0]) / np.ptp(values)) / 2
     curves = np.column_stack([skew, np.cos(np.pi * np.outer(position, _WAVES)) * 4 / np.maximum(_WAVES, 2) ** 1.5])
     seen = _interpolate(column, knots, curves)
     return curves - seen.mean(axis=0) - np.outer(values, line @ seen / len(line))
-
-
-def _shares(ordered: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    return (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")) / (2 * len(ordered))
 
 
 def _standardised(values: np.ndarray, column: np.ndarray, knots: np.ndarray) -> np.ndarray:

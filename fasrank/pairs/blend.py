@@ -1,21 +1,19 @@
 """Weighted means of the margins of several models, under one horizon."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from sklearn.utils.metaestimators import available_if
 
-from fasrank.estimator import PredictsCurves
 from fasrank.pairs.base import MarginModel
 from fasrank.pairs.stacking import adapted_weights
 from fasrank.pairs.training import Training
 
 
-class Blend(MarginModel, PredictsCurves):
+class Blend(MarginModel):
     """The weighted mean of several models' margins. Ranking by it gives their consensus.
 
-    If they all predict survival curves, `predict_survival` is the same mean of those.
+    `predict_survival` is the same mean of their curves.
 
     Parameters
     ----------
@@ -72,13 +70,12 @@ class Blend(MarginModel, PredictsCurves):
     def every_level(self) -> bool:
         return all(model.every_level for model in self._members())
 
-    def _has_curves(self) -> bool:
-        return all(hasattr(model, "predict_survival") for model in self._members())
-
-    predict_survival = available_if(_has_curves)(PredictsCurves.predict_survival)
+    def _learn_survival(self, training: Training) -> None:
+        for model in self.models_:
+            model._learn_survival(training)
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
-        curves = (cast(PredictsCurves, model)._survival(Z, times) for model in self.models_)
+        curves = (model._survival(Z, times) for model in self.models_)
         return np.minimum(sum(share * part for share, part in zip(self._shares, curves, strict=True)), 1.0)
 
     def _parts(self, profiles: np.ndarray) -> Iterator[tuple[float, MarginModel, np.ndarray]]:

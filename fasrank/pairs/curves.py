@@ -1,20 +1,23 @@
 """The margins of survival curves."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
+from sklearn.base import clone
 
-from fasrank.estimator import PredictsCurves
 from fasrank.ordering.problem.factors import curve_factors
 from fasrank.pairs.base import MarginModel
+from fasrank.pairs.pooled import PooledHazard
 from fasrank.pairs.rows import in_chunks
 from fasrank.pairs.training import Training
 from fasrank.survival.curves import checked_curves, fresh_curve_model
 from fasrank.survival.outcome import outcome
 
+_LATE_SHARE, _LATE_EVENTS = 0.1, 20  # events past the horizon are worth a model of their own if they exceed both
 
-class CurveMargins(MarginModel, PredictsCurves):
+
+class CurveMargins(MarginModel):
     """A model whose profile is the survival curve on the training grid."""
 
     thread_safe = True
@@ -22,17 +25,23 @@ class CurveMargins(MarginModel, PredictsCurves):
 
     def learn(self, training: Training) -> None:
         self.grid_, self.tie_chance_ = training.grid, training.tie_chance
-        self._event_times, self._pooled_hazard = training.pooled_hazard
+
+    def _learn_survival(self, training: Training) -> None:
+        """If many events come after the horizon, a second fit with no horizon says how the curves go on."""
+        self._pooled, self._later = PooledHazard(training, self.profiles), None
+        late = training.event.sum() - training.failed.sum()
+        if late > max(_LATE_EVENTS, _LATE_SHARE * training.event.sum()):
+            self._later, whole = clone(self), replace(training, tau=np.inf)
+            self._later.learn(whole)
+            self._later._learn_survival(whole)
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Between the grid's times, and past the last, a subject's hazard is in proportion to the pooled one."""
-        knots, wanted = (
-            np.append(0.0, self._pooled_hazard)[np.searchsorted(self._event_times, at, side="right")]
-            for at in (np.append(-np.inf, self.grid_), times)
-        )
-        hazards = -np.log(np.maximum(in_chunks(self.profiles, Z), np.finfo(np.float64).tiny))
-        within = make_interp_spline(knots, np.pad(hazards, ((0, 0), (1, 0))), k=1, axis=1)
-        return np.exp(-within(np.minimum(wanted, knots[-1])) * np.maximum(wanted / knots[-1], 1))
+        profiles, last = in_chunks(self.profiles, Z), self.grid_[-1]
+        curves, late = self._pooled.survival(profiles, times), times > last
+        if self._later is not None and late.any():
+            later = self._later._survival(Z, np.append(last, times[late]))
+            curves[:, late] = profiles[:, -1:] * later[:, 1:] / np.maximum(later[:, :1], np.finfo(np.float64).tiny)
+        return curves
 
     def factors(self, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return curve_factors(profiles)
@@ -72,6 +81,9 @@ class FromCurves(CurveMargins):
 
     def profiles(self, X: np.ndarray) -> np.ndarray:
         return checked_curves(self.model_, X, self.grid_)
+
+    def _learn_survival(self, training: Training) -> None:
+        """Do nothing, since the model's curves have no horizon."""
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         distinct, position = np.unique(times, return_inverse=True)

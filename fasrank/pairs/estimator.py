@@ -13,6 +13,7 @@ from fasrank.pairs.rows import distinct_rows, in_chunks
 from fasrank.pairs.training import Training
 from fasrank.pairs.weights import follow_up
 from fasrank.survival.censoring import horizon
+from fasrank.survival.groups import read_groups
 from fasrank.survival.sample import read_sample
 from fasrank.system.cores import cores
 
@@ -33,7 +34,7 @@ class PairEstimator(SurvivalEstimator):
     categorical: Iterable[Hashable] | None = None
     censoring: Any = "auto"
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Learn the margins.
 
         Parameters
@@ -42,13 +43,16 @@ class PairEstimator(SurvivalEstimator):
             Text categories, dates and missing values are allowed.
         y : structured array of shape (n,)
             From `fasrank.outcome` or scikit-survival.
+        groups : array of shape (n,), optional
+            Labels such as patients' ids. Wherever the fit holds subjects out, rows with one label stay together,
+            as repeated rows always do.
 
         Returns
         -------
         self
         """
         with self._fitting():
-            self._fit(X, y)
+            self._fit(X, y, groups)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -64,15 +68,20 @@ class PairEstimator(SurvivalEstimator):
             Mid-rank percentiles of risk, higher for an earlier event.
         """
         rows, row = distinct_rows(self._matrix(X))
-        reference, model = self._reference, self._reference.model
+        reference, model = self._reference, self._margin_model
         n_jobs = cores(self.n_jobs) if model.thread_safe else 1
-        return 1 - in_chunks(lambda chunk: reference.place(model.profiles(chunk)), rows, n_jobs)[row]
+        return 1 - in_chunks(lambda chunk: reference.place(model, model.profiles(chunk)), rows, n_jobs)[row]
 
-    def _fit(self, X: Any, y: Any) -> None:
+    @property
+    def _margin_model(self) -> "MarginModel":
+        """The fitted model of margins."""
+        raise NotImplementedError
+
+    def _fit(self, X: Any, y: Any, groups: Any) -> None:
         """Choose the model, and give it to `_fit_margins`."""
         raise NotImplementedError
 
-    def _fit_margins(self, model: "MarginModel", X: Any, y: Any) -> None:
+    def _fit_margins(self, model: "MarginModel", X: Any, y: Any, groups: Any) -> Training:
         n_jobs, seed = cores(self.n_jobs), int(check_random_state(self.random_state).randint(2**31))
         sample, covariates = read_sample(
             X, y, columns=self.covariates, categorical=self.categorical, every_level=model.every_level, screened=True
@@ -80,14 +89,17 @@ class PairEstimator(SurvivalEstimator):
         tau = horizon(sample.time, sample.event, self.tau)
         if sample.Z.shape[1] == 0:
             raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")
-        Z, time, event, _ = sample.in_canonical_order()
+        (Z, time, event, _), together = sample.for_folds(None if groups is None else read_groups(groups, len(sample.Z)))
         with threadpool_limits(1, user_api="blas"):  # threads change the rounding, and are slow on small matrices
             followed = follow_up(Z, time, event, tau, self.censoring, seed)
-            model.learn(Training(Z, covariates.sources_, time, event, tau, followed, seed, n_jobs))
-            self._reference = Reference(model, Z, seed)
+            training = Training(Z, covariates.sources_, time, event, tau, followed, together, seed, n_jobs)
+            model.learn(training)
+            model._learn_survival(training)
+            self._reference = Reference(model, training)
         self._keep_covariates(covariates)
-        self.tau_, self._seed = tau, seed
+        self.tau_, self.last_time_, self._seed = tau, float(time[-1]), seed
         self.censoring_ = "marginal" if followed.own is None else "conditional"
+        return training
 
     def _matrix(self, X: Any) -> np.ndarray:
         matrix = super()._matrix(X)

@@ -25,6 +25,8 @@ class KernelOdds(CurveMargins):
     Penalties are estimated with the coefficients, so each part is used as far as the data support it.
     """
 
+    surface_: "_Surface | None"
+
     def learn(self, training: Training) -> None:
         super().learn(training)
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
@@ -32,7 +34,10 @@ class KernelOdds(CurveMargins):
         likelihood = _OddsLikelihood(training, design)
         start = np.append(np.log(1 / np.cumprod(1 - training.hazard) - 1), np.zeros(len(owners)))
         theta = fit_with_priors(likelihood, start, owners, basis.kinds)
-        additive = theta[likelihood.size :]
+        self.baseline_, additive = np.split(theta, [likelihood.size])
+        if basis.rotated:  # a surface would need the principal components, which no model may keep
+            self.surface_, self.coefficients_ = None, basis.collapse(additive)
+            return
 
         sources, source = np.unique(owners, return_inverse=True)
         effects = np.array([(design[:, owners == k] @ additive[owners == k]).std() for k in sources])
@@ -47,21 +52,22 @@ class KernelOdds(CurveMargins):
 
     def profiles(self, X: np.ndarray) -> np.ndarray:
         design = self.basis_.design(X)
-        design = np.hstack([design, self.surface_.bumps(design[:, : self.basis_.n_lines])])
+        if self.surface_ is not None:
+            design = np.hstack([design, self.surface_.bumps(design[:, : self.basis_.n_lines])])
         return expit(-np.einsum("ij,j->i", design, self.coefficients_)[:, None] - self.baseline_)
 
 
 class _Surface:
     """Nyström features of a Gaussian kernel that is narrower along the covariates that matter more.
 
-    The centres are drawn from a normal law like the subjects', so that the model keeps nobody's row.
+    Each coordinate of a centre is drawn on its own, so the centres are neither subjects nor mixtures of them.
     ``bumps(lines) @ whiten`` has the given total variance.
     """
 
     def __init__(self, lines: np.ndarray, relevance: np.ndarray, variance: float, seed: int) -> None:
         lines = lines[:: 1 + len(lines) // _SURFACE_ROWS]
         self._stretch = np.sqrt(relevance / (relevance @ lines.var(axis=0) or 1.0)) / _BANDWIDTH
-        centres = np.random.default_rng(seed).standard_normal((_CENTRES, len(lines))) @ lines / np.sqrt(len(lines))
+        centres = np.random.default_rng(seed).standard_normal((_CENTRES, lines.shape[1])) * lines.std(axis=0)
         self._centres, self._mean = centres * self._stretch, np.zeros(_CENTRES)
         values, vectors = np.linalg.eigh(self.bumps(centres))
         self._mean = self.bumps(lines).mean(axis=0)

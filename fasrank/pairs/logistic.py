@@ -1,10 +1,10 @@
 """Logistic regression on censoring-weighted pairs."""
 
-from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
-from sklearn.utils.extmath import randomized_svd
+from sklearn.base import clone
 
 from fasrank.pairs.conditional import ConditionalMargins
 from fasrank.pairs.sample import sample_pairs
@@ -15,7 +15,8 @@ _PENALTIES = 0.1 * 3.0 ** np.arange(9, -1, -1)  # strongest first, so that each 
 _PENALTY_WITHOUT_FOLDS = 10.0  # firm, since there are then under 20 failures
 _FOLDS, _ENOUGH_FAILURES = 5, 2000  # with this many held out, further folds rarely change the choice
 _CLEARLY_WORSE = 1.001  # a held-out loss this far above the lowest ends the path of penalties
-_MAX_INTERACTING = 24  # a wider table interacts through this many of its principal components
+_MAX_INTERACTING = 24  # a wider table interacts through this many of its columns
+_WAVES = 4  # of time, in which a column's effect is sought: up to two full turns
 
 
 class PairLogistic(ConditionalMargins):
@@ -27,44 +28,44 @@ class PairLogistic(ConditionalMargins):
     Parameters
     ----------
     interactions : bool
-    alpha : float, optional
-        The ridge penalty, against a loss whose weights add up to the number of failures. By default it is chosen by
-        folds of subjects, first for w and then for A.
+    alpha : float or (float, float), optional
+        The ridge penalty, against a loss whose weights add up to the number of failures; or one for w and one
+        for A. By default they are chosen by folds of subjects, in that order.
 
     Attributes
     ----------
     coef_ : ndarray
         w, for the standardised covariates.
     skew_ : ndarray
-        A.
+        A, for the columns `interacting_`.
     alphas_ : tuple of float
         The penalties of w and of A.
     """
 
-    def __init__(self, interactions: bool = False, alpha: float | None = None) -> None:
+    def __init__(self, interactions: bool = False, alpha: float | tuple[float, float] | None = None) -> None:
         self.interactions = interactions
         self.alpha = alpha
 
     def learn(self, training: Training) -> None:
-        if self.alpha is not None and not 0 <= self.alpha < np.inf:
+        given = np.ravel(0.0 if self.alpha is None else self.alpha)
+        if len(given) not in (1, 2) or not ((given >= 0) & (given < np.inf)).all():
             raise ValueError(f"alpha must be a number of at least 0, or None to choose it, got {self.alpha}.")
-        p = training.X.shape[1]
-        self.rotation_ = np.eye(p) if self.interactions and p <= _MAX_INTERACTING else np.empty((0, p))
-        if self.interactions and p > _MAX_INTERACTING:
-            _, spread, axes = randomized_svd(training.X, _MAX_INTERACTING, random_state=0)
-            self.rotation_ = axes / np.maximum(spread / np.sqrt(len(training.X)), 1)[:, None]
-        self.alphas_ = self._chosen_penalties(training) if self.alpha is None else (self.alpha, self.alpha)
-        loss = _PairLoss(training, self._phi(training.X), _PAIRS)
+        self.interacting_ = _most_telling(training, _MAX_INTERACTING if self.interactions else 0)
+        self.alphas_ = self._chosen_penalties(training) if self.alpha is None else (float(given[0]), float(given[-1]))
+        loss = _PairLoss(training, _phi(training.X, self.interacting_), _PAIRS)
         self.coef_, self.skew_ = loss.unpack(loss.minimise(*self.alphas_, tolerance=1e-11))
         self._learn_comparability(training)
 
+    def _for_a_fold(self) -> Self:
+        return clone(self).set_params(alpha=self.alphas_)
+
     def _chosen_penalties(self, training: Training) -> tuple[float, float]:
-        folds = list(training.folds(_FOLDS, _ENOUGH_FAILURES))
+        folds = training.folds(_FOLDS, _ENOUGH_FAILURES)
         if not folds:
             return _PENALTY_WITHOUT_FOLDS, _PENALTY_WITHOUT_FOLDS
 
-        def best(phi: Callable[[np.ndarray], np.ndarray], linear: float | None) -> float:
-            losses = [[_PairLoss(part, phi(part.X), _PAIRS_IN_FOLD) for part in fold] for fold in folds]
+        def best(interacting: int, linear: float | None) -> float:
+            losses = [_fold_losses(rest, held, interacting) for rest, held in folds]
             lowest, chosen = np.inf, _PENALTIES[0]
             for alpha in _PENALTIES:
                 held_out = sum(test(fit.minimise(linear or alpha, alpha, tolerance=1e-6))[0] for fit, test in losses)
@@ -74,14 +75,11 @@ class PairLogistic(ConditionalMargins):
                     break
             return float(chosen)
 
-        linear = best(lambda X: X[:, :0], None)
-        return linear, best(self._phi, linear) if self.interactions else linear
-
-    def _phi(self, X: np.ndarray) -> np.ndarray:
-        return 1.5 * np.tanh(np.einsum("ij,kj->ik", X, self.rotation_))
+        linear = best(0, None)
+        return linear, best(_MAX_INTERACTING, linear) if self.interactions else linear
 
     def _features(self, X: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.einsum("ij,j->i", X, self.coef_), self._phi(X)])
+        return np.column_stack([np.einsum("ij,j->i", X, self.coef_), _phi(X, self.interacting_)])
 
     def _log_odds(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         turned = np.einsum("ij,jk->ik", first[:, 1:], self.skew_)
@@ -92,6 +90,25 @@ class PairLogistic(ConditionalMargins):
 
     def _preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return self.margins(first, second) if self.interactions else first[:, -1:] - second[:, -1]
+
+
+def _phi(X: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return 1.5 * np.tanh(np.ascontiguousarray(X[:, columns]))
+
+
+def _fold_losses(rest: Training, held: Training, interacting: int) -> list["_PairLoss"]:
+    """Return the loss to fit and the one to judge by. The held-out subjects have no say in which columns interact."""
+    columns = _most_telling(rest, interacting)
+    return [_PairLoss(part, _phi(part.X, columns), _PAIRS_IN_FOLD) for part in (rest, held)]
+
+
+def _most_telling(training: Training, count: int) -> np.ndarray:
+    """Return the columns that are most related to failing at all, or at some times more than at others."""
+    failures = training.X[training.failed]
+    when = (np.arange(len(failures)) + 0.5) / len(failures)
+    waves = np.sqrt(2) * np.cos(np.pi * np.outer(np.arange(1, _WAVES + 1), when))
+    evidence = (training.residuals @ training.X) ** 2 + ((waves @ failures) ** 2).sum(axis=0)
+    return np.sort(np.argsort(-evidence, kind="stable")[:count])
 
 
 class _PairLoss:

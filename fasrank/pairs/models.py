@@ -8,6 +8,7 @@ from typing import Any
 from sklearn.base import clone, is_classifier
 
 from fasrank.losses import METHODS
+from fasrank.losses.base import CurveEstimator
 from fasrank.pairs.additive import AdditiveHazards
 from fasrank.pairs.base import MarginModel
 from fasrank.pairs.blend import Blend
@@ -61,8 +62,8 @@ def margin_model(model: Any) -> MarginModel:
 
 
 def named_models() -> dict[str, Callable[[], MarginModel]]:
-    """Return what each name means to the ranker and in a comparison: `MODELS`, and the losses that predict curves."""
-    with_curves = [name for name, build in METHODS.items() if name not in MODELS and is_curve_model(build())]
+    """Return what each name means to the ranker and in a comparison: `MODELS`, and the losses that model curves."""
+    with_curves = [name for name in METHODS if name not in MODELS and isinstance(METHODS[name](), CurveEstimator)]
     return MODELS | {name: partial(_margins_of_loss, name) for name in with_curves}
 
 

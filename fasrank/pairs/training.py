@@ -9,6 +9,7 @@ import numpy as np
 
 from fasrank.pairs.weights import FollowUp
 from fasrank.survival.curves import quantile_times
+from fasrank.survival.groups import held_out
 
 GRID_SIZE = 32  # steps of each curve; the rank of the margins and the time to fit grow with it
 
@@ -28,6 +29,8 @@ class Training:
         The horizon: only a first failure before it decides a pair.
     follow_up : FollowUp
         Each subject's chance of being still uncensored.
+    groups : ndarray of shape (n,)
+        Rows with the same number stay in one fold.
     """
 
     X: np.ndarray
@@ -36,6 +39,7 @@ class Training:
     event: np.ndarray
     tau: float
     follow_up: FollowUp
+    groups: np.ndarray
     seed: int = 0
     n_jobs: int = 1
 
@@ -64,12 +68,6 @@ class Training:
         return self._failures_in_step / (at_risk + 0.5)
 
     @cached_property
-    def pooled_hazard(self) -> tuple[np.ndarray, np.ndarray]:
-        """The distinct event times, also past the horizon, and the Nelson-Aalen cumulative hazard at each."""
-        times, counts = np.unique(self.time[self.event], return_counts=True)
-        return times, np.cumsum(counts / (len(self.time) - np.searchsorted(self.time, times)))
-
-    @cached_property
     def residuals(self) -> np.ndarray:
         """Each subject's failures less those expected if the covariates did not matter."""
         return self.failed - np.append(0.0, self.hazard.cumsum())[self.steps]
@@ -94,18 +92,12 @@ class Training:
     def subset(self, rows: np.ndarray) -> Self:
         """Return the subjects that a mask, or rising indices, select."""
         chosen = {"X": self.X[rows], "time": self.time[rows], "event": self.event[rows]}
-        return replace(self, follow_up=self.follow_up.subset(rows), **chosen)
+        return replace(self, follow_up=self.follow_up.subset(rows), groups=self.groups[rows], **chosen)
 
-    def folds(self, count: int, enough: int) -> Iterator[tuple[Self, Self]]:
-        """Yield training and held-out subjects, alike in their outcomes, until ``enough`` failures were held out.
+    def held_out(self, count: int, enough: int) -> Iterator[np.ndarray]:
+        """Yield masks of subjects to hold out, from `count` folds, until ``enough`` failures were held out."""
+        return held_out(self.failed, self.groups, count, enough, self.seed)
 
-        There are no folds if the failures are too few to put several in each.
-        """
-        if self.failed.sum() < 4 * count:
-            return
-        rng = np.random.default_rng(self.seed)
-        dealt = rng.permuted(np.tile(np.arange(count), (-(-len(self.time) // count), 1)), axis=1).ravel()
-        fold = np.empty(len(self.time), dtype=np.int64)
-        fold[np.argsort(self.failed, kind="stable")] = dealt[: len(fold)]
-        for held in range(min(count, -(-enough * count // self.failed.sum()))):
-            yield self.subset(fold != held), self.subset(fold == held)
+    def folds(self, count: int, enough: int) -> list[tuple[Self, Self]]:
+        """Return the training and the held-out subjects of each of those folds."""
+        return [(self.subset(~held), self.subset(held)) for held in self.held_out(count, enough)]

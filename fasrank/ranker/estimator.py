@@ -8,10 +8,12 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from fasrank.ordering.backends import Backend, checked_name
+from fasrank.pairs.base import MarginModel
 from fasrank.pairs.blend import Blend, name_of
 from fasrank.pairs.estimator import PairEstimator
 from fasrank.pairs.logistic import PairLogistic
 from fasrank.pairs.models import margin_model
+from fasrank.pairs.rows import in_chunks
 from fasrank.ranker.cohort import MergedCohort
 from fasrank.ranker.ranking import Ranking, rank_cohort
 from fasrank.system.cores import cores
@@ -86,11 +88,19 @@ class PairwiseRanker(PairEstimator):
         self.categorical = categorical
         self.censoring = censoring
 
-    def _fit(self, X: Any, y: Any) -> None:
+    def _fit(self, X: Any, y: Any, groups: Any) -> None:
         checked_name(self.backend, {})
         model = self.model_ = margin_model(self.model)
-        self._fit_margins(model, X, y)
+        self._fit_margins(model, X, y, groups)
         self.weights_ = model.weights_ if isinstance(model, Blend) else {name_of(self.model): 1.0}
+
+    @property
+    def _margin_model(self) -> MarginModel:
+        return self.model_
+
+    def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        n_jobs = cores(self.n_jobs) if self.model_.thread_safe else 1
+        return in_chunks(lambda rows: self.model_._survival(rows, times), Z, n_jobs)
 
     def rank(self, X: Any, progress: bool = False) -> Ranking:
         """Put a cohort in the order with the highest expected C-index.

@@ -10,7 +10,7 @@ from fasrank.ordering.low_rank.factored import net_score
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Interrupted, Solution
 from fasrank.ordering.solve import needs_no_matrix, solve
-from fasrank.pairs.reference import Reference
+from fasrank.pairs.reference import Anchors, in_best_order
 from fasrank.pairs.rows import spread
 from fasrank.ranker.cohort import MergedCohort
 from fasrank.survival.covariates import CovariateReport
@@ -102,7 +102,8 @@ def rank_cohort(cohort: MergedCohort, index: pd.Index, report: CovariateReport, 
 
     if not cohort.low_rank and backend == "auto" and size > ANCHOR_LIMIT:
         began = now()
-        places = Reference(cohort.model, cohort.canonical_rows(), settings["seed"]).place(cohort.profiles)
+        anchors = Anchors(cohort.model, in_best_order(cohort.model, cohort.canonical_rows(), settings["seed"]))
+        places = anchors.place(cohort.model, cohort.profiles)
         order = np.argsort(places, kind="stable")
         solution = Solution(order, None, 0.0, "feasible", "auto", now() - began, [], subjects)
         return ranking(solution, order, _sampled_mean_margin(cohort, order), None)

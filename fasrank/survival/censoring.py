@@ -85,8 +85,7 @@ def horizon(time: np.ndarray, event: np.ndarray, tau: float | None = None, weigh
             "Nobody is known to outlive an event, so no pair is comparable. Check the times and events."
         )
     if tau is None:
-        followed = CensoringCurve(time, event, weight).last_well_followed()
-        return followed if followed > first else float(np.nextafter(time[event].max(), np.inf))
+        return automatic_horizon(time, event, weight)
     if not (isinstance(tau, Real) and tau > 0):
         raise ValueError(f"{option('tau').rstrip('=')} must be a positive time after the first event, got {tau!r}.")
     if tau <= first:
@@ -95,3 +94,9 @@ def horizon(time: np.ndarray, event: np.ndarray, tau: float | None = None, weigh
             f"Leave {option('tau')} out, or give a time after the first event, at {first:g}."
         )
     return float(tau)
+
+
+def automatic_horizon(time: np.ndarray, event: np.ndarray, weight: np.ndarray | None = None) -> float:
+    """Return the default of `horizon`, also for a model that needs no comparable pair."""
+    followed = CensoringCurve(time, event, weight).last_well_followed()
+    return followed if followed > time[event].min() else float(np.nextafter(time[event].max(), np.inf))

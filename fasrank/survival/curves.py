@@ -1,13 +1,18 @@
 """The protocol for models that predict survival curves, and how other libraries' models are made to follow it."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from fasrank.survival.outcome import split_outcome
 
+_PLOTTED = 201  # times at which a survival function offers its values
 _CHUNK = 2000  # subjects for each call to a model that predicts at every training time
 
 
@@ -80,6 +85,28 @@ def steps_at(knots: np.ndarray, curves: np.ndarray, times: np.ndarray) -> np.nda
     """Evaluate step curves (one in each row) that start at 1, drop at the sorted knots and keep their last value."""
     index = np.searchsorted(knots, times, side="right") - 1
     return np.where(index >= 0, curves[:, index], 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalFunction:
+    """One subject's chance of being free of the event, as a function of time. `x` and `y` are points to plot."""
+
+    curves: Callable[[tuple[float, ...]], np.ndarray] = field(repr=False)
+    row: int
+    x: np.ndarray = field(repr=False)
+
+    def __call__(self, times: ArrayLike) -> np.ndarray:
+        return self.curves(tuple(np.ravel(times).tolist()))[self.row].reshape(np.shape(times)).copy()[()]
+
+    @property
+    def y(self) -> np.ndarray:
+        return self(self.x)
+
+
+def survival_functions(curves: Callable[[Any], np.ndarray], n: int, last_time: float) -> np.ndarray:
+    """Split a function that gives `n` subjects' curves into one for each. Calls at the same times share the work."""
+    shared, x = lru_cache(maxsize=1)(curves), np.linspace(0, last_time, _PLOTTED)
+    return np.array([SurvivalFunction(shared, row, x) for row in range(n)], dtype=object)
 
 
 class _StepFunctions:

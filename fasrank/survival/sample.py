@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fasrank.survival.covariates import Covariates
+from fasrank.survival.groups import fold_groups
 from fasrank.survival.outcome import read_numbers, split_outcome
 from fasrank.survival.screening import mid_ranks, refuse_text_ids, screen_typed
 
@@ -23,10 +24,17 @@ class Sample(NamedTuple):
         """Return the subjects that a mask or indices select."""
         return Sample(*(values[rows] for values in self))
 
-    def in_canonical_order(self) -> "Sample":
-        """Sort by time, events first. Ties follow a mix of the covariates, whatever the order of rows and columns."""
+    def for_folds(self, ids: np.ndarray | None = None) -> tuple["Sample", np.ndarray]:
+        """Return the subjects by time with events first, and the groups of them that a fold must keep whole.
+
+        Ties follow a mix of the covariates, so the result does not depend on the order of rows and columns.
+        """
         mix = np.einsum("i,ij->j", self.event + mid_ranks(self.time), self.Z)
-        return self.subset(np.lexsort((np.einsum("ij,j->i", self.Z, mix), ~self.event, self.time)))
+        order = np.lexsort((np.einsum("ij,j->i", self.Z, mix), ~self.event, self.time))
+        ordered = self.subset(order)
+        # Equal rows, and in practice no others, have the same product with a random vector.
+        pattern = np.einsum("ij,j->i", ordered.Z, np.random.default_rng(0).random(self.Z.shape[1]))
+        return ordered, fold_groups(pattern, ordered.time, ordered.event, None if ids is None else ids[order])
 
 
 def read_sample(

@@ -12,7 +12,8 @@ def training_of():
     def build(X, y, tau=np.inf, censoring="marginal"):
         order = np.lexsort((~y["event"], y["time"]))
         X, time, event = X[order], y["time"][order], y["event"][order]
-        return Training(X, np.arange(X.shape[1]), time, event, tau, follow_up(X, time, event, tau, censoring))
+        followed = follow_up(X, time, event, tau, censoring)
+        return Training(X, np.arange(X.shape[1]), time, event, tau, followed, groups=np.arange(len(X)))
 
     return build
 

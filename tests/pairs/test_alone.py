@@ -27,17 +27,18 @@ def test_a_lone_model_predicts_as_the_ranker_does(model):
     with pytest.raises(NotFittedError):
         model.predict(X)
     fitted = pickle.loads(pickle.dumps(clone(model).fit(X, Y)))
-    np.testing.assert_array_equal(fitted.predict(X.iloc[:, ::-1]), PairwiseRanker(model).fit(X, Y).predict(X))
+    ranker = PairwiseRanker(model).fit(X, Y)
+    np.testing.assert_array_equal(fitted.predict(X.iloc[:, ::-1]), ranker.predict(X))
     assert list(fitted.feature_names_in_) == ["age", "arm"]
     assert cross_val_score(model, X, Y, cv=2, error_score="raise").mean() > 0.62
-    assert hasattr(fitted, "predict_survival") == (model in WITH_CURVES)
+    np.testing.assert_array_equal(fitted.predict_probability(X), ranker.predict_probability(X))
 
 
-@pytest.mark.parametrize("model", WITH_CURVES, ids=lambda model: type(model).__name__)
+@pytest.mark.parametrize("model", WITH_CURVES + WITHOUT, ids=lambda model: type(model).__name__)
 def test_curves_are_near_the_truth_between_the_grids_times_and_past_them(model):
     truth = ProportionalHazards(n_features=2)
     train, fresh, times = truth.sample(1500), truth.sample(200, seed=1)[0], [1.3, 0.0, 0.33, 0.8, 3.0]
-    curves = PairwiseRanker(model, tau=1.0).fit(*train).model_._survival(fresh, np.array(times))
+    curves = PairwiseRanker(model, tau=1.0).fit(*train).predict_survival(fresh, times)
     assert np.abs(curves - truth.survival(fresh, times)).mean(axis=0).max() < 0.07
     curves = clone(model).fit(*train).predict_survival(fresh, times)
     assert np.abs(curves - truth.survival(fresh, times)).mean(axis=0).max() < 0.06

@@ -1,0 +1,54 @@
+"""From curves on the time grid to curves at any time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fasrank.pairs.rows import in_chunks
+from fasrank.pairs.training import Training
+from fasrank.survival.curves import quantile_times
+
+_MAX_TIMES = 1000  # at which a curve may drop, so that a model's size does not grow with its table
+
+
+class PooledHazard:
+    """The shape in time that all subjects' hazards share between the grid's times, and past the last of them.
+
+    Within a step, a subject's cumulative hazard rises in proportion to the Nelson-Aalen one. Past the grid, it is
+    the subject's hazard over the grid's later half times a baseline, which is Breslow's among those still at risk.
+    `profiles` gives the curves on the grid for rows of covariates.
+    """
+
+    def __init__(self, training: Training, profiles: Callable[[np.ndarray], np.ndarray]) -> None:
+        times, events = np.unique(training.time[training.event], return_counts=True)
+        first = np.searchsorted(training.time, times)
+        at_risk = len(training.time) - first
+        jumps = -np.log1p(-events / (at_risk + 0.5))
+        if (late := times > training.grid[-1]).any():
+            start = first[late][0]
+            rates = _late_rates(_hazards(in_chunks(profiles, training.X[start:])))
+            jumps[late] *= at_risk[late] / rates[::-1].cumsum()[::-1][first[late] - start]
+        self._times = np.union1d(quantile_times(training.time[training.event], _MAX_TIMES), training.grid)
+        self._levels = np.append(0.0, jumps.cumsum()[np.searchsorted(times, self._times)])
+        self._at_grid = self._at(np.append(-np.inf, training.grid))
+
+    def survival(self, profiles: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Return at any times the curves that have the given values on the grid."""
+        hazards, wanted, knots = _hazards(profiles), self._at(times), self._at_grid
+        step, share = np.divmod(np.interp(wanted, knots, np.arange(len(knots))), 1)
+        before = hazards[:, step.astype(np.int64)]
+        after = hazards[:, np.minimum(step + 1, len(knots) - 1).astype(np.int64)]
+        beyond = np.outer(_late_rates(hazards), np.maximum(wanted - knots[-1], 0))
+        return np.exp(-(before + share * (after - before) + beyond))
+
+    def _at(self, times: np.ndarray) -> np.ndarray:
+        return self._levels[np.searchsorted(self._times, times, side="right")]
+
+
+def _hazards(profiles: np.ndarray) -> np.ndarray:
+    """Return the cumulative hazards, with a first column of zeros."""
+    return np.pad(-np.log(np.maximum(profiles, np.finfo(np.float64).tiny)), ((0, 0), (1, 0)))
+
+
+def _late_rates(hazards: np.ndarray) -> np.ndarray:
+    return np.maximum(hazards[:, -1] - hazards[:, (hazards.shape[1] - 1) // 2], 1e-9)

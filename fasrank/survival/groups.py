@@ -1,0 +1,83 @@
+"""Which rows must stay in one fold, so that no model is judged on a subject whom it has seen."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+_FAILURES_IN_FOLD = 4  # with fewer, what is held out says nothing
+_LARGEST_REPEAT = 0.1  # of the table; more rows alike than that are a common kind of subject, not one subject
+
+
+def fold_groups(pattern: ArrayLike, time: np.ndarray, event: np.ndarray, ids: ArrayLike | None = None) -> np.ndarray:
+    """Number the groups of rows that share an id or repeat one another, in order of first appearance.
+
+    Parameters
+    ----------
+    pattern : array of shape (n,)
+        Any key that is equal where the covariates are.
+    time, event : ndarray of shape (n,)
+    ids : array of shape (n,), optional
+
+    Returns
+    -------
+    ndarray of int, shape (n,)
+    """
+    repeat = _repeats(_codes(pattern), _codes(2 * _codes(time) + event))
+    if ids is None:
+        return repeat
+    n = len(repeat)
+    links = coo_array((np.ones(n), (repeat, n + _codes(ids))), shape=(2 * n, 2 * n))
+    return _codes(connected_components(links, directed=False)[1][repeat])
+
+
+def held_out(failed: np.ndarray, groups: np.ndarray, count: int, enough: int, seed: int) -> Iterator[np.ndarray]:
+    """Yield masks of whole groups to hold out, until ``enough`` failures were held out or the folds are used up.
+
+    Given rows in order of time, the folds are alike in their outcomes. There are none if the failures are too few
+    to put several in each, and a fold is passed over if it has no failure or leaves only a few.
+    """
+    if failed.sum() < _FAILURES_IN_FOLD * count:
+        return
+    groups = _codes(groups)
+    has_failure = np.bincount(groups, failed) > 0
+    rounds = np.tile(np.arange(count), (-(-len(has_failure) // count), 1))
+    dealt = np.random.default_rng(seed).permuted(rounds, axis=1).ravel()
+    fold = np.empty(len(has_failure), dtype=np.int64)
+    fold[np.argsort(has_failure, kind="stable")] = dealt[: len(fold)]
+    seen = 0
+    for held in (fold[groups] == index for index in range(count)):
+        if seen < enough and failed[held].any() and failed[~held].sum() >= _FAILURES_IN_FOLD:
+            seen += failed[held].sum()
+            yield held
+
+
+def read_groups(groups: Any, n: int) -> np.ndarray:
+    """Check a user's labels of groups, and return them as numbers. A row without a label is a group of its own."""
+    labels = np.asarray(groups, dtype=object)
+    if labels.shape not in {(n,), (n, 1)}:
+        raise ValueError(f"groups needs one label for each of the {n} rows, got shape {labels.shape}.")
+    codes = _codes(labels.ravel())
+    return np.where(codes < 0, n + np.arange(n), codes)
+
+
+def _repeats(pattern: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    """Give one number to rows that have the same covariates and outcome, unless chance explains that.
+
+    With a few categories and a few distinct times, different subjects are often alike. Holding all of them out
+    together would leave a model nothing to learn their outcome from.
+    """
+    n = len(pattern)
+    cell = _codes(pattern * n + outcome)
+    alike, same_covariates, same_outcome = (np.bincount(codes)[codes] for codes in (cell, pattern, outcome))
+    alike_by_chance = (same_covariates - alike) * same_outcome / n
+    repeated = (alike_by_chance < 1) & (alike <= _LARGEST_REPEAT * n)
+    return _codes(np.where(repeated, cell, n + np.arange(n)))
+
+
+def _codes(values: ArrayLike) -> np.ndarray:
+    return pd.factorize(np.asarray(values))[0].astype(np.int64)
