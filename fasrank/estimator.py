@@ -61,7 +61,7 @@ class SurvivalEstimator(BaseEstimator):
         ndarray of shape (n,)
             P(T ≤ time | x).
         """
-        if np.ndim(time) != 0:
+        if time is not None and np.ndim(time) != 0:
             raise ValueError("time must be one number. For several times, use predict_survival.")
         return self._probability(self._matrix(X), time)
 

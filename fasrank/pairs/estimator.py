@@ -12,6 +12,7 @@ from fasrank.pairs.reference import Reference
 from fasrank.pairs.rows import distinct_rows, in_chunks
 from fasrank.pairs.training import Training
 from fasrank.pairs.weights import follow_up
+from fasrank.survival.alignment import aligned
 from fasrank.survival.censoring import horizon
 from fasrank.survival.groups import read_groups
 from fasrank.survival.sample import read_sample
@@ -89,7 +90,8 @@ class PairEstimator(SurvivalEstimator):
         tau = horizon(sample.time, sample.event, self.tau)
         if sample.Z.shape[1] == 0:
             raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")
-        (Z, time, event, _), together = sample.for_folds(None if groups is None else read_groups(groups, len(sample.Z)))
+        ids = None if groups is None else read_groups(aligned(X, groups, "X and groups"), len(sample.Z))
+        (Z, time, event, _), together = sample.for_folds(ids)
         with threadpool_limits(1, user_api="blas"):  # threads change the rounding, and are slow on small matrices
             followed = follow_up(Z, time, event, tau, self.censoring, seed)
             training = Training(Z, covariates.sources_, time, event, tau, followed, together, seed, n_jobs)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fasrank.survival.alignment import aligned
 from fasrank.survival.covariates import Covariates
 from fasrank.survival.groups import fold_groups
 from fasrank.survival.outcome import read_numbers, split_outcome
@@ -72,7 +73,7 @@ def read_sample(
         raise ValueError("fit requires y to be passed, but the target y is None. Use fasrank.outcome(time, event).")
     covariates = Covariates(categorical, every_level, columns)
     typed = covariates.learn_types(X)
-    time, event = split_outcome(y)
+    time, event = split_outcome(aligned(X, y, "X and y"))
     if (rows := typed.values.shape[1]) != len(time):
         raise ValueError(f"X has {rows} rows but y has {len(time)}. Give one outcome for each subject.")
     if rows == 1:
@@ -84,7 +85,7 @@ def read_sample(
     Z = covariates.learn_matrix(typed)
     if sample_weight is None:
         return Sample(Z, time, event, np.ones(len(Z))), covariates
-    weight = _read_weights(sample_weight, event)
+    weight = _read_weights(aligned(X, sample_weight, "X and sample_weight"), event)
     return _standardised_by_weight(Sample(Z, time, event, weight).subset(weight > 0), covariates), covariates
 
 

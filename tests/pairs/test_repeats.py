@@ -1,9 +1,11 @@
 """Rows of one subject stay in one fold, so that memorising them earns nothing."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fasrank import PairwiseRanker
+from fasrank.losses import CoxRanker
 from fasrank.pairs import Blend, PairLogistic, SurvivalForest
 from fasrank.simulate import ProportionalHazards
 
@@ -26,3 +28,14 @@ def test_the_logistic_penalty_stays_firm_on_noise(table, groups):
     noise = Y[::-1][SUBJECT]
     firm = PairwiseRanker("logistic").fit(table, noise, groups=groups).model_.alphas_[0]
     assert firm > 5 * PairLogistic().fit(MEASURED_AGAIN, noise).alphas_[0]
+
+
+def test_outcomes_groups_and_weights_follow_the_labels_of_the_rows():
+    table, y = pd.DataFrame(MEASURED_AGAIN[:, :3]).rename(index=str), pd.DataFrame(Y[SUBJECT]).rename(index=str)
+    ids = pd.Series(SUBJECT, table.index)
+    shuffled_y, shuffled_ids = y.sample(frac=1, random_state=0), ids.sample(frac=1, random_state=1)
+    np.testing.assert_array_equal(
+        PairLogistic().fit(table, shuffled_y, groups=shuffled_ids).predict_probability(table),
+        PairLogistic().fit(table, y, groups=ids).predict_probability(table),
+    )
+    assert CoxRanker().fit(table, shuffled_y, shuffled_ids).coef_.equals(CoxRanker().fit(table, y, ids).coef_)
