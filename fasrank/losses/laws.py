@@ -131,11 +131,12 @@ class LocationScale:
         return Terms(value, first, second)
 
 
+@dataclass(frozen=True)
 class NumericLaw:
     """A law given by two plain functions of (y, *predictors), and differentiated by central differences."""
 
-    def __init__(self, density: Callable[..., np.ndarray], survival: Callable[..., np.ndarray]) -> None:
-        self._log_density, self._log_survival = density, survival
+    _log_density: Callable[..., np.ndarray]
+    _log_survival: Callable[..., np.ndarray]
 
     def log_density(self, y: np.ndarray, predictors: np.ndarray) -> Terms:
         return _differentiate(self._log_density, y, predictors)
