@@ -17,6 +17,7 @@ from .ordering.solution import Solution as Solution
 from .ordering.solve import solve as solve
 from .ranker.estimator import PairwiseRanker as PairwiseRanker
 from .ranker.ranking import Ranking as Ranking
+from .saving import load as load
 from .survival.outcome import outcome as outcome
 
 __version__: str

@@ -10,8 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from fasrank.saving import save
 from fasrank.survival.covariates import Covariates
 from fasrank.survival.curves import survival_functions
+from fasrank.system.atomic import PathLike
 
 
 class SurvivalEstimator(BaseEstimator):
@@ -98,6 +100,21 @@ class SurvivalEstimator(BaseEstimator):
         from fasrank.metrics import Scorer  # a fit alone does not pay for loading Numba
 
         return Scorer(tau=getattr(self, "tau", None) or "auto")(self, X, y)
+
+    def save(self, path: PathLike) -> None:
+        """Write the fitted model to a file that `fasrank.load` reads. It is no pickle, and holds no training row.
+
+        Parameters
+        ----------
+        path : path-like
+            Replaced whole or not at all. The usual ending is ``.fasrank``.
+
+        Raises
+        ------
+        fasrank.saving.CannotSave
+            A TypeError, if the model holds another library's model, or a class or function of your own.
+        """
+        save(self, path)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,7 @@
 """A cohort under a fitted model: its twins, its margins and its tournament."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fasrank.ordering.problem.tournament import Tournament
@@ -50,6 +52,10 @@ class MergedCohort:
     def merged(self) -> Tournament:
         """Return the tournament of the groups, whose arcs count once for each pair of subjects."""
         return Tournament(np.maximum(self.group_margins(), 0) * np.outer(self.counts, self.counts))
+
+    def for_each_subject(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Apply a function of covariates to each distinct row once."""
+        return function(self._rows)[self._row]
 
     def canonical_rows(self) -> np.ndarray:
         """Return the subjects' covariates, in an order that does not depend on the given one."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from fasrank.ordering.backends import Backend, checked_name
@@ -13,10 +14,16 @@ from fasrank.pairs.blend import Blend, name_of
 from fasrank.pairs.estimator import PairEstimator
 from fasrank.pairs.logistic import PairLogistic
 from fasrank.pairs.models import margin_model
-from fasrank.pairs.rows import in_chunks
+from fasrank.pairs.rows import in_chunks, spread
+from fasrank.ranker.background import Background
 from fasrank.ranker.cohort import MergedCohort
-from fasrank.ranker.ranking import Ranking, rank_cohort
+from fasrank.ranker.explaining import shapley_parts
+from fasrank.ranker.groups import checked_cut_points, groups_of, thirds
+from fasrank.ranker.origin import Origin
+from fasrank.ranker.ranking import CohortFacts, Ranking, rank_cohort
 from fasrank.system.cores import cores
+
+_SUMMARISED = 20_000  # training subjects enough to place a quantile within half a percentile
 
 
 class PairwiseRanker(PairEstimator):
@@ -46,10 +53,13 @@ class PairwiseRanker(PairEstimator):
     censoring : "auto", "marginal" or a model of survival curves
         Where the censoring weights come from: Kaplan-Meier ("marginal"), the given model fitted to the censoring
         time, or ("auto") a Cox model of it if the data show that censoring depends on the covariates.
+    cut_points : list of float, optional
+        Rising probabilities that part the risk groups. By default, they cut the training subjects into thirds.
 
     Attributes
     ----------
     tau_ : float
+    cut_points_ : ndarray
     model_ : fasrank.pairs.MarginModel
     weights_ : dict
         Each model's share of the margins.
@@ -66,6 +76,8 @@ class PairwiseRanker(PairEstimator):
     (50,)
     """
 
+    origin_: Origin  # only the command line sets it
+
     def __init__(
         self,
         model: Any = None,
@@ -77,6 +89,7 @@ class PairwiseRanker(PairEstimator):
         covariates: Iterable[Hashable] | None = None,
         categorical: Iterable[Hashable] | None = None,
         censoring: Any = "auto",
+        cut_points: ArrayLike | None = None,
     ) -> None:
         self.model = model
         self.backend = backend
@@ -87,12 +100,17 @@ class PairwiseRanker(PairEstimator):
         self.covariates = covariates
         self.categorical = categorical
         self.censoring = censoring
+        self.cut_points = cut_points
 
     def _fit(self, X: Any, y: Any, groups: Any) -> None:
         checked_name(self.backend, {})
+        cuts = None if self.cut_points is None else checked_cut_points(self.cut_points)
         model = self.model_ = margin_model(self.model)
-        self._fit_margins(model, X, y, groups)
+        training = self._fit_margins(model, X, y, groups)
         self.weights_ = model.weights_ if isinstance(model, Blend) else {name_of(self.model): 1.0}
+        sample = training.X[spread(len(training.X), _SUMMARISED)]
+        self.cut_points_ = thirds(self._probability(sample)) if cuts is None else cuts
+        self._background = Background.of(sample, training.sources)
 
     @property
     def _margin_model(self) -> MarginModel:
@@ -119,9 +137,35 @@ class PairwiseRanker(PairEstimator):
         Ranking
         """
         cohort = self._cohort(X)
-        index = X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(len(cohort.group))
+        probability = cohort.for_each_subject(self._probability)
+        groups = groups_of(probability, self.cut_points_)
+        known = CohortFacts(self.covariates_.report(X), _index_of(X, len(probability)), probability, groups)
         settings = {"backend": self.backend, "time_limit": self.time_limit, "n_jobs": self.n_jobs}
-        return rank_cohort(cohort, index, self.covariates_.report(X), seed=self._seed, progress=progress, **settings)
+        return rank_cohort(cohort, known, seed=self._seed, progress=progress, **settings)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Split each subject's probability of the event by the horizon into a part for each column.
+
+        The parts are estimated Shapley values, against made-up subjects whose columns each follow the training table's
+        quantiles. They say what the model does, and not what changing a value would cause.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+
+        Returns
+        -------
+        DataFrame
+            The training table's columns, and last the constant ``base`` (``base_`` if a column has that name).
+            A row adds up to its `predict_probability`, and does not depend on the other rows.
+        """
+        matrix = self._matrix(X)
+        parts, base = shapley_parts(self._probability, self._background, matrix)
+        columns, name = self.covariates_.columns_, "base"
+        while name in columns:
+            name += "_"
+        frame = pd.DataFrame(parts, _index_of(X, len(parts)), self.covariates_.report_.used)
+        return frame.reindex(columns=[*columns, name], fill_value=0.0).assign(**{name: base})
 
     def margins(self, X: Any) -> np.ndarray:
         """Predict the margin of every pair of subjects.
@@ -148,3 +192,7 @@ class PairwiseRanker(PairEstimator):
     def _cohort(self, X: Any) -> MergedCohort:
         matrix = self._matrix(X)
         return MergedCohort(self.model_, matrix, cores(self.n_jobs))
+
+
+def _index_of(X: Any, n_rows: int) -> pd.Index:
+    return X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(n_rows)

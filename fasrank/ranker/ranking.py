@@ -1,7 +1,7 @@
 """A cohort in order of risk, and how it gets there."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,14 +31,18 @@ class Ranking:
     solution : Solution
         Its ``order`` indexes the cohort's rows.
     expected_c : float
-        The C-index that the fitted model expects of this order. For a large cohort ranked through anchors, it is
-        estimated on 1,000 of the subjects.
+        The C-index that the fitted model expects of this order, which is no measure of accuracy. For a large cohort
+        ranked through anchors, it is estimated on 1,000 of the subjects.
     max_gain : float or None
         The most that any other order could add to it; None if the cohort was too large for a bound.
     report : CovariateReport
         The values imputed in the cohort, and its new categories.
     index : pandas.Index
         The labels of the cohort's rows.
+    probability : ndarray
+        The chance of the event by the horizon. Unlike the rank, it does not depend on the other subjects.
+    group : ndarray of str
+        Where that falls among the ranker's ``cut_points_``: by default "low", "middle" or "high".
     """
 
     rank: np.ndarray
@@ -47,6 +51,8 @@ class Ranking:
     max_gain: float | None
     report: CovariateReport
     index: pd.Index
+    probability: np.ndarray
+    group: np.ndarray
 
     @property
     def risk(self) -> np.ndarray:
@@ -54,17 +60,27 @@ class Ranking:
         return 1 - (self.rank - 0.5) / len(self.rank)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the columns ``rank`` and ``risk``, under the cohort's index.
+        """Return the columns ``rank``, ``risk``, ``probability`` and ``group``, under the cohort's index.
 
         Returns
         -------
         DataFrame
         """
-        return pd.DataFrame({"rank": self.rank, "risk": self.risk}, index=self.index)
+        columns = {"rank": self.rank, "risk": self.risk, "probability": self.probability, "group": self.group}
+        return pd.DataFrame(columns, index=self.index)
 
     def __repr__(self) -> str:
         gain = "" if self.max_gain is None else f", max_gain={self.max_gain:.2g}"
-        return f"Ranking({len(self.rank):,} subjects, expected_c={self.expected_c:.4f}{gain})"
+        return f"Ranking({len(self.rank):,} subjects{gain})"
+
+
+class CohortFacts(NamedTuple):
+    """The fields of a `Ranking` that are known before the cohort is ordered."""
+
+    report: CovariateReport
+    index: pd.Index
+    probability: np.ndarray
+    group: np.ndarray
 
 
 class RankingInterrupted(Interrupted):
@@ -88,17 +104,17 @@ class _Subjects(Tournament):
         return self._matrix
 
 
-def rank_cohort(cohort: MergedCohort, index: pd.Index, report: CovariateReport, **settings: Any) -> Ranking:
+def rank_cohort(cohort: MergedCohort, known: CohortFacts, **settings: Any) -> Ranking:
     """Order a cohort by the route that suits its size. The settings are those of `solve`."""
     size, backend = len(cohort.counts), settings["backend"]
     pairs = cohort.model.comparable_pairs(cohort.profiles, cohort.counts)
-    subjects = _Subjects(cohort, index)
+    subjects = _Subjects(cohort, known.index)
 
     def ranking(solution: Solution, order: np.ndarray, mean_margin: float, slack: float | None) -> Ranking:
         sizes = cohort.counts[order]
         rank = (sizes.cumsum() - (sizes - 1) / 2)[np.argsort(order)][cohort.group]
         solution = replace(solution, order=cohort.subjects_in(order), tournament=subjects)
-        return Ranking(rank, solution, 0.5 + mean_margin / 2, slack, report, index)
+        return Ranking(rank, solution, 0.5 + mean_margin / 2, slack, *known)
 
     if not cohort.low_rank and backend == "auto" and size > ANCHOR_LIMIT:
         began = now()

@@ -1,0 +1,32 @@
+"""What a ranker that the command line fitted remembers of its training table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Names and totals, and nothing about any one subject.
+
+    Attributes
+    ----------
+    outcome : dict
+        The fields of `fasrank.io.tables.OutcomeCoding`: the outcome's columns, and how they were read.
+    id : str or None
+        The name of the id column.
+    subjects, events : int
+    coding : str
+        Which code was an event, in words.
+    accuracy : tuple or None
+        The fields of `fasrank.comparison.Accuracy`: the cross-validated C-index, if it was measured.
+    validated : int
+        How many of the subjects it was measured on.
+    """
+
+    outcome: dict[str, Any]
+    id: str | None
+    subjects: int
+    events: int
+    coding: str
+    accuracy: tuple[Any, ...] | None = None
+    validated: int = 0

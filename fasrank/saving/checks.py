@@ -1,0 +1,38 @@
+"""What must hold of a loaded object before it is used. NumPy checks its own indices, but a Numba kernel does not."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def try_out(model: Any) -> None:
+    """Predict for a subject of whom nothing is known, so that missing or mismatched fields show at once."""
+    blank = pd.DataFrame(np.nan, index=[0], columns=model.covariates_.columns_)
+    with warnings.catch_warnings(action="ignore"):
+        if not np.isfinite(model.predict(blank)).all():
+            raise ValueError("it predicts no number")
+
+
+def check_fields(kind: str, restored: Any) -> None:
+    """Raise ValueError if using the object could read out of bounds, or never end."""
+    if kind == "forest" and hasattr(restored, "trees_"):
+        if not restored.columns_.shape == restored.signs_.shape == (len(restored.columns_),):
+            raise ValueError("a forest's columns and signs disagree")
+        if not all(_is_tree(*tree, len(restored.columns_), len(restored.grid_)) for tree in restored.trees_):
+            raise ValueError("a tree points outside itself")
+
+
+def _is_tree(
+    feature: np.ndarray, child: np.ndarray, cut: np.ndarray, curves: np.ndarray, n_columns: int, n_steps: int
+) -> bool:
+    """Tell whether every path goes forward and ends at a curve, as `fasrank.pairs.trees.add_leaves` assumes."""
+    n_nodes = len(feature)
+    if not (n_nodes and feature.shape == child.shape == cut.shape == (n_nodes,) and curves.shape[1:] == (n_steps,)):
+        return False
+    if not feature.dtype == child.dtype == np.int32:
+        return False
+    splits = (feature < n_columns) & (child > np.arange(n_nodes)) & (child < n_nodes - 1)
+    leaves = (child >= 0) & (child < len(curves))
+    return bool(np.where(feature < 0, leaves, splits).all())
