@@ -121,15 +121,15 @@ def _write_report(
     time: str,
     show: Callable[[str, int, int], None],
 ) -> None:
-    from fasrank.comparison import CannotCompare, compare_with_baselines
+    from fasrank.comparison import CannotCompare, cross_validate
     from fasrank.plot import write_report
 
     assert study.cohort is not None
     comparison, notes = None, list(study.notes)
     if compared_as:
         try:
-            comparison = compare_with_baselines(
-                ranker, study.X, study.y, compared_as, study.ids, partial(show, "Cross-validating")
+            comparison = cross_validate(
+                ranker, study.X, study.y, study.ids, partial(show, "Cross-validating"), True, compared_as
             )
         except CannotCompare as error:
             notes.append(f"The model could not be cross-validated. {error.reason}")

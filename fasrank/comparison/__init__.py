@@ -1,17 +1,23 @@
-"""Check a ranking on your own data: compare methods by cross-validation, and diagnose cycles."""
+"""Check a ranking on your own data: cross-validation, importance, the stability of ranks, and cycles."""
 
-from fasrank.comparison.cross_validation import Comparison, compare, compare_with_baselines
+from fasrank.comparison.cross_validation import Accuracy, Comparison, compare
 from fasrank.comparison.cycles import Cycle, Diagnosis, diagnose
 from fasrank.comparison.folds import CannotCompare
+from fasrank.comparison.held_out import cross_validate
 from fasrank.comparison.methods import method_names
+from fasrank.comparison.resampling import stability
+from fasrank.comparison.shuffling import importance
 
 __all__ = [
+    "Accuracy",
     "CannotCompare",
     "Comparison",
     "Cycle",
     "Diagnosis",
     "compare",
-    "compare_with_baselines",
+    "cross_validate",
     "diagnose",
+    "importance",
     "method_names",
+    "stability",
 ]

@@ -3,27 +3,54 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
-from fasrank.comparison.fits import FoldFit, FoldTask, fit_fold, run_locally
-from fasrank.comparison.folds import CannotCompare, draw_folds, number_subjects
+from fasrank.comparison.fits import Fit, FitTask, Mapper, run_all
+from fasrank.comparison.folds import CannotCompare, Subjects
 from fasrank.comparison.methods import build_method, method_names
 from fasrank.metrics import concordance
 from fasrank.metrics.estimates import Share, difference_columns, interval_columns
-from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.survival.censoring import horizon
-from fasrank.survival.column_types import typed_table
-from fasrank.survival.columns import as_names, as_table, names_of, require_columns
-from fasrank.survival.outcome import outcome, split_outcome
-from fasrank.survival.screening import mid_ranks, screen
-from fasrank.system.cores import cores
-from fasrank.system.options import option
+from fasrank.survival.columns import as_names, names_of
+from fasrank.survival.outcome import split_outcome
+from fasrank.survival.screening import mid_ranks
 
-Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[tuple[int, Any]]]
+
+class Accuracy(NamedTuple):
+    """A cross-validated Uno's C.
+
+    Attributes
+    ----------
+    estimate, low, high : float
+        With its 95% interval.
+    tau : float
+    folds : int
+    """
+
+    estimate: float
+    low: float
+    high: float
+    tau: float
+    folds: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.estimate:.3f} (95% interval {self.low:.3f} to {self.high:.3f}); "
+            f"Uno's C up to time {self.tau:g}, in {self.folds} folds of the training table"
+        )
+
+
+class HeldOut(NamedTuple):
+    """The training subjects' outcomes, and what fits that never saw them predicted for `time`."""
+
+    y: np.ndarray
+    risk: np.ndarray
+    probability: np.ndarray
+    time: float
+    importance: pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +71,8 @@ class Comparison:
         The first method asked for that did not fail.
     tau, folds, repeats
         As used.
+    held_out : HeldOut or None
+        More on the reference, which `cross_validate` gathers for a report.
     """
 
     table: pd.DataFrame
@@ -53,6 +82,13 @@ class Comparison:
     tau: float
     folds: int
     repeats: int
+    held_out: HeldOut | None = None
+
+    @property
+    def accuracy(self) -> Accuracy:
+        """The reference's Uno's C."""
+        estimate, low, high = map(float, self.table.loc[self.reference, ["uno", "low", "high"]])
+        return Accuracy(estimate, low, high, self.tau, self.folds)
 
     def to_text(self) -> pd.DataFrame:
         """Return the methods that ran, with their figures rounded for reading.
@@ -109,7 +145,8 @@ def compare(
         Names from `method_names` (by default all), or a dict from labels to such names, to unfitted estimators,
         or to anything that `PairwiseRanker` takes as its ``model``.
     ids : sequence, optional
-        Rows with one id stay in one fold. By default, the index of `X`.
+        By default, the index of `X`. Rows with one id, and rows that repeat both covariates and outcome, stay in one
+        fold. They are also passed as ``groups`` to any ``fit`` that takes it.
     folds, repeats : int
         The number of folds, each with its share of the events, and how often they are drawn anew.
     tau : float, optional
@@ -129,81 +166,60 @@ def compare(
     -------
     Comparison
     """
-    time, event = split_outcome(y)
-    y, X, listed, coded = outcome(time, event), as_table(X), as_names(covariates), as_names(categorical)
-    if len(X) != len(y):
-        raise ValueError(f"X has {len(X):,} rows but y has {len(y):,}. Give one outcome for each subject.")
-    if listed:
-        require_columns(listed, names_of(X), f"which is listed in {option('covariates')}")
-        X = pd.DataFrame(X)[listed]
-    typed = typed_table(X, coded)
-    screen(typed, time, event, listed)
-    scored_until = horizon(time, event, tau)
-    index = getattr(X, "index", None)
-    subject = number_subjects(index if ids is None else ids, len(y))
-    held_out = draw_folds(event & (time < scored_until), subject, folds, repeats, seed)
-
+    subjects = Subjects(X, y, ids, covariates, categorical)
+    scored_until = horizon(*split_outcome(subjects.y), tau)
+    held_out = subjects.folds(scored_until, folds, repeats, seed)
     chosen = methods if isinstance(methods, Mapping) else {name: name for name in as_names(methods) or method_names()}
-    estimators = {str(label): build_method(method, names_of(X), coded, tau, seed) for label, method in chosen.items()}
-    # The user's own estimator gets the table as it was given.
-    tables = {str(label): typed if isinstance(method, str) else X for label, method in chosen.items()}
-    tasks = [FoldTask(estimators[label], tables[label], y, rows) for rows in held_out for label in estimators]
-    results: list[Any] = [None] * len(tasks)
-    run = mapper or partial(run_locally, n_methods=len(estimators), workers=cores(n_jobs))
-    for done, (position, result) in enumerate(run(fit_fold, tasks), 1):
-        results[position] = result
-        if on_progress:
-            on_progress(done, len(tasks))
-    fits = {label: results[first :: len(estimators)] for first, label in enumerate(estimators)}
-    table, risks, reference = _tabulate(fits, y, subject, held_out, scored_until)
-    return Comparison(table, pd.DataFrame(risks, index) / repeats, y, reference, scored_until, folds, repeats)
-
-
-def compare_with_baselines(
-    ranker: PairwiseRanker,
-    X: Any,
-    y: Any,
-    label: str,
-    ids: Any = None,
-    on_progress: Callable[[int, int], None] | None = None,
-) -> Comparison:
-    """Cross-validate a fitted ranker's settings, under `label`, beside Cox, the logistic model and the forest.
-
-    Parameters
-    ----------
-    ranker : PairwiseRanker
-    X, y, ids, on_progress
-        As in `compare`.
-    label : str
-
-    Returns
-    -------
-    Comparison
-    """
-    own = clone(ranker).set_params(backend="auto", time_limit=None, n_jobs=1)
-    methods = {label: own} | {name: name for name in ("cox", "logistic", "forest") if name != label}
-    settings: dict[str, Any] = {
-        "covariates": ranker.covariates,
-        "categorical": ranker.categorical,
-        "seed": ranker.random_state,
-        "n_jobs": ranker.n_jobs,
+    built = {
+        str(label): (
+            build_method(method, names_of(subjects.typed), as_names(categorical), tau, seed),
+            subjects.typed if isinstance(method, str) else subjects.given,  # the user's own gets the table as it came
+        )
+        for label, method in chosen.items()
     }
-    return compare(X, y, methods, ids=ids, tau=ranker.tau, on_progress=on_progress, **settings)
+    fits = fit_folds(built, subjects, held_out, n_jobs=n_jobs, mapper=mapper, on_progress=on_progress)
+    return tabulate(fits, subjects, held_out, scored_until, repeats)
 
 
-def _tabulate(
-    fits: dict[str, list[Any]], y: np.ndarray, subject: np.ndarray, held_out: list[np.ndarray], tau: float
-) -> tuple[pd.DataFrame, dict[str, Any], str]:
-    """Return the table, each subject's summed percentiles, and the reference method."""
+def fit_folds(
+    methods: dict[str, tuple[Any, Any]],
+    subjects: Subjects,
+    held_out: list[np.ndarray],
+    examine: Callable | None = None,
+    **running: Any,
+) -> dict[str, list[Any]]:
+    """Fit each method, given as an estimator and its table, without each fold. `examine` applies to the first."""
+    trainings = [np.delete(np.arange(len(subjects.y)), fold) for fold in held_out]
+    tasks = [
+        FitTask(estimator, table, subjects.y, subjects.subject, training, examine=None if place else examine)
+        for training in trainings
+        for place, (estimator, table) in enumerate(methods.values())
+    ]
+    results = run_all(tasks, len(methods), **running)
+    return {label: results[place :: len(methods)] for place, label in enumerate(methods)}
+
+
+def tabulate(
+    fits: dict[str, list[Any]],
+    subjects: Subjects,
+    held_out: list[np.ndarray],
+    tau: float,
+    repeats: int,
+    required: str | None = None,
+) -> Comparison:
+    """Score the fits of `fit_folds`. Any method but the `required` one may have failed."""
+    y = subjects.y
     rows: dict[str, dict[str, Any]] = {}
     risks, scores = {}, {}
     for label, results in fits.items():
-        if failures := [result.message for result in results if not isinstance(result, FoldFit)]:
+        if failures := [result.message for result in results if not isinstance(result, Fit)]:
+            if label == required:
+                raise CannotCompare(f"A fold could not be fitted: {failures[0]}")
             rows[label] = {"error": failures[0]}
             continue
         folds = [(fold, fit.risk) for fold, fit in zip(held_out, results, strict=True)]
-        risks[label] = sum(np.bincount(fold, mid_ranks(risk), len(y)) for fold, risk in folds)
-        uno = scores[label] = _mean_uno(folds, y, subject, tau)
+        risks[label] = sum(np.bincount(fold, mid_ranks(risk), len(y)) for fold, risk in folds) / repeats
+        uno = scores[label] = _mean_uno(folds, y, subjects.subject, tau)
         rows[label] = {
             "uno": uno.estimate,
             **interval_columns(uno),
@@ -217,7 +233,9 @@ def _tabulate(
         raise CannotCompare("No method could be fitted.", f"{label} failed with: {row['error']}")
     reference = next(iter(scores))
     table = pd.DataFrame.from_dict(rows, orient="index", columns=list(rows[reference])).rename_axis("method")
-    return table.sort_values("uno", ascending=False, kind="stable"), risks, reference
+    table = table.sort_values("uno", ascending=False, kind="stable")
+    percentiles = pd.DataFrame(risks, getattr(subjects.given, "index", None))
+    return Comparison(table, percentiles, y, reference, tau, len(held_out) // repeats, repeats)
 
 
 def _mean_uno(folds: list[tuple[np.ndarray, np.ndarray]], y: np.ndarray, subject: np.ndarray, tau: float) -> Share:

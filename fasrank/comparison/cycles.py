@@ -92,7 +92,7 @@ class Diagnosis:
             weight = f"No order can satisfy {share} of the weight of the pairwise preferences."
         sampled = len(self.subjects) < self.cohort_size
         sample = f" These figures are from {len(self.subjects):,} of the {self.cohort_size:,} subjects." * sampled
-        return f"{answer} of sorting by mean margin ({self.score_c:.3f}). {weight}{sample}"
+        return f"{answer} of sorting by mean margin. {weight}{sample}"
 
     def __str__(self) -> str:
         return "\n".join([self.verdict, *map(str, self.cycles)])

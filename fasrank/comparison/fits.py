@@ -1,7 +1,7 @@
-"""Fit one method on one fold, and run many such fits here or in worker processes."""
+"""Fit one method on some of a table's rows, and run many such fits here or in worker processes."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from threading import Event
@@ -10,47 +10,89 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 from fasrank.metrics import risk_of
-from fasrank.metrics.inputs import read_risks
 from fasrank.survival.errors import TableWarning
+from fasrank.survival.mismatch import unjudged
+from fasrank.survival.outcome import read_numbers
+from fasrank.system.cores import cores
 from fasrank.system.threads import map_in_threads
 from fasrank.system.worker import WorkerError, WorkerPool
 
 _WORKER_START = 4.0  # seconds that a worker process needs for its imports
 
 
-class FoldTask(NamedTuple):
+Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[tuple[int, Any]]]
+
+
+class FitTask(NamedTuple):
+    """A fit on the `training` rows, to rank the `cohort` or else the other rows, which `examine` may look into."""
+
     estimator: Any
     X: Any
     y: np.ndarray
-    held_out: np.ndarray
+    subject: np.ndarray
+    training: np.ndarray
+    cohort: Any = None
+    examine: Callable[[Any, Any, np.ndarray], Any] | None = None
+
+    def fit(self) -> Any:
+        """Return a fitted copy of the estimator. One that makes folds of its own is told the subjects."""
+        last, prefix = self.estimator, ""
+        while hasattr(last, "steps"):
+            prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
+        groups = {f"{prefix}groups": self.subject[self.training]} if has_fit_parameter(last, "groups") else {}
+        return clone(self.estimator).fit(_rows(self.X, self.training), self.y[self.training], **groups)
 
 
-class FoldFit(NamedTuple):
+class Fit(NamedTuple):
     risk: np.ndarray
     seconds: float
+    details: Any
 
 
-class _FoldFailure(NamedTuple):
+class _Failure(NamedTuple):
     message: str
 
 
-def fit_fold(task: FoldTask) -> FoldFit | _FoldFailure:
-    training = np.setdiff1d(np.arange(len(task.y)), task.held_out)
-    rows = getattr(task.X, "iloc", task.X)
+def fit_and_rank(task: FitTask) -> Fit | _Failure:
+    held_out = np.setdiff1d(np.arange(len(task.y)), task.training)
+    cohort = _rows(task.X, held_out) if task.cohort is None else task.cohort
     began = perf_counter()
     try:
-        with warnings.catch_warnings(action="ignore", category=TableWarning):  # a fold is no cohort of the user's
-            fitted = clone(task.estimator).fit(rows[training], task.y[training])
-            risk = read_risks(np.asarray(risk_of(fitted, rows[task.held_out])))
+        with unjudged(), warnings.catch_warnings(action="ignore", category=TableWarning):  # these are not the user's
+            fitted = task.fit()
+            risk = read_numbers(np.asarray(risk_of(fitted, cohort)), "risk", infinite=True)
+            seconds = perf_counter() - began
+            return Fit(risk, seconds, task.examine and task.examine(fitted, cohort, task.y[held_out]))
     except Exception as error:  # one method's failure is a row of the table, and must not cost the others theirs
-        return _FoldFailure(str(error) or type(error).__name__)
-    return FoldFit(risk, perf_counter() - began)
+        return _Failure(str(error) or type(error).__name__)
 
 
-def run_locally(function: Callable, tasks: list[FoldTask], n_methods: int, workers: int) -> Iterator[tuple[int, Any]]:
+def run_all(
+    tasks: list[FitTask],
+    n_methods: int = 1,
+    n_jobs: int | None = None,
+    mapper: Mapper | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[Any]:
+    """Return each task's `Fit`, or an object whose ``message`` says why there is none. Methods take turns."""
+    results: list[Any] = [None] * len(tasks)
+    run = mapper or partial(_run_locally, n_methods=n_methods, workers=cores(n_jobs))
+    for done, (position, result) in enumerate(run(fit_and_rank, tasks), 1):
+        results[position] = result
+        if on_progress:
+            on_progress(done, len(tasks))
+    return results
+
+
+def _rows(table: Any, rows: np.ndarray) -> Any:
+    return getattr(table, "iloc", table)[rows]
+
+
+def _run_locally(function: Callable, tasks: list[FitTask], n_methods: int, workers: int) -> Iterator[tuple[int, Any]]:
     """Run tasks here until their times show that workers would pay. That also compiles each kernel only once."""
     done, began = 0, perf_counter()
     with threadpool_limits(1):  # as in a worker, so that rounding does not depend on where a task runs
@@ -65,15 +107,15 @@ def run_locally(function: Callable, tasks: list[FoldTask], n_methods: int, worke
     yield from enumerate(_run_in_workers(function, tasks[done:], workers), done)
 
 
-def _run_in_workers(function: Callable, tasks: list[FoldTask], workers: int) -> Iterator[Any]:
+def _run_in_workers(function: Callable, tasks: list[FitTask], workers: int) -> Iterator[Any]:
     """Yield the results in order. A process that dies costs only its own task."""
     pool, aborted = WorkerPool(), Event()
 
-    def run(task: FoldTask) -> Any:
+    def run(task: FitTask) -> Any:
         try:
             return pool.run(partial(function, task), aborted.is_set)
         except WorkerError as error:
-            return _FoldFailure(error.message)
+            return _Failure(error.message)
 
     with closing(pool):
         yield from map_in_threads(run, tasks, workers, on_abort=aborted.set)

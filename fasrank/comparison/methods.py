@@ -3,12 +3,14 @@
 from collections.abc import Hashable
 from typing import Any
 
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 
+from fasrank.comparison.folds import Subjects
 from fasrank.losses import METHODS
 from fasrank.pairs import MODELS, MarginModel
 from fasrank.pairs.models import named_models, require_known
 from fasrank.ranker.estimator import PairwiseRanker
+from fasrank.survival.columns import names_of
 
 
 def method_names() -> list[str]:
@@ -36,6 +38,14 @@ def build_method(
     elif _gives_risks(method):
         return method
     return PairwiseRanker(method, tau=tau, random_state=seed, n_jobs=1, covariates=columns, categorical=categorical)
+
+
+def for_refits(fitted: Any, subjects: Subjects) -> Any:
+    """Return an unfitted copy of a model, to be fitted many times on parts of its screened table, for one horizon."""
+    estimator = clone(fitted)
+    if isinstance(fitted, PairwiseRanker):
+        estimator.set_params(tau=fitted.tau_, backend="auto", n_jobs=1, covariates=names_of(subjects.typed))
+    return estimator
 
 
 def _gives_risks(method: Any) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fasrank.survival.alignment import aligned
 from fasrank.survival.errors import locate
 from fasrank.survival.outcome import read_numbers, split_outcome
 from fasrank.system.options import option
@@ -13,14 +14,6 @@ CONVENTIONS = ("default", "sksurv", "r")
 _ROUNDING = 1e-9  # by which a sum of probabilities may pass 0 or 1
 
 Scored = tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.float64]]
-
-
-def read_risks(risk: Any) -> NDArray[np.float64]:
-    """Return one risk for each subject. Only their order matters, so an infinite one becomes the largest float."""
-    array = np.asarray(risk)
-    if array.dtype.kind == "f" and np.isinf(array).any():
-        risk = np.nan_to_num(array.astype(np.float64), nan=np.nan)
-    return read_numbers(risk, "risk")
 
 
 def with_risks(y: Any, risk: Any, need_events: bool = True) -> Scored:
@@ -48,7 +41,7 @@ def require_choice(name: str, value: str, known: tuple[str, ...]) -> None:
 
 def _read(y: Any, values: Any, role: str, need_events: bool) -> Scored:
     time, event = split_outcome(y, need_events)
-    numbers = read_risks(values) if role == "risk" else read_numbers(values, role)
+    numbers = read_numbers(aligned(y, values, f"y and {role}"), role, infinite=role == "risk")
     if len(numbers) != len(time):
         plural = {"risk": "risks", "probability": "probabilities"}[role]
         raise ValueError(f"Got {len(numbers)} {plural} for {len(time)} subjects. Give one {role} for each subject.")

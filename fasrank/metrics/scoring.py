@@ -1,12 +1,13 @@
 """Score estimators in scikit-learn's model selection."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasrank.metrics.cindex import concordance
+from fasrank.survival.alignment import aligned
 from fasrank.survival.censoring import horizon
 from fasrank.survival.outcome import split_outcome
 
@@ -73,10 +74,14 @@ class Scorer:
     convention: str = "default"
 
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
-        tau: Any = self.tau
+        from fasrank.survival.mismatch import unjudged  # it loads pandas, which the metrics do without
+
+        y, tau = aligned(X, y, "X and y"), cast(Any, self.tau)
         if tau == "auto":
             tau = scoring_time(y) if self.method == "uno" else None
-        return concordance(y, risk_of(estimator, X), self.method, tau, convention=self.convention).estimate
+        with unjudged():  # X is a fold of the training table
+            risk = risk_of(estimator, X)
+        return concordance(y, risk, self.method, tau, convention=self.convention).estimate
 
 
 scorer = Scorer()

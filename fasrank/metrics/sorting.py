@@ -20,7 +20,7 @@ def sort_floats(values: NDArray[np.float64], late: NDArray[np.bool_]) -> tuple[N
         places = np.flatnonzero(unclear)
         subjects = order[places]
         subjects = order[places] = subjects[np.lexsort((late[subjects], values[subjects]))]
-        starts[places[1:]] = (np.diff(values[subjects]) != 0) | np.diff(late[subjects])
+        starts[places[1:]] = (values[subjects[1:]] != values[subjects[:-1]]) | np.diff(late[subjects])
     return order, starts
 
 

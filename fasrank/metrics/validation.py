@@ -14,6 +14,7 @@ from fasrank.metrics.inputs import with_probabilities
 from fasrank.metrics.reliability import Calibration, calibration
 from fasrank.metrics.scoring import risk_of, scoring_time
 from fasrank.metrics.status import CannotScore
+from fasrank.survival.alignment import aligned
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,7 @@ def validate(model: Any, X: Any, y: Any, risk: ArrayLike | None = None, time: fl
     -------
     Validation
     """
+    y = aligned(X, y, "X and y")
     time = scoring_time(y, getattr(model, "tau_", None)) if time is None else time
     risk = risk_of(model, X) if risk is None else risk
     return validate_predictions(y, risk, model.predict_probability(X, time), time)

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from fasrank import PairwiseRanker, concordance, outcome
-from fasrank.comparison import compare, method_names
+from fasrank.comparison import compare, cross_validate, method_names
 from fasrank.simulate import ProportionalHazards
 
 
@@ -99,3 +100,42 @@ def test_a_given_horizon_reaches_the_pairwise_models():
     methods = {"named": "logistic", "built": PairwiseRanker("logistic", tau=0.5)}
     risks = compare(X, y, methods, tau=0.5, folds=2, n_jobs=1).risks
     assert risks["named"].equals(risks["built"])
+
+
+class ToldTheSubjects(ByColumn):
+    def fit(self, X, y, groups):
+        assert (X.groupby(groups).nunique() == 1).all(axis=None) and len(set(groups)) == len(X) / 2
+        self.seen_ = set(X[self.name])
+        return self
+
+    def predict(self, X):
+        assert self.seen_.isdisjoint(X[self.name])
+        return X[self.name]
+
+
+def test_repeated_rows_stay_in_one_fold_and_reach_fit_as_groups():
+    X, y = sample()
+    methods = {"alone": ToldTheSubjects("signal"), "piped": make_pipeline("passthrough", ToldTheSubjects("signal"))}
+    twice = compare(pd.concat([X, X], ignore_index=True), np.tile(y, 2), methods).table
+    once = compare(X, y, {"alone": ByColumn("signal")}).table.loc["alone"]
+    assert twice["error"].tolist() == ["", ""]
+    assert twice["standard_error"].tolist() == pytest.approx([once["standard_error"]] * 2, rel=0.05)
+
+
+def test_outcomes_and_ids_follow_their_labels():
+    X, y = sample()
+    X.index = [f"s{row}" for row in X.index]
+    outcomes, ids = pd.DataFrame(y, X.index), pd.Series(np.arange(150) // 2, X.index)
+    straight, turned = (compare(X, outcomes[::step], ["cox"], ids=ids[::step]).risks for step in (1, -1))
+    assert straight.equals(turned)
+    assert concordance(outcomes[::-1], X["signal"]) == concordance(y, X["signal"])
+
+
+def test_a_ranker_is_cross_validated_at_its_own_horizon():
+    X, y = sample(300)
+    ranker = PairwiseRanker("cox", tau=1.0, n_jobs=1).fit(X, y)
+    brief, full = cross_validate(ranker, X, y), cross_validate(ranker, X, y, baselines=True, label="cox")
+    assert brief.accuracy == full.accuracy == compare(X, y, ["cox"], tau=1.0).accuracy
+    assert sorted(full.table.index) == ["cox", "forest", "logistic"]
+    assert 0 < np.abs(full.held_out.probability - ranker.predict_probability(X)).mean() < 0.03
+    assert full.held_out.importance.loc["signal", "low"] > 0.1 > full.held_out.importance.loc["noise", "high"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fasrank import PairwiseRanker, concordance, outcome
-from fasrank.metrics import CannotScore, auc, brier, calibration, evaluate, net_benefit
+from fasrank.metrics import CannotScore, auc, brier, calibration, evaluate, net_benefit, validate
 from fasrank.metrics.status import observed_chance
 from fasrank.simulate import ProportionalHazards
 
@@ -106,3 +106,6 @@ def test_a_model_is_judged_at_its_own_horizon():
     ranker = PairwiseRanker("cox", tau=0.5).fit(X[:150], y[:150])
     uno = concordance(y[150:], ranker.rank(X[150:]).risk, tau=0.5).estimate
     assert ranker.score(X[150:], y[150:]) == uno
+    found = validate(ranker, X[150:], y[150:])
+    assert found.uno.estimate == uno
+    assert found.brier == brier(y[150:], ranker.predict_probability(X[150:]), 0.5)
