@@ -88,7 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if isinstance(sys.stdout, io.TextIOWrapper):  # so that any label or file name comes out as it went in
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
-        with _plain_notices(), spelt_for(shell=True):
+        with _plain_notices(), spelt_for(shell=True, arguments=sys.argv[1:] if arguments is None else arguments):
             try:
                 build_app()(args=arguments, prog_name="fasrank")
             finally:

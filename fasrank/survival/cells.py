@@ -1,7 +1,7 @@
 """The cells of a table that has no types yet, and the numbers that they spell."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -25,7 +25,15 @@ from fasrank.system.numerals import (
 from fasrank.system.options import option
 
 _NO_VALUE = {"#N/A", "#NULL!", "#DIV/0!", "#NUM!", "#VALUE!"}  # what a spreadsheet shows for a formula of empty cells
-_MISSING = text_array([*_NO_VALUE, "", ".", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NULL", "null"])
+_REGISTRY = ["Not Available", "Not Applicable", "Not Evaluated", "Not Reported", "Unknown", "Discrepancy", "Pending"]
+_MISSING = text_array(
+    [
+        *_NO_VALUE,
+        *("", ".", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "'--"),
+        *(f"[{spell(words)}]" for words in _REGISTRY for spell in (str, str.lower, str.upper, str.capitalize)),
+    ]
+)
+UNSAVED = "#UNSAVED FORMULA"  # stands in a workbook's table for a formula with no value
 _NO_TABLE = pd.DataFrame()
 
 
@@ -36,6 +44,7 @@ class RawTable:
     ----------
     frame : DataFrame
         ``attrs["decimal"]`` is "." if a file's layout leaves no doubt about the point in 1.234.
+        ``attrs["unsaved"]`` is true if some cells are `UNSAVED`.
     decimal : {".", ","}, optional
         The decimal mark, if the user gave it.
     path : path-like, optional
@@ -59,7 +68,18 @@ class RawTable:
         if isinstance(column, pd.DataFrame):
             finding = f"There are {column.shape[1]} columns named {name!r}."
             raise TableError(Problem(Cause.REPEATED_COLUMN, name, finding, "Rename or remove one."))
+        if self.frame.attrs.get("unsaved") and (unsaved := column.isin([UNSAVED])).any():
+            row, place = locate(column, int(unsaved.argmax()))
+            finding = f"Column {name!r} has formulas with no saved values, first in {place}."
+            advice = "Open the workbook in a spreadsheet program, and save it again."
+            raise TableError(Problem(Cause.UNSAVED_FORMULA, name, finding, advice, row))
         return column
+
+    def rows(self, chosen: np.ndarray) -> "RawTable":
+        """Return the table of the rows that a mask selects. The two share their notes."""
+        table = RawTable(self.frame[chosen], self.decimal, self.path)
+        table.notes = self.notes
+        return table
 
     @cached_property
     def shown_marks(self) -> set[str]:
@@ -87,23 +107,17 @@ class Cells:
         How many rows hold each text.
     """
 
-    def __init__(self, column: pd.Series, table: RawTable | None = None) -> None:
+    def __init__(self, column: pd.Series, table: RawTable | None = None, missing_words: Collection[str] = ()) -> None:
         self.column, self.name, self.table = column, column.name, table or RawTable(_NO_TABLE)
         self.codes, texts, self._native = _factorize(column)
         untidy = pc.match_substring_regex(texts, "[^!-~]")
         if untidy.true_count:
             texts = pc.replace_with_mask(texts, untidy, text_array(list(map(tidy, texts.filter(untidy).to_pylist()))))
         self.texts, self.counts = texts, np.bincount(self.codes + 1, minlength=len(texts) + 1)[1:]
-        self._drop(flags(pc.is_in(texts, _MISSING)) | (self.counts == 0))
-
-    def without(self, words: list[str]) -> "Cells":
-        """Return these cells with `words` missing too, or this very object if it has none of them."""
-        found = flags(pc.is_in(self.texts, text_array(words)))
-        if not found.any():
-            return self
-        cells = Cells(self.column, self.table)
-        cells._drop(found)
-        return cells
+        missing = flags(pc.is_in(texts, _MISSING)) | (self.counts == 0)
+        if missing_words:  # in any letter case
+            missing |= flags(pc.is_in(pc.utf8_lower(texts), text_array(list(missing_words))))
+        self._drop(missing)
 
     @cached_property
     def labels(self) -> list[str]:

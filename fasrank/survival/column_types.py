@@ -1,7 +1,8 @@
 """The one typer: decide what each training column holds, and read a later cohort by that decision alone."""
 
+import json
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -9,15 +10,17 @@ import pandas as pd
 
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.dates import DATE, read_dates
-from fasrank.survival.errors import Cause, Problem, TableError, in_file, warn
+from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, warn
 from fasrank.survival.levels import are_answers, are_booleans, learn_levels, match_levels
+from fasrank.survival.outcome import UNKNOWN
 from fasrank.system.options import option
 
 Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray  # numbers, durations, dates or a pandas Categorical
 Result = TypeVar("Result")
 
 MAX_CODES = 10  # a column such as 1, 2, 3, 4S is a list of codes while it has no more distinct cells than this
-_MISSING_WORDS = ["missing", "Missing", "MISSING"]  # among categories, it is one more level
+_MAX_SUBDIVIDED = 40  # or this, if its only words are codes such as 4a and 4b
+_WRITTEN = "fasrank.types"  # the key in DataFrame.attrs of what `typed_frame` remembers
 _MEASURE = r"[<>≤≥~$€£]?=? ?-?\d[\d.,]* ?(%|[$€£]|[\pL_][\pL\pN_/]*)?"
 _CODE = r"[<>≤≥=]*\d.*"
 
@@ -55,7 +58,26 @@ def learn_types(
 ) -> tuple[dict[Hashable, ColumnType], dict[Hashable, Values]]:
     """Return the type and the values of each named training column, or raise one `TableError` for all that fail."""
     learnt = _each(table, names, lambda name: _learn(table, name, name in categorical))
-    return {name: pair[0] for name, pair in learnt.items()}, {name: pair[1] for name, pair in learnt.items()}
+    types = {name: pair[0] for name, pair in learnt.items()}
+    for name, kind, levels, written in json.loads(table.frame.attrs.get(_WRITTEN, "[]")):
+        if name in types and (types[name].kind, types[name].levels) == (kind, tuple(levels)):
+            types[name] = replace(types[name], **written)
+    return types, {name: pair[1] for name, pair in learnt.items()}
+
+
+def typed_frame(
+    types: Mapping[Hashable, ColumnType], values: Mapping[Hashable, Values], index: pd.Index
+) -> pd.DataFrame:
+    """Return a file's typed columns, which remember how it wrote them, so that a model reads later files alike."""
+    frame = pd.DataFrame(values, index)
+    forms = ("decimal", "date_layout", "spellings", "coded")
+    written = [
+        [name, column.kind, column.levels, {form: getattr(column, form) for form in forms}]
+        for name, column in types.items()
+        if column != NUMBER
+    ]
+    frame.attrs[_WRITTEN] = json.dumps(written)  # as text, since pandas copies attrs deeply at every step
+    return frame
 
 
 def read_columns(table: RawTable, types: Mapping[Hashable, ColumnType]) -> dict[Hashable, Values]:
@@ -85,12 +107,13 @@ def _learn(table: RawTable, name: Hashable, coded: bool) -> tuple[ColumnType, Va
     if not len(cells.texts):
         return ColumnType("empty"), np.full(len(column), np.nan)
     if not coded and cells.has_digits:
-        if _holds_numbers(bare := cells.without(_MISSING_WORDS)):
+        bare = _without_unknown(cells)
+        if _holds_numbers(bare):
             numbers, decimal = _read_numbers(cells, bare, None)
             return ColumnType("number", decimal), numbers
-        if cells.share(cells.matches(DATE)) > 0.5:
-            dates, layout = read_dates(cells)
-            return ColumnType("date", date_layout=layout), cells.spread(dates, np.datetime64("NaT", "s"))
+        if bare.share(bare.matches(DATE)) > 0.5:
+            dates, layout = read_dates(bare)
+            return ColumnType("date", date_layout=layout), bare.spread(dates, np.datetime64("NaT", "s"))
         if bare.is_number.any():
             word = bare.labels[np.argmin(bare.is_number)]
             table.notes.append(f"Column {name!r} mixes numbers with text such as {word!r}, and is read as categories.")
@@ -118,22 +141,21 @@ def _read(table: RawTable, name: Hashable, trained: ColumnType) -> Values:
         return column.array
     cells = Cells(column, table)
     if trained.kind == "date":
+        cells = _without_unknown(cells)
         return cells.spread(read_dates(cells, trained.date_layout)[0], np.datetime64("NaT", "s"))
     if trained.kind != "number":
         return match_levels(cells, trained.levels, trained.spellings, trained.coded)
     if not cells.is_number.any() and are_booleans(cells):
         return cells.spread(cells.matches("true").astype(np.float64), np.nan)
-    return _read_numbers(cells, cells.without(_MISSING_WORDS), trained.decimal)[0]
+    return _read_numbers(cells, _without_unknown(cells), trained.decimal)[0]
 
 
 def _each(table: RawTable, names: Iterable[Hashable], read: Callable[[Hashable], Result]) -> dict[Hashable, Result]:
     results = {}
     problems: list[Problem] = []
     for name in names:
-        try:
+        with gathered(problems):
             results[name] = read(name)
-        except TableError as error:
-            problems += error.problems
     if problems:
         with in_file(table.path):
             raise TableError(*dict.fromkeys(problems))
@@ -148,27 +170,34 @@ def _real_column(table: RawTable, name: Hashable) -> pd.Series:
     return column.dt.to_timestamp() if isinstance(column.dtype, pd.PeriodDtype) else column
 
 
+def _without_unknown(cells: Cells) -> Cells:
+    """Among numbers and dates, "unknown" and its kin are empty cells. Among categories, they are levels."""
+    return cells if cells.is_number.all() else Cells(cells.column, cells.table, UNKNOWN)
+
+
 def _holds_numbers(cells: Cells) -> bool:
     """Numbers with stray words count as numbers, so that reading them fails. Codes such as 1, 2, 3+ do not."""
     numeric, words = cells.is_number, ~cells.is_number
     if numeric.all():
         return True
-    if len(numeric) > MAX_CODES:
+    subdivided = words.sum() > 1 and cells.matches(r"\d\d?([a-h]\d?)?").all()
+    if len(numeric) > (_MAX_SUBDIVIDED if subdivided else MAX_CODES):
         measured = numeric.sum() > max(MAX_CODES, words.sum()) or cells.share(cells.matches(_MEASURE)) > 0.5
         return measured and cells.share(cells.matches(DATE)) < 0.5
-    if cells.share(words) > 0.5:
+    if subdivided or cells.share(words) > 0.5:
         return False
     recurring = cells.counts > 1  # a code recurs, and a slip does not
     return not (recurring[words].all() and (recurring[numeric].any() or cells.matches(_CODE).all()))
 
 
 def _read_numbers(cells: Cells, bare: Cells, trained_mark: str | None) -> tuple[np.ndarray, str | None]:
-    """Return each row's number and the column's decimal mark. `bare` is `cells` without the word "missing"."""
+    """Return each row's number and the column's decimal mark. `bare` is `cells` without words such as "missing"."""
     if not bare.is_number.all():
         advice = f"Correct it, leave it empty if it is unknown, or list the column in {option('categorical')}."
         raise bare.refusal(Cause.NOT_A_NUMBER, int(np.argmin(bare.is_number)), "which is not a number", advice)
-    if bare is not cells:
-        note = f"Column {cells.name!r} holds numbers, so the word 'missing' in it is read as an empty cell."
+    if len(bare.texts) < len(cells.texts):
+        word = min(set(cells.labels) - set(bare.labels))
+        note = f"Column {cells.name!r} holds numbers, so the word {word!r} in it is read as an empty cell."
         cells.table.notes.append(note)
     numbers, mark = bare.numbers(trained_mark)
     return bare.spread(numbers, np.nan), mark

@@ -4,11 +4,11 @@ import os
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any
 
-_LISTED = 30  # problems that one message spells out; `TableError.problems` has them all
+_LISTED = 200  # problems that one message spells out; `TableError.problems` has them all
 
 
 class Cause(StrEnum):
@@ -59,6 +59,10 @@ class Problem:
     def __str__(self) -> str:
         return f"{self.finding} {self.advice}"
 
+    def in_table(self, path: object) -> "Problem":
+        """Return the problem with its file in front, for a message about several files."""
+        return replace(self, finding=f"{path}: {self.finding}")
+
 
 class TableError(ValueError):
     """A table is refused, for one problem or several.
@@ -68,6 +72,8 @@ class TableError(ValueError):
     problems : tuple of Problem
     column, row, cause
         Those of the first problem.
+    remedies : list of str
+        The commands or options that get past the problems, which end the message.
     path : path-like or None
         The file to name in front of the message.
     """
@@ -76,6 +82,7 @@ class TableError(ValueError):
         super().__init__(*problems)
         self.problems = problems
         self.column, self.row, self.cause = problems[0].column, problems[0].row, problems[0].cause
+        self.remedies: list[str] = []
         self.path: str | os.PathLike[str] | None = None
 
     def __str__(self) -> str:
@@ -85,7 +92,8 @@ class TableError(ValueError):
                 len(self.problems) > _LISTED
             )
             lines = [f"{heading}:", *(f"- {line}" for line in lines)]
-        return (f"{self.path}: " if self.path else "") + "\n".join(lines)
+        named = self.path and not lines[0].startswith(str(self.path))
+        return (f"{self.path}: " if named else "") + "\n".join([*lines, *self.remedies])
 
 
 class TableWarning(UserWarning):
@@ -106,6 +114,15 @@ def in_file(path: str | os.PathLike[str] | None) -> Iterator[None]:
     except TableError as error:
         error.path = path
         raise
+
+
+@contextmanager
+def gathered(problems: list[Problem]) -> Iterator[None]:
+    """Add those of a `TableError` raised inside the block to `problems`, and go on after it."""
+    try:
+        yield
+    except TableError as error:
+        problems += error.problems
 
 
 def locate(values: Any, position: int) -> tuple[Hashable, str]:

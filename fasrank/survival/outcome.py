@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from fasrank.survival.cells import Cells, RawTable
 
 YES_OR_NO = {"1": True, "0": False, "yes": True, "no": False, "true": True, "false": False}
-_UNKNOWN = frozenset({"?", "-", "na", "n/a", "nan", "null", "missing", "unknown", "not known"})
+UNKNOWN = frozenset(
+    {"?", "-", "--", "na", "n/a", "nan", "null", "missing", "unknown"}
+    | {f"not {word}" for word in ("known", "available", "applicable", "reported", "recorded")}
+)
 _SHOWN = 8  # event codes that a message lists
 # Under these names a 1 usually marks the absence of an event. "cens" is left out: the classic data sets use it for one.
 _REVERSED_NAME = re.compile(r"censor|(?<![a-z])(cnsr|alive|survived|event.?free)(?![a-z])")
@@ -173,7 +176,7 @@ def _event_codes(event: Any, array: np.ndarray) -> tuple[list[str], np.ndarray]:
         cells = _cells(event, array, None)
         distinct, inverse = cells.numbers()[0] if cells.is_number.all() else np.array(cells.labels), cells.codes
     codes = [event_code(value) for value in distinct]
-    unknown = np.array([*(code in _UNKNOWN for code in codes), True])[inverse]
+    unknown = np.array([*(code in UNKNOWN for code in codes), True])[inverse]
     if unknown.any():
         advice = "Record whether that subject had the event, or remove the subject."
         raise _refusal(Cause.MISSING, event, "event", "is missing", advice, int(np.argmax(unknown)))

@@ -10,6 +10,7 @@ import numpy as np
 from fasrank.survival.column_types import ColumnType
 from fasrank.survival.columns import as_names, as_table, names_of
 from fasrank.survival.errors import Cause, Problem, TableError
+from fasrank.survival.intervals import start_stop_problems
 from fasrank.survival.typed import Typed, type_training
 from fasrank.system.options import option
 
@@ -41,7 +42,7 @@ def screen(X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashab
     screen_typed(type_training(table, [name for name in names_of(table) if name not in listed]), time, event)
 
 
-def screen_typed(typed: Typed, time: np.ndarray, event: np.ndarray) -> None:
+def screen_typed(typed: Typed, time: np.ndarray, event: np.ndarray, intervals: bool = True) -> None:
     """Screen columns that already have their types."""
     if len(time) < _MIN_ROWS:
         return
@@ -51,6 +52,7 @@ def screen_typed(typed: Typed, time: np.ndarray, event: np.ndarray) -> None:
         for (name, column), values in zip(typed.types.items(), typed.values, strict=True)
         if (found := _suspicion(str(name), column, values, time, event))
     ]
+    problems += start_stop_problems(typed, time) if intervals else []
     if problems:
         raise SuspectColumn(*problems)
 

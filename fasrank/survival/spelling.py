@@ -47,5 +47,7 @@ def _same_level(key: str, spellings: list[str], keys: set[str], stages: bool) ->
     if len(key) == 1:
         letters = {other for other in keys if len(other) == 1}
         return False if len(keys) == 1 else True if letters in _SHORT_WORDS else None
-    ordinary = all(label in (label.lower(), label.upper(), label.title(), label.capitalize()) for label in spellings)
+    ordinary = all(
+        word in (word.lower(), word.upper(), word.title()) for word in re.split(r"[\W_]+", " ".join(spellings))
+    )
     return True if (ordinary and (len(key) > 2 or key == "no")) or re.search(r"\d", key) else None

@@ -38,7 +38,7 @@ def type_training(table: Table, names: Sequence[Hashable], coded: Container[Hash
     if not coded and _all_plain(table):
         return _plain(table, dict.fromkeys(names, NUMBER))
     raw = RawTable(pd.DataFrame(table))
-    return _stacked(table, *learn_types(raw, names, coded), raw.notes)
+    return stacked(table, *learn_types(raw, names, coded), raw.notes)
 
 
 def type_cohort(table: Table, types: dict[Hashable, ColumnType]) -> Typed:
@@ -46,7 +46,7 @@ def type_cohort(table: Table, types: dict[Hashable, ColumnType]) -> Typed:
     if all(trained.kind == "number" for trained in types.values()) and _all_plain(table):
         return _plain(table, types)
     raw = RawTable(pd.DataFrame(table))
-    return _stacked(table, types, read_columns(raw, types), raw.notes)
+    return stacked(table, types, read_columns(raw, types), raw.notes)
 
 
 def _all_plain(table: Table) -> bool:
@@ -65,9 +65,10 @@ def _plain(table: Table, types: dict[Hashable, ColumnType]) -> Typed:
     return _checked(table, Typed(types, values, {}, []))
 
 
-def _stacked(
+def stacked(
     table: Table, types: dict[Hashable, ColumnType], columns: Mapping[Hashable, Values], notes: list[str]
 ) -> Typed:
+    """Join the typed `columns` of a table."""
     values, unseen = np.empty((len(types), len(table))), {}
     for row, (name, column) in zip(values, columns.items(), strict=True):
         row[:] = as_floats(column)

@@ -9,6 +9,7 @@ from fasrank.survival.column_types import as_floats
 from fasrank.survival.errors import in_file, locate
 
 _LOST_AS_NUMBER = r"0\d+|\d{16,}"  # leading zeros, or more digits than a float holds
+_DIGITS = 10  # of a number, which two files of the same subjects share
 _GLANCE = 50  # rows that rule most columns out, which spares a pass over the rest
 
 
@@ -41,19 +42,53 @@ def id_notes(table: RawTable, ids: np.ndarray) -> list[str]:
     ]
 
 
-def among_training(X: pd.DataFrame, ids: np.ndarray | None, new: pd.DataFrame, new_ids: np.ndarray) -> np.ndarray:
-    """Return True for each row of `new` that is a training subject: one with the same id and the same covariates.
+def row_names(table: RawTable) -> str | None:
+    """Return the first column if it has no heading and only names the rows, as R and pandas write them."""
+    column = table.frame.iloc[:, 0]
+    if column.name != "Unnamed: 0":
+        return None
+    cells = Cells(column)
+    return "Unnamed: 0" if len(cells.texts) == len(column) and not cells.matches(r"-?\d*[.,]\d+").all() else None
 
-    Either alone can agree by chance, so without ids only a cohort that is the whole training table is recognised.
+
+def among_training(
+    X: pd.DataFrame, y: np.ndarray, ids: np.ndarray | None, new: pd.DataFrame, new_y: np.ndarray, new_ids: np.ndarray
+) -> np.ndarray:
+    """Return True for each row of `new` that has a training subject's covariates, and also its id or its outcome."""
+    covariates, new_covariates = _hashes(X), _hashes(new)
+    trained = _same_records(covariates, _hashes(pd.DataFrame(y)), new_covariates, _hashes(pd.DataFrame(new_y)))
+    if ids is not None:
+        known = pd.MultiIndex.from_arrays([covariates, ids.astype(str)])
+        trained |= pd.MultiIndex.from_arrays([new_covariates, new_ids.astype(str)]).isin(known)
+    return trained
+
+
+def _same_records(X: np.ndarray, y: np.ndarray, new_X: np.ndarray, new_y: np.ndarray) -> np.ndarray:
+    """Find, by their hashes, the new rows that repeat a training row, unless chance explains so many.
+
+    With few distinct values, new subjects have twins in training. To leave those out would bias the score.
     """
-    if ids is None:
-        return np.full(len(new), len(X) == len(new) and np.array_equal(np.sort(_hashes(X)), np.sort(_hashes(new))))
-    trained = _hashes(X.set_axis(pd.Index(ids).astype(str)), index=True)
-    return pd.Index(_hashes(new.set_axis(pd.Index(new_ids).astype(str)), index=True)).isin(trained)
+    rows, new_rows = X ^ (y >> 1), new_X ^ (new_y >> 1)
+    same = pd.Index(new_rows).isin(rows)
+    if np.array_equal(np.sort(rows), np.sort(new_rows)):
+        return same
+    twins_in_X, twins_in_y = (
+        pd.Series(old).value_counts().reindex(later, fill_value=0).to_numpy() for old, later in ((X, new_X), (y, new_y))
+    )
+    counts, weights = np.unique(twins_in_y, return_counts=True)
+    by_chance = sum(
+        -np.expm1(-twins_in_X * count / len(X)).sum() * weight / len(same)
+        for count, weight in zip(counts, weights, strict=True)
+    )
+    # Covariates that foretell the outcome make twins commoner than independence would, hence the wide margin.
+    return same & (same.sum() > min(2 * by_chance, (by_chance + len(same)) / 2) + np.sqrt(by_chance))
 
 
-def _hashes(table: pd.DataFrame, index: bool = False) -> np.ndarray:
-    """Hash each row by its values, whichever types of numbers or dates hold them."""
+def _hashes(table: pd.DataFrame) -> np.ndarray:
+    """Hash each row by its values, whichever types hold them, and without the last digits that saving may change."""
     columns = {name: column.array for name, column in table.items()}
-    columns |= {name: as_floats(values) for name, values in columns.items() if values.dtype.kind != "O"}
-    return pd.util.hash_pandas_object(pd.DataFrame(columns, table.index), index=index).to_numpy()
+    for name, values in columns.items():
+        if values.dtype.kind != "O":
+            fraction, exponent = np.frexp(as_floats(values))
+            columns[name] = np.ldexp(fraction.round(_DIGITS), exponent) + 0.0
+    return pd.util.hash_pandas_object(pd.DataFrame(columns, table.index), index=False).to_numpy()

@@ -1,65 +1,30 @@
 """Read a training table and a cohort into what the estimators take."""
 
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fasrank.io.tables.cohort import Cohort, cohort_in
 from fasrank.io.tables.files import find_columns, open_table
-from fasrank.io.tables.ids import among_training, holds_ids, id_notes, read_ids
-from fasrank.io.tables.outcomes import read_known_outcomes, read_outcome
-from fasrank.survival.cells import RawTable
-from fasrank.survival.column_types import ColumnType, learn_types, read_columns
-from fasrank.survival.columns import require_columns
-from fasrank.survival.covariates import Covariates
-from fasrank.survival.errors import Cause, TableError, in_file, warn
-from fasrank.survival.mismatch import judge
-from fasrank.survival.outcome import split_outcome
-from fasrank.survival.screening import SuspectColumn, screen
-from fasrank.survival.typed import type_cohort
+from fasrank.io.tables.ids import among_training, holds_ids, id_notes, read_ids, row_names
+from fasrank.io.tables.outcomes import OutcomeCoding, learn_coding, outcome_columns, read_outcome, with_outcomes
+from fasrank.io.tables.refusal import refusal
+from fasrank.survival.cells import Cells, RawTable
+from fasrank.survival.column_types import ColumnType, learn_types, typed_frame
+from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, warn
+from fasrank.survival.intervals import start_stop_problems
+from fasrank.survival.outcome import outcome, read_events, split_outcome
+from fasrank.survival.screening import screen_typed
+from fasrank.survival.typed import Typed, stacked
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
 from fasrank.system.options import option
 
-
-@dataclass(frozen=True)
-class Cohort:
-    """The subjects to rank.
-
-    Attributes
-    ----------
-    X : DataFrame
-        Covariates under the training table's names, indexed by line or row in the file.
-    ids : ndarray
-        As they were typed or, with no id column, 1, 2, 3 and so on.
-    followed : ndarray of bool
-        Who has an outcome.
-    y : structured array
-        The outcomes of those subjects. It is empty if the file has none.
-    trained : ndarray of bool
-        Who is also in the training table.
-    """
-
-    X: pd.DataFrame
-    ids: np.ndarray
-    followed: np.ndarray
-    y: np.ndarray
-    trained: np.ndarray
-
-    def new_outcomes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Find who can test a model, having an outcome that it was not trained on.
-
-        Returns
-        -------
-        scored : ndarray of bool
-            One flag for each subject.
-        y : structured array
-            The outcomes of those subjects.
-        """
-        return self.followed & ~self.trained, self.y[~self.trained[self.followed]]
+_MAX_CODES = 4  # of an unclear event column, for each of which a refusal gives a command
+_MAX_UNUSED = 200  # columns left out that are still searched for the starts of intervals
 
 
 @dataclass(frozen=True)
@@ -69,7 +34,7 @@ class Study:
     Attributes
     ----------
     X, y
-        What ``fit`` takes. `X` lacks the id, time and event columns, and has been screened for copies of them.
+        What ``fit`` takes, for the rows that have an outcome. `X` has been screened for ids and leaks.
     coding : str
         How the event column was read, in words.
     notes : list of str
@@ -79,6 +44,8 @@ class Study:
         The training subjects' ids, if the table has them.
     types : dict
         The `fasrank.survival.column_types.ColumnType` of each column of `X`, as the file wrote it.
+    outcome : OutcomeCoding
+        What `read_cohort` needs to read the outcomes of a later cohort.
     """
 
     X: pd.DataFrame
@@ -88,6 +55,7 @@ class Study:
     cohort: Cohort | None
     ids: np.ndarray | None
     types: dict[Hashable, ColumnType]
+    outcome: OutcomeCoding
 
 
 def read_table(
@@ -167,27 +135,66 @@ def read_study(
     Raises
     ------
     fasrank.survival.errors.TableError
-        A ValueError that holds the column, row and cause of each problem.
+        A ValueError that holds the column, row and cause of every problem in both tables.
     """
     named = [] if id is None else [id]
     table = open_table(train, [time, event, *named], sheet, decimal)
-    y, coding = read_outcome(table, time, event, event_value)
-    time, event = find_columns(table, [time], "time")[0], find_columns(table, [event], "event")[0]
-    id_column = [*match_names(named, table.frame.columns).values()] if cohort else find_columns(table, named, "id")
-    listed = find_columns(table, covariates, "covariates")
-    names = _covariate_names(table, [time, event, *id_column], listed, find_columns(table, exclude, "exclude"))
+    asked = {"time": [time], "event": [event], "id": [] if cohort else named}
+    _require_named(table, asked | {"covariates": covariates, "exclude": exclude, "categorical": categorical})
+    time, event = outcome_columns(table, time, event)
+    id_column = list(match_names(named, table.frame.columns).values())
+    listed, excluded = find_columns(table, covariates, "covariates"), find_columns(table, exclude, "exclude")
+    names = _covariate_names(table, [time, event, *id_column], listed, excluded)
+    table = with_outcomes(table, time, event)
     ids = read_ids(table, id_column[0]) if id_column else None
     table.notes += [] if ids is None else id_notes(table, ids)
-    types, values = learn_types(table, names, find_columns(table, categorical, "categorical"))
-    study = Study(pd.DataFrame(values, table.frame.index), y, coding, table.notes, None, ids, types)
-    with in_file(train):
-        _refuse_suspects(study, listed)
-    if cohort is not None:
-        other = open_table(cohort, [*names, *named], cohort_sheet, decimal)
-        subjects = _read_cohort(other, study, time, event, event_value, id)
-        study = replace(study, cohort=subjects, notes=list(dict.fromkeys(table.notes + other.notes)))
-    warn(study.notes)
-    return study
+
+    # Each stage goes on with what the earlier ones could read, so that one refusal names everything.
+    faults: list[Problem] = []
+    X, typed = _readable_columns(table, names, find_columns(table, categorical, "categorical"), faults)
+    readings: dict[str | None, list[Problem]] = {None: []}
+    y, coding = None, None
+    with gathered(readings[None]):
+        y, described = read_outcome(table, time, event, event_value)
+        coding = learn_coding(table, time, event, event_value, y)
+    unclear = event_value is None and any(problem.cause == Cause.UNCLEAR_EVENT for problem in readings[None])
+    for code in _event_codes(table, event) if unclear else ():
+        readings[code] = [problem for problem in readings[None] if problem.cause != Cause.UNCLEAR_EVENT]
+    for code, problems in readings.items():
+        problems += _suspects(table, typed, listed, ids, time, event, event_value if code is None else code)
+
+    other = None if cohort is None else open_table(cohort, [*names, *named], cohort_sheet, decimal)
+    subjects, strays = None, list[Problem]()
+    if other is not None and X.shape[1]:
+        from fasrank.survival.covariates import Covariates  # scoring a table does not pay for scikit-learn
+
+        with gathered(strays):
+            subjects = cohort_in(other, Covariates().fit(X), coding, id)
+    if faults or strays or any(readings.values()):
+        trained_well = not (faults or any(readings.values()))
+        for problems in readings.values():
+            problems += faults
+            refused = {problem.column for problem in problems}
+            problems += [p if trained_well else p.in_table(cohort) for p in strays if p.column not in refused]
+        could_be_id = [] if named else names if other is None else list(match_names(names, other.frame.columns))
+        with in_file(cohort if trained_well else train):
+            raise refusal(readings, names, excluded, could_be_id)
+
+    assert y is not None and coding is not None
+    if subjects is not None and len(subjects.y):
+        subjects = replace(subjects, trained=_trained(subjects, X, y, ids))
+    notes = list(dict.fromkeys(table.notes + (subjects.notes if subjects else [])))
+    warn(notes)
+    return Study(X, y, described, notes, subjects, ids, typed.types, coding)
+
+
+def _require_named(table: RawTable, options: dict[str, Sequence[str]]) -> None:
+    problems: list[Problem] = []
+    for parameter, items in options.items():
+        with gathered(problems):
+            find_columns(table, items, parameter)
+    if problems:
+        raise TableError(*problems)
 
 
 def _covariate_names(table: RawTable, roles: list[str], listed: list[str], excluded: list[str]) -> list[str]:
@@ -196,47 +203,59 @@ def _covariate_names(table: RawTable, roles: list[str], listed: list[str], exclu
             f"Column {clash[0]!r} is the id, time or event, so it cannot be listed in {option('covariates')}."
         )
     dropped = {*roles, *excluded}
+    if not listed and (unnamed := row_names(table)) and unnamed not in dropped:
+        dropped.add(unnamed)
+        table.notes.append(f"{table.path}: the first column has no heading and only names the rows, so it is left out.")
     names = [name for name in dict.fromkeys(listed or table.frame.columns) if name not in dropped]
     if not names:
         raise ValueError(f"{table.path} has no covariates left: it needs a column besides the id, time and event.")
     return names
 
 
-def _refuse_suspects(study: Study, trusted: list[str]) -> None:
-    """Screen the covariates, and advise with the options that a file has and a DataFrame lacks."""
+def _readable_columns(
+    table: RawTable, names: Sequence[Hashable], coded: list[str], faults: list[Problem]
+) -> tuple[pd.DataFrame, Typed]:
+    """Return those columns that can be typed, as a table and as floats, and add the others to `faults`."""
     try:
-        screen(study.X, *split_outcome(study.y), trusted)
-    except SuspectColumn as suspects:
-        problems = []
-        for problem in suspects.problems:
-            as_id = f", or name it with {option('id', problem.column)}" if problem.cause == Cause.ID else ""
-            advice = (
-                f"Leave it out with {option('exclude', [problem.column])}{as_id}. "
-                f"If it is a real covariate, list it with the others in {option('covariates')}."
-            )
-            problems.append(replace(problem, advice=advice))
-        raise SuspectColumn(*problems) from None
+        types, values = learn_types(table, names, coded)
+        return typed_frame(types, values, table.frame.index), stacked(table.frame, types, values, [])
+    except TableError as error:
+        faults += error.problems
+        refused = {problem.column for problem in error.problems}
+        return _readable_columns(table, [name for name in names if name not in refused], coded, faults)
 
 
-def _read_cohort(table: RawTable, study: Study, time: str, event: str, event_value: Any, id: str | None) -> Cohort:
-    X, named = study.X, [] if id is None else [id]
-    twins = match_names([*X.columns, time, event, *named], table.frame.columns)
-    table.frame = table.frame.rename(columns={found: name for name, found in twins.items()})
-    needed = {name: study.types[name] for name, column in X.items() if column.nunique() > 1}
-    values = read_columns(table, {name: needed[name] for name in needed if name in twins})
-    advice = f"Add it to the cohort, or leave it out with {option('exclude')}."
-    require_columns(needed, table.frame.columns, "which the training table has", table.path, advice)
-    for name in X.columns:
-        if name in twins and name not in needed:
-            with suppress(TableError):  # no model uses a column that never varied
-                values |= read_columns(table, {name: study.types[name]})
-    new = pd.DataFrame({name: values.get(name, np.nan) for name in X.columns}, table.frame.index)
-    ids = read_ids(table, find_columns(table, named, "id")[0]) if named else np.arange(1, len(new) + 1)
+def _event_codes(table: RawTable, event: str) -> list[str]:
+    labels = Cells(table.column(event)).labels
+    return sorted(labels, reverse=True) if len(labels) <= _MAX_CODES else []
 
-    table.notes += id_notes(table, ids)
-    covariates = Covariates().fit(X)
-    table.notes += judge(new, type_cohort(new, {name: covariates.types_[name] for name in needed}), covariates.profile_)
-    followed, y = read_known_outcomes(table, time, event, event_value)
-    shared = list(values)
-    trained = among_training(X[shared], study.ids, new[shared], ids) if len(y) else np.zeros(len(new), dtype=bool)
-    return Cohort(new, ids, followed, y, trained)
+
+def _suspects(
+    table: RawTable, typed: Typed, listed: list[str], ids: np.ndarray | None, time: str, event: str, event_value: Any
+) -> list[Problem]:
+    """Screen the covariates on the rows whose outcome can be read. Faults of the outcome are reported elsewhere."""
+    try:
+        cells = Cells(table.column(time), table)
+        times, events = cells.spread(cells.numbers()[0], np.nan), read_events(table.column(event), event_value)
+        rows = np.isfinite(times) & (times >= 0)
+        times, events = split_outcome(outcome(times[rows], events[rows]))
+    except TableError:
+        return []
+    problems: list[Problem] = []
+    if not listed:
+        with gathered(problems):
+            screen_typed(typed._replace(values=typed.values.compress(rows, axis=1)), times, events, ids is None)
+    if ids is not None and pd.Index(ids).has_duplicates:  # leaving out their starts would not make intervals subjects
+        unused = [name for name in table.frame.columns if name not in typed.types and name not in (time, event)]
+        _, others = _readable_columns(RawTable(table.frame, table.decimal), unused[:_MAX_UNUSED], [], [])
+        for columns in (typed, others):
+            problems += start_stop_problems(columns._replace(values=columns.values[:, rows]), times, ids[rows])
+    return problems
+
+
+def _trained(cohort: Cohort, X: pd.DataFrame, y: np.ndarray, ids: np.ndarray | None) -> np.ndarray:
+    """Return True for each subject of the cohort who has an outcome and is in the training table."""
+    trained, rows = np.zeros(len(cohort.X), dtype=bool), cohort.followed
+    shared = X.columns[cohort.X.notna().any()]
+    trained[rows] = among_training(X[shared], y, ids, cohort.X.loc[rows, shared], cohort.y, cohort.ids[rows])
+    return trained

@@ -1,0 +1,133 @@
+"""Read the subjects to rank, by what a model learnt of its training table."""
+
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fasrank.io.tables.files import find_columns, open_table
+from fasrank.io.tables.ids import id_notes, read_ids
+from fasrank.io.tables.outcomes import OutcomeCoding, read_known_outcomes
+from fasrank.survival.cells import RawTable
+from fasrank.survival.column_types import Values, read_columns
+from fasrank.survival.columns import require_columns
+from fasrank.survival.errors import Problem, TableError, gathered, in_file, warn
+from fasrank.survival.mismatch import judge
+from fasrank.survival.typed import stacked
+from fasrank.system.atomic import PathLike
+from fasrank.system.names import match_names
+
+if TYPE_CHECKING:
+    from fasrank.survival.covariates import Covariates
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """The subjects to rank.
+
+    Attributes
+    ----------
+    X : DataFrame
+        Covariates under the training table's names, indexed by line or row in the file.
+    ids : ndarray
+        As they were typed or, with no id column, 1, 2, 3 and so on.
+    followed : ndarray of bool
+        Who has an outcome.
+    y : structured array
+        The outcomes of those subjects. It is empty if the file has none, or codes them unlike training.
+    trained : ndarray of bool
+        Who is also in the training table, if that is at hand.
+    notes : list of str
+        What the reader merged or noticed.
+    """
+
+    X: pd.DataFrame
+    ids: np.ndarray
+    followed: np.ndarray
+    y: np.ndarray
+    trained: np.ndarray
+    notes: list[str] = field(default_factory=list)
+
+    def new_outcomes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Find who can test a model, having an outcome that it was not trained on.
+
+        Returns
+        -------
+        scored : ndarray of bool
+            One flag for each subject.
+        y : structured array
+            The outcomes of those subjects.
+        """
+        return self.followed & ~self.trained, self.y[~self.trained[self.followed]]
+
+
+def read_cohort(
+    path: PathLike,
+    covariates: "Covariates",
+    outcome: OutcomeCoding | None = None,
+    id: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+) -> Cohort:
+    """Read a cohort for a fitted model, with no training table.
+
+    Parameters
+    ----------
+    path : path-like
+    covariates : fasrank.survival.covariates.Covariates
+        The model's ``covariates_``.
+    outcome : OutcomeCoding, optional
+        That of the training `Study`. Without it, no outcomes are read.
+    id, sheet, decimal
+        See `read_study`.
+
+    Returns
+    -------
+    Cohort
+    """
+    table = open_table(path, [*map(str, covariates.columns_), *([] if id is None else [id])], sheet, decimal)
+    cohort = cohort_in(table, covariates, outcome, id)
+    warn(cohort.notes)
+    return cohort
+
+
+def cohort_in(table: RawTable, covariates: "Covariates", outcome: OutcomeCoding | None, id: str | None) -> Cohort:
+    """Read an open table as a cohort, or raise one `TableError` for all that is wrong with it."""
+    wanted: list[Hashable] = [*covariates.columns_, *([outcome.time, outcome.event] if outcome else [])]
+    spelt = {str(name): name for name in wanted}
+    twins = match_names(spelt, table.frame.columns)
+    table.frame = table.frame.rename(columns={found: spelt[name] for name, found in twins.items()})
+
+    used, present = covariates.report_.used, set(table.frame.columns)
+    problems: list[Problem] = []
+    values: dict[Hashable, Values] = {}
+    with gathered(problems):
+        advice = "Add it to the cohort, or train without it."
+        require_columns(used, table.frame.columns, "which the training table has", table.path, advice)
+    with gathered(problems):
+        ids = np.arange(1, len(table.frame) + 1) if id is None else read_ids(table, find_columns(table, [id], "id")[0])
+    for name in filter(present.__contains__, used):
+        with gathered(problems):
+            values |= read_columns(table, {name: covariates.types_[name]})
+    with gathered(problems):
+        table.notes += _judge(table, covariates, values)
+    if problems:
+        with in_file(table.path):
+            raise TableError(*dict.fromkeys(problems))
+
+    for name in filter(present.__contains__, covariates.report_.constant):
+        with suppress(TableError):  # no model uses a column that never varied
+            values |= read_columns(table, {name: covariates.types_[name]})
+    X = pd.DataFrame({name: values.get(name, np.nan) for name in covariates.columns_}, table.frame.index)
+    table.notes += id_notes(table, ids)
+    followed, y = read_known_outcomes(table, outcome)
+    return Cohort(X, ids, followed, y, np.zeros(len(X), dtype=bool), list(dict.fromkeys(table.notes)))
+
+
+def _judge(table: RawTable, covariates: "Covariates", values: Mapping[Hashable, Values]) -> list[str]:
+    """Compare with training those columns that could be read."""
+    typed = stacked(table.frame, {name: covariates.types_[name] for name in values}, values, [])
+    return judge(table.frame, typed, covariates.profile_[:, [name in values for name in covariates.report_.used]])

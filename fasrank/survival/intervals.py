@@ -1,0 +1,47 @@
+"""Recognise a table whose rows are intervals of follow-up, several for each subject."""
+
+import numpy as np
+import pandas as pd
+
+from fasrank.survival.errors import Cause, Problem
+from fasrank.survival.typed import Typed
+
+_MIN_LINKS = 5  # starts that are stops too; with ids, chance is so much smaller that fewer will do
+_MIN_LINKS_WITH_IDS = 2
+_SLIPS = 0.03  # the share of rows that may break the pattern
+_GLANCE = 200  # rows that rule most columns out
+
+
+def start_stop_problems(typed: Typed, time: np.ndarray, ids: np.ndarray | None = None) -> list[Problem]:
+    """Name each column that lies below the time, and starts where another row, of the same id if known, stops."""
+    advice = "Give each subject one row: the covariates at the start of follow-up, the last time and its event."
+    names, glance = list(typed.types), slice(None, None, 1 + len(time) // _GLANCE)
+    below = (typed.values[:, glance] <= time[glance]).mean(axis=1) > 0.9
+    return [
+        Problem(
+            Cause.START_STOP,
+            names[index],
+            f"Column {names[index]!r} starts where other rows stop, so these are start/stop rows and not subjects.",
+            advice,
+        )
+        for index in np.flatnonzero(below)
+        if typed.types[names[index]].kind == "number" and _are_starts(typed.values[index], time, ids)
+    ]
+
+
+def _are_starts(start: np.ndarray, stop: np.ndarray, ids: np.ndarray | None) -> bool:
+    slips = np.count_nonzero(~(start <= stop))
+    if slips > _SLIPS * len(stop):
+        return False
+    if ids is not None:
+        rows = pd.DataFrame({"id": pd.factorize(ids)[0], "start": start, "stop": stop}).sort_values(["id", "stop"])
+        rows = rows.drop_duplicates()
+        earlier = rows.groupby("id")["stop"].shift()
+        links = np.count_nonzero((rows["start"] == earlier) & (rows["start"] != rows.groupby("id")["start"].shift()))
+        return bool(links >= max(_MIN_LINKS_WITH_IDS, earlier.count() / 2))
+    later = pd.Series(start[start > np.nanmin(start)]).value_counts()
+    links = np.minimum(later, pd.Series(stop).value_counts().reindex(later.index, fill_value=0)).sum()
+    # A small count also lies below most times and equals some, but it would do so in any order of the rows.
+    slips_by_chance = np.searchsorted(np.sort(stop), start, "right").sum() / len(stop)
+    surprising = slips_by_chance > _MIN_LINKS + 10 * np.count_nonzero(~(start < stop))
+    return bool(links >= max(_MIN_LINKS, (1 - _SLIPS) * later.sum()) and surprising)
