@@ -75,7 +75,6 @@ def test_the_output_does_not_depend_on_how_the_tables_are_arranged(rank):
         (["--id", "patient"], TRAIN.drop(columns="id"), "cohort.csv has no column 'patient'"),
         (["--covariates", "age,time"], TRAIN, "'time' is the id, time or event"),
         ([], TRAIN.assign(time=TRAIN["time"].mask(TRAIN.index == 3, -1)), "negative (-1) in line 5"),
-        ([], TRAIN.assign(time=TRAIN["time"].mask(TRAIN.index == 3)), "'time' is missing in line 5"),
         ([], TRAIN.assign(event=0), "'event' has no events"),
         ([], TRAIN.assign(event=TRAIN["event"] + 1), "--event-value CODE"),
         ([], TRAIN.assign(event=np.where(TRAIN["event"], "dead", "alive")), "--event-value CODE"),

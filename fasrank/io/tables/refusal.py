@@ -28,9 +28,9 @@ def refusal(
     found: dict[Any, Problem] = {}
     for problems in readings.values():
         for problem in problems:
-            found.setdefault((problem.cause, problem.column), _for_a_file(problem))
+            found.setdefault((problem.cause, problem.column), problem)
     kind = SuspectColumn if all(problem.cause in _SUSPECT for problem in found.values()) else TableError
-    error = kind(*found.values())
+    error = kind(*(_for_a_file(problem, alone=len(found) == 1) for problem in found.values()))
     choices = {code: problems for code, problems in readings.items() if code is not None} or readings
     for code, problems in choices.items():
         options = {} if code is None else {"event_value": code}
@@ -45,10 +45,14 @@ def refusal(
             command = rerun_with(options | ({"exclude": [*excluded, *dropped]} if dropped else {}))
             error.remedies.append(f"{first}{aim}, {'run' if in_shell() else 'give'}:\n  {command}")
     if error.remedies and any(problem.cause in _SUSPECT for problem in found.values()):
-        error.remedies.insert(0, f"If one is a real covariate, list it with the others in {option('covariates')}.")
+        error.remedies.insert(0, f"To keep a real covariate, list it with the others in {option('covariates')}.")
     return error
 
 
-def _for_a_file(problem: Problem) -> Problem:
-    """The screen advises the user of a DataFrame, and the command that ends the message says it better."""
-    return replace(problem, advice="Leave it out.") if problem.cause in (Cause.ID, Cause.LEAK) else problem
+def _for_a_file(problem: Problem, alone: bool) -> Problem:
+    """The screen advises the user of a DataFrame. For several problems, one command says it better."""
+    if problem.cause not in (Cause.ID, Cause.LEAK):
+        return problem
+    as_id = f", or name it with {option('id', problem.column)}" if problem.cause == Cause.ID else ""
+    how = f" with {option('exclude', [problem.column])}{as_id}" if alone else ""
+    return replace(problem, advice=f"Leave it out{how}.")

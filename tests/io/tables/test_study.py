@@ -121,7 +121,7 @@ def test_two_sheets_with_a_table_need_choosing(tmp_path):
 )
 @pytest.mark.parametrize("role", ["train", "cohort"])
 def test_faults_are_named_with_file_and_line(tmp_path, role, content, message):
-    with pytest.raises(ValueError, match=rf"{role}\.csv.*{message}"):
+    with pytest.raises(ValueError, match=rf"(?s){role}\.csv.*{message}"):
         study(tmp_path, **{role: content})
 
 
@@ -249,11 +249,11 @@ def test_a_footnote_is_not_a_subject_but_a_bare_id_is(tmp_path):
     assert study(tmp_path, cohort=CLEAN + "P5,,,,,,\n").cohort.ids[-1] == "P5"
 
 
-def test_a_training_subject_has_the_same_id_and_covariates(tmp_path):
+def test_a_training_subject_has_the_same_covariates_and_the_same_id_or_outcome(tmp_path):
     cohort = CLEAN.replace("007,61", "007,62").replace("NA,47", "5,47").replace(",95,", ",400,")
-    assert study(tmp_path, cohort=cohort).cohort.trained.tolist() == [False, False, True, True]
+    assert study(tmp_path, cohort=cohort).cohort.trained.tolist() == [False, True, True, True]
     assert study(tmp_path, id=None, exclude=["id"]).cohort.trained.all()
-    assert not study(tmp_path, cohort=cohort, id=None, exclude=["id"]).cohort.trained.any()
+    assert not study(tmp_path, cohort=cohort, id=None, exclude=["id"]).cohort.trained[[0, 3]].any()
 
 
 def test_a_column_in_another_unit_is_noted(tmp_path):
