@@ -1,7 +1,7 @@
 """Independent tasks on threads."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Generator, Iterable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
@@ -17,7 +17,7 @@ def map_in_threads(
     n_jobs: int,
     ahead: int | None = None,
     on_abort: Callable[[], None] | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield the results in the order of the tasks. On an error or Ctrl-C, tasks that have not begun are dropped.
 
     Parameters

@@ -17,11 +17,11 @@ _ACTIVE = np.dtype([("change", "f8"), ("floor", "f8"), ("sum", "f8"), ("step", "
                     ("size", "u4"), ("row", "u4")])  # fmt: skip
 _TERM = np.dtype([("slot", "u4"), ("coef", "f4")])
 
-_OVERSHOOT = 1.5
+OVERSHOOT = 1.5
 _FIRST_ETA = 1.0  # over the weight of a typical backward arc
 _SETTLED = 0.5  # a column whose reduced cost holds it this far beyond 0 or 1 does not keep its rows in a round
 _SLICE = 5_000_000  # terms visited between two looks at the clock
-_LARGEST_DUAL = 2.0**61
+LARGEST_DUAL = 2.0**61
 
 
 class Ascent:
@@ -51,17 +51,21 @@ class Ascent:
             lp.spend(2 * n_terms * min(chunk, steps - done))
             done = min(done + chunk, steps)
         primal, dual = _fold(lp.columns, lp.rows, variables, active, self.eta, done, average)
-        # A point that drifts while the duals rest wants a longer step, and the reverse a shorter one.
-        if primal > dual:
-            self.eta = min(self.eta * (2.0 if primal > 3 * dual else 1.3), 1.0)
-        elif 100 * primal < dual:
-            self.eta = max(self.eta / (2.0 if 10_000 * primal < dual else 1.3), 1 / _LARGEST_DUAL)
+        self.eta = next_eta(self.eta, primal, dual)
 
 
-@njit(cache=True, nogil=True)
+def next_eta(eta: float, primal: float, dual: float) -> float:
+    """Lengthen the step if the point drifts while the duals rest, and shorten it in the reverse case."""
+    if primal > dual:
+        return min(eta * (2.0 if primal > 3 * dual else 1.3), 1.0)
+    if 100 * primal < dual:
+        return max(eta / (2.0 if 10_000 * primal < dual else 1.3), 1 / LARGEST_DUAL)
+    return eta
+
+
+@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})  # so it needs no branch; these flags reorder nothing
 def _clip(z: float) -> float:
-    z = z if z > 0.0 else 0.0
-    return z if z < 1.0 else 1.0
+    return min(max(z, 0.0), 1.0)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -119,7 +123,7 @@ def _select(
             terms[n_terms].slot, terms[n_terms].coef = 0, 0.0
             n_terms += 1
         packed = active[n_active]
-        packed.change, packed.sum, packed.step = 0.0, 0.0, _OVERSHOOT / norm
+        packed.change, packed.sum, packed.step = 0.0, 0.0, OVERSHOOT / norm
         packed.floor = -np.inf if row.equal else -eta * row.dual
         packed.rhs, packed.size, packed.row = rhs, n_terms - first, i
         n_active += 1
@@ -193,7 +197,7 @@ def _fold(
         dual += change * change / packed.step
         if packed.change <= packed.floor and change <= 0.9 * packed.floor:
             row.dual = 0
-        elif abs(row.dual + change / eta) < _LARGEST_DUAL:
+        elif abs(row.dual + change / eta) < LARGEST_DUAL:
             moved = row.dual + np.int64(np.rint(change / eta))
             row.dual = moved if moved > 0 or row.equal else 0
     return primal, dual

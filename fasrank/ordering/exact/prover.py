@@ -1,11 +1,11 @@
 """Close the gap of one component: tighten its relaxation, add cuts, and branch on what is left."""
 
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from functools import cached_property
 
 import numpy as np
 
-from fasrank.ordering.exact.branching import Frontier, Node, PseudoCosts
 from fasrank.ordering.exact.cuts import odd_cycle_cuts
 from fasrank.ordering.exact.rounds import Rounds
 from fasrank.ordering.exact.tuning import ProverTuning
@@ -90,22 +90,23 @@ class Prover:
         yield from self.rounds.pack()
         if self.search.options.get("certificate"):
             yield from self._certify()
-        bound, cost = 0, None
-        # A stall is judged against the gap, so a better order makes the relaxation worth tightening further.
-        while cost != self.search.cost and not self._closes(bound):
-            bound = max(bound, (yield from self._tighten(root=True)))
-            self.stalled, cost = True, self.search.cost
+        bound, lack = 0, np.inf
+        # A stall is judged against the gap, so a much better order makes the relaxation worth tightening further.
+        while 0 < self._lack(bound) < TUNING.narrowed * lack:
+            bound = max(bound, (yield from self._tighten()))
+            self.stalled, lack = True, self._lack(bound)
             yield from self._dive(bound)
         self._publish(bound)
-        self._pace = TUNING.fine
-        for _ in range(TUNING.cut_rounds):
-            if self._closes(bound) or not self.lp.add_rows(odd_cycle_cuts(self.lp), self.rounds.finder.patience + 1):
-                break
-            before, bound = bound, max(bound, (yield from self._tighten()))
-            self._publish(bound)
-            if bound - before < TUNING.cut_gain * self._lack(bound):
-                break
+        self._pace = TUNING.fine._replace(idle_rounds=None) if self.lp.is_large else TUNING.fine
+        if not self._closes(bound) and self._add_cuts():
+            bound = max(bound, (yield from self._tighten(cutting=True)))
         yield from self._branch(bound)
+
+    def _add_cuts(self) -> int:
+        lp = self.lp
+        cuts, work = odd_cycle_cuts(lp.columns["x"].copy(), lp.rows, lp.entries)
+        lp.work += work
+        return lp.add_rows(cuts, self._pace.idle_rounds or self.rounds.finder.patience + 1)
 
     def _closes_after_rounding(self, bound: int) -> bool:
         if not self._closes(bound) and not self._expired():
@@ -115,7 +116,7 @@ class Prover:
 
     def _lack(self, bound: int) -> int:
         """Return how much ``bound`` must rise to rule out every order that would keep the gap open."""
-        return ((self.search.target - 1) << self.lp.shift) + 1 - bound
+        return self.lp.goal(self.search.target) - bound
 
     def _closes(self, bound: int) -> bool:
         return self._lack(bound) <= 0
@@ -137,26 +138,27 @@ class Prover:
                 return
             yield
 
-    def _tighten(self, root: bool = False, most_rounds: float = np.inf) -> Bounding:
+    def _tighten(self, cutting: bool = False) -> Bounding:
         """Run rounds until the bound closes the gap or stalls short of it, and return the best bound."""
         search, lp = self.search, self.lp
-        stall, next_rounding = TUNING.root_stall if root else TUNING.node_stall, self._rounding_work
-        for trail in self.rounds.run(self._pace, _has_wavered if root else bool, self._expired):
+        stall, next_rounding = TUNING.cut_stall if cutting else TUNING.root_stall, self._rounding_work
+        for trail in self.rounds.run(self._pace, bool if cutting else _has_wavered, self._expired):
             best = trail[-1]
-            if root:
-                if len(trail) % TUNING.rounding_rounds == 0 and lp.work >= next_rounding:
-                    self._closes_after_rounding(best)
-                    next_rounding = lp.work + TUNING.rounding_pause * self._rounding_work
-                self._publish(best)
+            if len(trail) % TUNING.rounding_rounds == 0 and lp.work >= next_rounding:
+                self._closes_after_rounding(best)
+                next_rounding = lp.work + TUNING.rounding_pause * self._rounding_work
+            self._publish(best)
             if self._closes(best):
                 break
             if not lp.fix_columns(search.cost):
                 return search.cost << lp.shift
             lack = self._lack(best) + (1 << lp.shift) // 8  # a bound can converge to just one whole unit short
             window = stall.rounds if lp.error <= stall.error * lack else TUNING.patience
-            if len(trail) >= most_rounds or _gain(trail, window) <= stall.gain * lack:
+            if _gain(trail, window) <= stall.gain * lack:
                 break
             yield
+            if cutting and len(trail) % TUNING.cut_rounds == 0:
+                self._add_cuts()
         return best
 
     def _dive(self, bound: int) -> Iterator[None]:
@@ -168,6 +170,7 @@ class Prover:
         if self._closes_after_rounding(bound):
             return
         lp, saved, eta = self.lp, self.lp.save(), self.rounds.ascent.eta
+        costs = [self.search.cost]
         for _ in range(TUNING.dives):
             x = lp.columns["x"]
             before = x.copy()
@@ -177,49 +180,21 @@ class Prover:
             self.rounds.ascent.eta = eta
             if self._closes_after_rounding(bound):
                 return
-            if abs(lp.columns["x"][: len(before)] - before).max() < TUNING.at_rest:
+            costs.append(self.search.cost)
+            at_rest = abs(lp.columns["x"][: len(before)] - before).max() < TUNING.at_rest
+            far = self._lack(bound) > self.rounds.finder.typical * 2.0**lp.shift
+            if at_rest or (far and _gain(costs, TUNING.idle_dives) == 0):
                 break
             yield
         lp.restore(saved)
 
     def _branch(self, bound: int) -> Iterator[None]:
         """Search the tree below the present relaxation, whose bound is ``bound``."""
-        lp, frontier, costs = self.lp, Frontier(), PseudoCosts()
-        least_closed = self.search.cost << lp.shift
-        while True:
-            if self._closes_after_rounding(bound):
-                least_closed = min(least_closed, bound)
-            elif lp.columns["fixed"].all():
-                # Nothing to branch on: either this point is an order, or a row that is still missing cuts it off.
-                yield
-                bound = max(bound, (yield from self._tighten()))
-                continue
-            else:
-                frontier.add((yield from self._children(bound, costs)))
-            self._publish(min(least_closed, frontier.least_bound(least_closed)))
-            if not frontier:
-                return
-            yield
-            node = frontier.pop()
-            bound = node.bound if self._closes(node.bound) else (yield from self._enter(node, costs))
+        if not self._closes_after_rounding(bound):
+            from fasrank.ordering.exact.tree import Tree  # its kernels are loaded only if a proof needs them
 
-    def _enter(self, node: Node, costs: PseudoCosts, most_rounds: float = np.inf) -> Bounding:
-        """Make ``node`` the present relaxation, and tighten it."""
-        self.lp.restore(node.parent)
-        self.lp.fix(node.column, node.value)
-        self.rounds.ascent.eta = node.eta
-        bound = max(node.bound, (yield from self._tighten(most_rounds=most_rounds)))
-        costs.record(node, min(bound, self.search.cost << self.lp.shift) - node.bound)
-        return bound
-
-    def _children(self, bound: int, costs: PseudoCosts) -> Generator[None, None, list[Node]]:
-        """Split the present node on its most promising column, after a short trial of those never tried."""
-        saved, eta = self.lp.save(), self.rounds.ascent.eta
-        candidates = costs.candidates(self.lp.columns)
-        for column in costs.untried(candidates[: TUNING.trial_columns], saved.x):
-            for value in (0, 1):
-                yield
-                yield from self._enter(Node(bound, saved, column, value, eta), costs, TUNING.trial_rounds)
-        column = costs.choose(candidates, saved.x)
-        nearer = int(saved.x[column] > 0.5)
-        return [Node(bound, saved, column, value, eta) for value in (1 - nearer, nearer)]
+            with closing(Tree(self.rounds, bound, self._rounding_work, self._expired).search()) as bounds:
+                for bound in bounds:
+                    self._publish(bound)
+                    yield
+        self._publish(bound)

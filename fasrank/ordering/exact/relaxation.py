@@ -36,16 +36,12 @@ class Rows(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """All that differs between two nodes of a search tree."""
+    """All that rounds of ascent change."""
 
     x: np.ndarray
     fixed: np.ndarray
     rows: bytes
     entries: bytes
-
-    @property
-    def n_bytes(self) -> int:
-        return self.x.nbytes + self.fixed.nbytes + len(self.rows) + len(self.entries)
 
 
 def with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
@@ -56,6 +52,25 @@ def with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
     if used:
         longer[:used].view(np.uint8)[:] = array[:used].view(np.uint8)  # far quicker than field by field
     return longer
+
+
+def entries_of(entries: np.ndarray, start: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Return the entries of the rows with these starts and sizes, end to end."""
+    return entries[(start - size.cumsum() + size).repeat(size) + np.arange(size.sum())]
+
+
+def exact_bound(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray) -> tuple[int, float]:
+    """Set reduced costs and loads. Return the bound that the duals prove, given the fixed columns, and the error."""
+    while True:
+        high, low, error, load = _evaluate(columns, rows, entries)
+        if load < _LOAD_LIMIT:
+            return (high << 32) + low, error
+        rows["dual"] >>= 1  # a reduced cost may have overflowed; any duals give a valid bound
+
+
+def row_keys(new: Rows) -> np.ndarray:
+    """Return a hash of each row, whatever the order of its entries. A collision can only lose a row, which is safe."""
+    return _keys(*new)
 
 
 class Relaxation:
@@ -115,30 +130,28 @@ class Relaxation:
         self._rows = with_room(self._rows, self.n_rows, most)
         self._entries = with_room(self._entries, self.n_entries, self.n_entries + len(new.entries))
         table = np.zeros(2 << most.bit_length(), np.uint64)
-        self.n_rows, self.n_entries, added = _merge(self._rows, self.n_rows, self._entries, *new, table, patience)
+        self.n_rows, self.n_entries, added = _merge(
+            self._rows, self.n_rows, self._entries, *new, row_keys(new), table, patience
+        )
         return added
 
     def evaluate(self) -> None:
         """Work out the reduced costs and the bound, in exact arithmetic."""
-        while True:
-            high, low, self.error, load = _evaluate(self.columns, self.rows, self._entries)
-            if load < _LOAD_LIMIT:
-                break
-            self.rows["dual"] >>= 1  # a reduced cost may have overflowed; any duals give a valid bound
-        self.bound = (high << 32) + low
+        self.bound, self.error = exact_bound(self.columns, self.rows, self._entries)
         self.spend(15 * self.n_entries + 20 * self.n_columns)  # with the other passes that go with it in a round
 
     def rounded_up(self, bound: int) -> int:
         """Return ``bound`` in the component's own whole numbers."""
         return -(-bound >> self.shift)
 
+    def goal(self, target: int) -> int:
+        """Return the least bound that rounds up to ``target``."""
+        return ((target - 1) << self.shift) + 1
+
     def fix_columns(self, cost: int) -> bool:
         """Fix what every order cheaper than ``cost`` has in common; return False if there can be no such order."""
         room = min(((cost - 1) << self.shift) - self.bound, 2**63 - 1)
         return _fix(self.columns, self.rows, self._entries, room)
-
-    def fix(self, column: int, value: int) -> None:
-        self.column_store["x"][column], self.column_store["fixed"][column] = value, True
 
     def save(self) -> Snapshot:
         columns = self.columns
@@ -165,6 +178,17 @@ class Relaxation:
 
 
 @njit(cache=True, nogil=True)
+def _keys(start: np.ndarray, rhs: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    keys = np.empty(len(start) - 1, np.uint64)
+    for i in range(len(keys)):
+        keys[i] = np.uint64(2 * rhs[i] + 1) * np.uint64(0x94D049BB133111EB)
+        for k in range(start[i], start[i + 1]):
+            mixed = np.uint64(1024 * np.int64(entries[k].column) + entries[k].coef) * np.uint64(0x9E3779B97F4A7C15)
+            keys[i] += (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    return keys
+
+
+@njit(cache=True, nogil=True)
 def _merge(
     rows: np.ndarray,
     n_rows: int,
@@ -172,12 +196,13 @@ def _merge(
     new_start: np.ndarray,
     new_rhs: np.ndarray,
     new_entries: np.ndarray,
+    new_keys: np.ndarray,
     table: np.ndarray,
     patience: int,
 ) -> tuple[int, int, int]:
     """Compact the rows in place and append new ones; return the counts of rows, entries and added rows.
 
-    Rows are told apart by a hash, in ``table``. A collision can only lose a row, which leaves every bound valid.
+    Rows are told apart by their keys, in ``table``.
     """
     kept = filled = added = 0
     mask = np.uint64(len(table) - 1)
@@ -191,11 +216,8 @@ def _merge(
                 continue
         else:
             source, first = new_entries, new_start[i - n_rows]
-            size, key, rhs = new_start[i - n_rows + 1] - first, np.uint64(1), new_rhs[i - n_rows]
+            size, key, rhs = new_start[i - n_rows + 1] - first, new_keys[i - n_rows], new_rhs[i - n_rows]
             dual, idle, equal = 0, 0, False
-            for k in range(first, first + size):
-                mixed = np.uint64(1024 * np.int64(source[k].column) + source[k].coef) * np.uint64(0x9E3779B97F4A7C15)
-                key += (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
         slot = (key >> np.uint64(24)) & mask
         while table[slot] != 0 and table[slot] != key:
             slot = (slot + np.uint64(1)) & mask
