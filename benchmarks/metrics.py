@@ -1,7 +1,9 @@
-"""Time the C-index beside its peers, and check its intervals by simulation.
+"""Time the metrics beside their peers, and check their intervals by simulation.
 
 python benchmarks/metrics.py speed      (needs the PyPI packages fast-cindex and survival)
+python benchmarks/metrics.py timed      (needs scikit-survival and survival)
 python benchmarks/metrics.py coverage
+python benchmarks/metrics.py timed_coverage
 """
 
 import argparse
@@ -10,9 +12,9 @@ import timeit
 import numpy as np
 
 from fasrank import concordance, outcome
-from fasrank.metrics import paired_test
+from fasrank.metrics import auc, brier, calibration, paired_test
 
-TAU = 1.5
+TAU, AT = 1.5, 0.7
 
 
 def draw(rng, n, strength=0.5, mean_censoring=2.0):
@@ -53,6 +55,64 @@ def speed():
             print(f"| {n:,} | {ties} | {a:.4g} ms | {b:.4g} ms | {b / a:.1f} | {c:.4g} ms | {d:.4g} ms | {d / c:.1f} |")
 
 
+def true_chance(first, second):
+    """Return the chance of the event by AT of the subjects that `draw` made."""
+    return -np.expm1(-AT * np.exp(0.5 * (first + second)))
+
+
+def time_at_one_time(y, chance):
+    """Return for each measure its name and the best of two warm rounds: ours, with its error, sksurv, survival."""
+    from sksurv import metrics
+    from survival import validation
+
+    time, event, alive = y["time"].copy(), y["event"].astype(np.int32), 1 - chance
+    peers = {
+        brier: (
+            lambda: metrics.brier_score(y, y, alive, AT)[1][0],
+            lambda: validation.brier(time, event, [AT], chance[None]).brier[0],
+        ),
+        auc: (
+            lambda: metrics.cumulative_dynamic_auc(y, y, chance, AT)[1],
+            lambda: validation.time_dependent_auc(time, event, chance, AT).auc,
+        ),
+    }
+    for measure, theirs in peers.items():
+        np.testing.assert_allclose(measure(y, chance, AT, convention="sksurv").estimate, theirs[0](), rtol=1e-6)
+        ours = (lambda f=measure: f(y, chance, AT).estimate, lambda f=measure: f(y, chance, AT).standard_error)
+        yield measure.__name__, [min(timeit.repeat(call, number=1, repeat=2)) for call in (*ours, *theirs)]
+
+
+def timed():
+    print("| Measure | Rows | Ties | fasrank | With standard error | scikit-survival | survival | Ratio |")
+    print("|---" * 8 + "|")
+    for n in (1_000, 1_000_000):
+        y, *risks = draw(np.random.default_rng(0), n)
+        y[y["time"].argmax()]["event"] = False  # scikit-survival refuses an event after the last censoring
+        chance, in_days = true_chance(*risks), outcome(np.ceil(365 * y["time"]) / 365, y["event"])
+        for ties, data in (("none", (y, chance)), ("many", (in_days, chance.round(3)))):
+            for name, seconds in time_at_one_time(*data):
+                cells = " | ".join(f"{1e3 * value:,.4g} ms" for value in seconds)
+                print(f"| {name} | {n:,} | {ties} | {cells} | {min(seconds[2:]) / seconds[0]:.1f} |", flush=True)
+
+
+def timed_coverage(repeats=1000):
+    rng = np.random.default_rng(0)
+    y, *risks = draw(rng, 2_000_000, mean_censoring=1e12)
+    truths = [measure(y, true_chance(*risks), AT).estimate for measure in (brier, auc)] + [1, 1]
+    print("| Subjects | Censored | Brier | AUC | Slope | Observed over expected |\n" + "|---" * 6 + "|")
+    for mean_censoring in (3.0, 0.8):
+        for n in (100, 1000):
+            hits, censored = np.zeros(4), 0.0
+            for _ in range(repeats):
+                y, *risks = draw(rng, n, mean_censoring=mean_censoring)
+                chance, censored = true_chance(*risks), censored + (1 - y["event"].mean()) / repeats
+                fit = calibration(y, chance, AT, groups=1)
+                scores = brier(y, chance, AT), auc(y, chance, AT), fit.slope, fit.observed_over_expected
+                low, high = np.transpose([score.interval() for score in scores])
+                hits += (low <= truths) & (truths <= high)
+            print(f"| {n:,} | {censored:.0%} | " + " | ".join(f"{share:.1%}" for share in hits / repeats) + " |")
+
+
 def coverage(repeats=2000):
     rng = np.random.default_rng(0)
     print("| Subjects | Censored | Harrell covers | Uno covers | Paired test rejects |\n" + "|---" * 5 + "|")
@@ -75,5 +135,6 @@ def coverage(repeats=2000):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("part", choices=["speed", "coverage"])
-    {"speed": speed, "coverage": coverage}[parser.parse_args().part]()
+    parts = {part.__name__: part for part in (speed, timed, coverage, timed_coverage)}
+    parser.add_argument("part", choices=parts)
+    parts[parser.parse_args().part]()

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fasrank.metrics.counting import risk_ranks
+from fasrank.metrics.counting import SKSURV_TOLERANCE
 from fasrank.metrics.estimates import Share, with_interval
 from fasrank.metrics.inputs import CONVENTIONS, require_choice, with_probabilities, with_risks
+from fasrank.metrics.sorting import sort_floats
 from fasrank.metrics.status import Status
 
 
@@ -92,23 +93,26 @@ def auc(y: Any, risk: ArrayLike, time: float, train: Any = None, convention: str
     times, event, risks = with_risks(y, risk)
     status = Status(times, event, time, train, convention)
     status.require_both()
-    known = np.flatnonzero(status.weight)
-    weight, case = status.weight[known], status.case[known]
-    cases, controls = (mass / mass.sum() for mass in (weight * case, weight * ~case))
-    ranks = risk_ranks(risks[known], convention)
-    controls_below = _share_below(ranks, controls)
-    estimate = float(cases @ controls_below)
+    cases, controls = np.flatnonzero(status.case), np.flatnonzero(status.control)
+    cases = cases[sort_floats(risks[cases], np.zeros(len(cases), dtype=bool))[0]]
+    case_risks, share = risks[cases], status.weight[cases]
+    share /= share.sum()
+    # Controls all weigh alike, so a sort of their bare values will do.
+    beaten = np.add(*_tied_span(np.sort(risks[controls]), case_risks, convention)) / (2 * len(controls))
+    estimate = float(share @ beaten)
 
     def influence() -> NDArray[np.float64]:
+        above = 1 - np.append(0.0, np.cumsum(share))
+        first, stop = _tied_span(case_risks, risks[controls], convention)
         direct = np.zeros(len(times))
-        direct[known] = cases * (controls_below - estimate) + controls * (1 - _share_below(ranks, cases) - estimate)
+        direct[cases] = share * (beaten - estimate)
+        direct[controls] = ((above[first] + above[stop]) / 2 - estimate) / len(controls)
         return status.influence(direct)
 
-    return TimedScore(estimate, int(min(case.sum(), (~case).sum())), influence, "AUC", status.by, 0.5)
+    return TimedScore(estimate, min(len(cases), len(controls)), influence, "AUC", status.by, 0.5)
 
 
-def _share_below(ranks: tuple[np.ndarray, ...], mass: np.ndarray) -> NDArray[np.float64]:
-    """Return the mass of the risks below each subject's. A tied risk counts half."""
-    rank, lowest, highest = ranks
-    below = np.append(0.0, np.cumsum(np.bincount(rank, mass)))
-    return (below[lowest] + below[highest + 1]) / 2
+def _tied_span(ascending: np.ndarray, risks: np.ndarray, convention: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return for each risk where the values that tie with it begin and end."""
+    tolerance = SKSURV_TOLERANCE if convention == "sksurv" else 0.0
+    return ascending.searchsorted(risks - tolerance, "left"), ascending.searchsorted(risks + tolerance, "right")

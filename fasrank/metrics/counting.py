@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from fasrank.metrics.sorting import sort_floats
 
-_SKSURV_TOLERANCE = 1e-8  # scikit-survival ties risks that are this close
+SKSURV_TOLERANCE = 1e-8  # scikit-survival ties risks that are this close
 
 
 def time_order(time: np.ndarray, event: np.ndarray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -25,7 +25,7 @@ def risk_ranks(risk: np.ndarray, convention: str) -> tuple[np.ndarray, np.ndarra
     rank[order] = np.cumsum(starts, dtype=np.int32) - 1
     if convention != "sksurv":
         return rank, rank, rank
-    lowest = _lowest_tied(risk[order[starts]], _SKSURV_TOLERANCE)
+    lowest = _lowest_tied(risk[order[starts]], SKSURV_TOLERANCE)
     highest = np.searchsorted(lowest, np.arange(len(lowest)), side="right").astype(np.int32) - 1
     return rank, lowest[rank], highest[rank]
 

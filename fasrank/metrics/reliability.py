@@ -110,7 +110,7 @@ def net_benefit(y: Any, probability: ArrayLike, time: float, thresholds: ArrayLi
     y, probability, time
         As in `brier`.
     thresholds : array-like, optional
-        From 0 to below 1. By default, 50 from 0 to the 99th percentile of the predictions.
+        From 0 to below 1. By default, 50 from 0 to the 90th percentile of the predictions.
 
     Returns
     -------
@@ -123,7 +123,7 @@ def net_benefit(y: Any, probability: ArrayLike, time: float, thresholds: ArrayLi
     times, event, chance = with_probabilities(y, probability)
     Status(times, event, time).require_known()
     if thresholds is None:
-        thresholds = np.linspace(0, min(np.quantile(chance, 0.99), 0.99), 50)
+        thresholds = np.linspace(0, min(np.quantile(chance, 0.9), 0.99), 50)
     cuts = np.atleast_1d(np.asarray(thresholds, dtype=np.float64))
     if not ((cuts >= 0) & (cuts < 1)).all():
         raise ValueError("Each threshold must be a probability from 0 to below 1, such as 0.2 for 20%.")

@@ -59,15 +59,15 @@ class Status:
             self.control |= last_seen
         gone = np.flatnonzero(~self.control)
         self._gone = gone[sort_floats(time[gone], ~event[gone])[0]]
-        self._own_curve = train is None
+        self._own_curve, had_event = train is None, event[self._gone]
 
         if train is None and convention != "sksurv":
-            followed = still_followed(event[self._gone], len(time))
+            followed = still_followed(had_event, len(time))
         else:
             curve = censoring_curve(time, event, train)
             at_end = curve.before(by) if study_ends else curve.at(by)
             followed = np.append(followed_at_events(curve, time[self._gone], convention), at_end)
-        counted = np.append(event[self._gone], self.control.any())
+        counted = np.append(had_event, self.control.any())
         if (counted & (followed == 0)).any():
             raise CannotScore(
                 f"The censoring curve is 0 by time {by:g}, so a weight is infinite. Choose an earlier time."

@@ -21,6 +21,7 @@ table { border-collapse: collapse; width: 100%; font-size: .92rem; font-variant-
 th, td { text-align: left; vertical-align: top; padding: .3rem 1rem .3rem 0; border-bottom: 1px solid #edf0f3 }
 th { overflow-wrap: normal }
 td { white-space: pre-wrap }
+td > span { white-space: nowrap }
 figure { margin: 1rem 0; break-inside: avoid }
 figcaption, footer { color: #52606d; font-size: .9rem }
 footer { margin-top: 2.5rem }
@@ -45,6 +46,13 @@ def table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Html:
     """Return a table with a row of headings."""
     body = (tag("tr", *(tag("td", cell) for cell in row)) for row in rows)
     return tag("table", tag("thead", tag("tr", *(tag("th", cell) for cell in header))), tag("tbody", *body))
+
+
+def percent(share: float) -> str:
+    """Return a chance for reading. Rounding never makes it certain or impossible."""
+    if share < 0.001 or share > 0.995:
+        return "<0.1%" if share < 0.5 else ">99%"
+    return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
 
 
 def figure(draw: Callable[[Axes], Any], height: float, caption: str) -> Html:

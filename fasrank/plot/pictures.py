@@ -1,25 +1,22 @@
-"""The ordered margin matrix, Kaplan-Meier curves by risk group, a comparison of methods, and coefficients."""
+"""The ordered margin matrix, a comparison of methods, and what each column does."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
-from scipy.stats import CensoredData, ecdf
+from sklearn.utils.validation import check_is_fitted
 
 from fasrank.comparison import Comparison
-from fasrank.survival.outcome import read_numbers, split_outcome
-from fasrank.survival.screening import mid_ranks
+from fasrank.losses.base import RiskEstimator
+from fasrank.plot.axes import BLUE, GREY, PIXELS, RED, axes_or_new, label_rows, shortened
+from fasrank.survival.outcome import read_numbers
 
-BLUE, AMBER, RED, GREY = "#2166ac", "#c98a00", "#b2182b", "#6b7280"
-_PIXELS = 400  # a larger matrix is drawn from evenly spaced subjects
+MOST_BARS = 25
 _MAX_TICKS = 30
-_MAX_LABEL = 36
 
 
 def plot_margins(
@@ -41,12 +38,12 @@ def plot_margins(
     -------
     Axes
     """
-    matrix, order = np.asarray(margins), np.argsort(-read_numbers(risk, "risk"), kind="stable")
+    matrix, order = np.asarray(margins), np.argsort(-read_numbers(risk, "risk", infinite=True), kind="stable")
     n = len(order)
     if matrix.shape != (n, n):
         raise ValueError(f"Got margins of shape {matrix.shape} for {n} risks. Both must come from one cohort.")
-    ax = _axes(ax)
-    shown = order[np.linspace(0, n - 1, min(n, _PIXELS)).round().astype(int)]
+    ax = axes_or_new(ax)
+    shown = order[np.linspace(0, n - 1, min(n, PIXELS)).round().astype(int)]
     picture = matrix[np.ix_(shown, shown)]
     reach = np.abs(picture).max() or 1.0
     extent = (0.5, n + 0.5, n + 0.5, 0.5)
@@ -54,51 +51,13 @@ def plot_margins(
     bar = ax.figure.colorbar(image, ax=ax, shrink=0.8, label="Margin (red: the row fails first)")
     bar.outline.set_visible(False)
     if labels is not None and n <= _MAX_TICKS:
-        names = [_shortened(label) for label in np.asarray(labels, dtype=object)[order]]
+        names = [shortened(label) for label in np.asarray(labels, dtype=object)[order]]
         ax.set_yticks(range(1, n + 1), names, parse_math=False, fontsize="small")
     else:
         ax.set_ylabel("Rank")
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     ax.set_xlabel("Rank (1 is the highest risk)")
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    return ax
-
-
-def plot_survival(y: Any, risk: ArrayLike, groups: int = 3, time_label: str = "Time", ax: Axes | None = None) -> Axes:
-    """Draw a Kaplan-Meier curve with its 95% band for each of `groups` equal risk groups. Tied risks share a group.
-
-    Parameters
-    ----------
-    y : structured array of shape (n,)
-    risk : array of shape (n,)
-        From a model that was not fitted on these subjects.
-    groups : int
-    time_label : str
-    ax : Axes, optional
-
-    Returns
-    -------
-    Axes
-    """
-    time, event = split_outcome(y, need_events=False)
-    if groups < 1 or len(risks := read_numbers(risk, "risk")) != len(time):
-        raise ValueError("Give one risk for each subject, and at least one group.")
-    ax = _axes(ax)
-    group = (mid_ranks(-risks) * groups).astype(int)
-    names = {2: ["Higher", "Lower"], 3: ["Highest", "Middle", "Lowest"]}.get(groups)
-    colours = [RED, AMBER, BLUE] if groups == 3 else colormaps["coolwarm_r"](np.linspace(0, 1, groups))
-    for index in np.unique(group)[::-1]:
-        members = group == index
-        times, survival, low, high = _curve(time[members], event[members])
-        name = f"{names[index]} risk" if names else f"Group {index + 1}"
-        label = f"{name}: {event[members].sum():,} of {members.sum():,} had the event"
-        ax.step(times, survival, where="post", color=colours[index], label=label)
-        ax.fill_between(times, low, high, step="post", color=colours[index], alpha=0.13, linewidth=0)
-    ax.set(xlim=(0, None), ylim=(0, 1.02), ylabel="Still free of the event")
-    ax.set_xlabel(_shortened(time_label), parse_math=False)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(frameon=False, fontsize="small")
-    ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
@@ -115,7 +74,7 @@ def plot_comparison(comparison: Comparison, ax: Axes | None = None) -> Axes:
     Axes
     """
     table = comparison.table.dropna(subset="uno")
-    ax = _rows(_axes(ax), table.index)
+    ax = label_rows(axes_or_new(ax), table.index)
     colours = [RED if name == comparison.reference else BLUE for name in table.index]
     ax.hlines(range(len(table)), table["low"], table["high"], colors=colours)
     ax.scatter(table["uno"], range(len(table)), c=colours, zorder=3)
@@ -124,51 +83,61 @@ def plot_comparison(comparison: Comparison, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_coefficients(coefficients: pd.Series, ax: Axes | None = None) -> Axes:
-    """Draw coefficients by name, as bars in the order given.
+def plot_importance(importance: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Draw each column's importance with its 95% interval.
 
     Parameters
     ----------
-    coefficients : Series
+    importance : DataFrame
+        From `fasrank.comparison.importance`.
     ax : Axes, optional
 
     Returns
     -------
     Axes
     """
-    ax = _rows(_axes(ax), coefficients.index)
-    ax.barh(range(len(coefficients)), coefficients, color=np.where(coefficients > 0, RED, BLUE), height=0.6)
+    ax, rows = label_rows(axes_or_new(ax), importance.index), range(len(importance))
+    ax.barh(rows, importance["importance"], color=BLUE, alpha=0.55, height=0.6)
+    ax.hlines(rows, importance["low"], importance["high"], colors=BLUE)
     ax.axvline(0, color=GREY, linewidth=0.8)
-    ax.set_xlabel("Coefficient (positive: an earlier event)")
+    ax.set_xlabel("Fall in the C-index when the column is shuffled")
     return ax
 
 
-def _curve(time: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return times, the Kaplan-Meier estimate and its band, with no more steps than a picture can show."""
-    curve = ecdf(CensoredData.right_censored(time, ~event)).sf
-    times = np.append(0, curve.quantiles)
-    times = times[np.unique(np.linspace(0, len(times) - 1, 2 * _PIXELS).round().astype(int))]
-    with warnings.catch_warnings(action="ignore"):  # the band is undefined where the curve is 0 or 1
-        band = curve.confidence_interval(method="log-log")
-    return times, curve.evaluate(times), band.low.evaluate(times), band.high.evaluate(times)
+def plot_coefficients(coefficients: Any, ax: Axes | None = None) -> Axes:
+    """Draw a linear model's 25 largest effects for one standard deviation, with an earlier event to the right.
 
+    Parameters
+    ----------
+    coefficients : estimator or Series
+        A fitted model of `fasrank.losses`, or a `PairwiseRanker` of one or of the logistic model. A bare Series says
+        neither what its sign means nor how its columns vary, so it is drawn as it is, with no such claim.
+    ax : Axes, optional
 
-def _rows(ax: Axes, names: Any) -> Axes:
-    ax.set_yticks(range(len(names)), [_shortened(name) for name in names], parse_math=False)
-    ax.set_ylim(len(names) - 0.4, -0.6)
-    ax.spines[["top", "right", "left"]].set_visible(False)
-    ax.tick_params(axis="y", length=0)
+    Returns
+    -------
+    Axes
+    """
+    colours: Any = GREY
+    bars, label = coefficients, "Coefficient"
+    if not isinstance(coefficients, pd.Series):
+        if (effects := standardised_effects(coefficients)) is None:
+            raise TypeError(f"This {type(coefficients).__name__} has no linear coefficients. Use plot_importance.")
+        bars = effects.iloc[np.argsort(-effects.abs().to_numpy(), kind="stable")[:MOST_BARS]]
+        colours, label = np.where(bars > 0, RED, BLUE), "Effect of one standard deviation (positive: an earlier event)"
+    ax = label_rows(axes_or_new(ax), bars.index)
+    ax.barh(range(len(bars)), bars, color=colours, height=0.6)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.set_xlabel(label)
     return ax
 
 
-def _shortened(label: Any) -> str:
-    text = "".join(character if character.isprintable() else " " for character in str(label))
-    return text if len(text) <= _MAX_LABEL else f"{text[: _MAX_LABEL - 1]}…"
-
-
-def _axes(ax: Axes | None) -> Axes:
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
-
-    return pyplot.subplots(layout="constrained")[1]
+def standardised_effects(model: Any) -> pd.Series | None:
+    """Return the change in a linear model's risk for one standard deviation of each term, or None for other models."""
+    check_is_fitted(model)
+    if hasattr(model, "coefficients_"):
+        return model.coefficients_ * model.covariates_.scale_
+    inner = getattr(getattr(model, "model_", None), "model_", model)  # a ranker holds margins, which hold the model
+    if not (isinstance(inner, RiskEstimator) and hasattr(inner, "coef_")):
+        return None
+    return pd.Series(inner._risk_slopes, model.covariates_.get_feature_names_out())

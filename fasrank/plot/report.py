@@ -8,20 +8,24 @@ import numpy as np
 import pandas as pd
 
 from fasrank import __version__
-from fasrank.comparison import Comparison, Diagnosis, diagnose
+from fasrank.comparison import Accuracy, Comparison, diagnose, importance
 from fasrank.comparison.cycles import require_pairwise
-from fasrank.metrics import concordance
-from fasrank.plot.page import Html, figure, page, table, tag
-from fasrank.plot.pictures import plot_coefficients, plot_comparison, plot_margins, plot_survival
+from fasrank.metrics import Validation, validate
+from fasrank.metrics.validation import validate_predictions
+from fasrank.plot.outcomes import plot_survival
+from fasrank.plot.page import Html, figure, page, tag
+from fasrank.plot.sections.accuracy import accuracy_section, groups_section, lead
+from fasrank.plot.sections.model import coefficients_section, cycles_section, importance_section, methods_section
+from fasrank.plot.sections.subjects import subjects_section
 from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.ranker.ranking import Ranking
+from fasrank.survival.alignment import aligned
+from fasrank.survival.censoring import NoComparablePair
+from fasrank.survival.columns import as_table
+from fasrank.survival.outcome import outcome, split_outcome
 from fasrank.system.atomic import PathLike, atomic_write
 
-_TOP, _LISTED, _COEFFICIENTS = 15, 2000, 25
-_UNCHECKED = "This cohort has no outcomes, new to the model, to check the order against"
-_CURVES = (
-    "Kaplan-Meier curves with 95% bands for the thirds of {}. The further apart the curves, the better the ranking."
-)
+_HELD_OUT = "training subjects held out from the fit"
 
 
 def write_report(
@@ -34,11 +38,15 @@ def write_report(
     ids: Any = None,
     ranking: Ranking | None = None,
     comparison: Comparison | None = None,
+    accuracy: Accuracy | None = None,
+    stability: pd.DataFrame | None = None,
     facts: Mapping[str, str] | None = None,
     notes: Sequence[str] = (),
     time_label: str = "Time",
 ) -> None:
-    """Write one self-contained HTML page about a cohort's ranking. It holds ids and ranks, but no covariate rows.
+    """Write one self-contained HTML page about a cohort's ranking, and how far to trust it.
+
+    It holds ids, ranks and probabilities, and up to three covariate values of each of the first 15 subjects.
 
     Parameters
     ----------
@@ -48,43 +56,52 @@ def write_report(
     X : DataFrame or array
         The cohort.
     y : structured array, optional
-        The cohort's outcomes or, with `followed`, those of the subjects that it marks.
+        The cohort's outcomes or, with `followed`, those of the subjects that it marks. None may be a training subject.
     followed : array of bool, optional
     ids, ranking
         As in `fasrank.comparison.diagnose`.
     comparison : Comparison, optional
-        On the training table, with this ranker as its first method.
+        On the training table, with this ranker as its first method. One from ``cross_validate(baselines=True)`` also
+        gives calibration and importance where the cohort has no outcomes.
+    accuracy : Accuracy, optional
+        The cross-validated C, where there is no `comparison`.
+    stability : DataFrame, optional
+        From `fasrank.comparison.stability`, for this cohort.
     facts, notes
         Labelled lines and remarks for the last section.
     time_label : str
         The label of the time axis.
     """
     require_pairwise(ranker)
-    ranking = ranker.rank(X) if ranking is None else ranking
-    diagnosis = diagnose(ranker, X, ids, ranking)
-    risk = ranking.risk if followed is None else ranking.risk[followed]
-    known = y is not None and len(y) > 0
-    if known and len(y) != len(risk):
-        raise ValueError(f"Got {len(y):,} outcomes for {len(risk):,} subjects. Mark those who have one with followed=.")
+    cohort, ids = as_table(X), aligned(X, ids, "X and ids")
+    ranking = ranker.rank(cohort) if ranking is None else ranking
+    diagnosis = diagnose(ranker, cohort, ids, ranking)
+    rows = np.arange(len(cohort)) if followed is None else np.flatnonzero(aligned(X, followed, "X and followed"))
+    scored = getattr(cohort, "iloc", cohort)[rows]
+    y, validation = _validated(ranker, scored, y, ranking.risk[rows])
+    who = "this cohort" if len(rows) == len(cohort) else f"the {len(rows):,} new subjects with an outcome"
+    horizon = min(ranker.tau_, ranker.last_time_)
+
+    evidence, ranked_columns = [], []
+    n_columns = len(ranker.covariates_.report_.used)
+    if validation:
+        evidence += accuracy_section(validation, y, who, horizon)
+        ranked_columns += importance_section(importance(ranker, scored, y), n_columns, who, validation.time)
+    if y is not None:
+        evidence += groups_section(y, ranking.probability[rows], ranker.cut_points_, who, horizon, time_label)
+    if not validation and comparison:
+        evidence += _held_out_evidence(comparison, ranker.cut_points_, time_label)
+        if held_out := comparison.held_out:
+            ranked_columns += importance_section(held_out.importance, n_columns, _HELD_OUT, held_out.time)
+    listing = [*subjects_section(ranker, cohort, ranking, ids, aligned(X, stability, "X and stability"), horizon)]
     parts = [
-        tag(
-            "aside",
-            tag(
-                "p",
-                f"This report puts {len(ranking.rank):,} subjects in order of who is likely to have the event first, "
-                f"up to time {ranker.tau_:g}. Rank 1 is the highest risk. A rank compares a subject with the others in "
-                "this cohort: it is not a probability, and it does not say what a treatment would change.",
-            ),
-            tag("p", _accuracy(y if known else None, risk, len(risk) == len(ranking.risk), comparison)),
-        ),
-        *_ranks(ranking, ranking.index if ids is None else ids, diagnosis),
+        lead(comparison.accuracy if comparison else accuracy, validation, who, len(cohort), horizon),
+        *(evidence + listing if validation else listing + evidence),
+        *ranked_columns,
+        *coefficients_section(ranker),
+        *(methods_section(comparison) if comparison else ()),
+        *cycles_section(diagnosis),
     ]
-    if known:
-        parts.append(tag("h2", "What happened in each risk group"))
-        parts.append(figure(lambda ax: plot_survival(y, risk, 3, time_label, ax), 4, _CURVES.format("this cohort")))
-    elif comparison:
-        parts += _held_out_curves(comparison, time_label)
-    parts += [*(_methods(comparison) if comparison else ()), *_coefficients(ranker), *_cycles(diagnosis)]
     _write(path, "Risk ranking", parts, facts, notes)
 
 
@@ -105,7 +122,7 @@ def write_comparison_report(
     facts, notes, time_label
         As in `write_report`.
     """
-    parts = [*_methods(comparison), *_held_out_curves(comparison, time_label)]
+    parts = [*methods_section(comparison), *_held_out_thirds(comparison, time_label)]
     _write(path, "Comparison of methods", parts, facts, notes)
 
 
@@ -120,108 +137,33 @@ def _write(
         scratch.write_text(page(title, parts), encoding="utf-8")
 
 
-def _accuracy(y: Any, risk: np.ndarray, whole: bool, comparison: Comparison | None) -> str:
-    score = None
-    if y is not None:
-        with suppress(ValueError):  # no pair is comparable
-            score = concordance(y, risk, "harrell")
-    if score:
-        where = "In this cohort" if whole else f"Among the {len(y):,} new subjects with an outcome"
-        (low, high), estimate = score.interval(), score.estimate
-    elif comparison:
-        low, high, estimate = comparison.table.loc[comparison.reference, ["low", "high", "uno"]]
-        where = f"{_UNCHECKED}. Among training subjects held out from the fit"
-    else:
-        return f"{_UNCHECKED}, so its accuracy has not been measured."
-    return (
-        f"{where}, the subject who had the event first was ranked higher in {estimate:.0%} of the pairs that can be "
-        f"compared (95% interval {low:.0%} to {high:.0%}). This is the C-index; guessing would give 50%."
-    )
+def _validated(ranker: PairwiseRanker, X: Any, y: Any, risk: np.ndarray) -> tuple[Any, Validation | None]:
+    """Return the outcomes, if there are any, and the model's figures on them, if some pair is comparable."""
+    if y is None or not len(y):
+        return None, None
+    if len(y) != len(risk):
+        raise ValueError(f"Got {len(y):,} outcomes for {len(risk):,} subjects. Mark those who have one with followed=.")
+    y = outcome(*split_outcome(aligned(X, y, "X and y"), need_events=False))
+    if y["event"].any():
+        with suppress(NoComparablePair):
+            return y, validate(ranker, X, y, risk)
+    return y, None
 
 
-def _ranks(ranking: Ranking, ids: Any, diagnosis: Diagnosis) -> Iterator[Html]:
-    order, n = ranking.solution.order[:_LISTED], len(ranking.rank)
-    thirds = np.array(["highest", "middle", "lowest"])[((1 - ranking.risk[order]) * 3).astype(int)]
-    columns = {
-        "Rank": [f"{rank:,.10g}" for rank in ranking.rank[order]],
-        "Subject": np.asarray(ids, dtype=object)[order],
-        "Risk group": thirds,
-    }
-    yield tag("h2", "Subjects at the highest risk")
-    if len(diagnosis.subjects) == n:
-        spans = diagnosis.subjects[["highest", "lowest"]].to_numpy()
-        columns["Almost as good at ranks"] = [" to ".join(f"{rank:,}" for rank in sorted({*span})) for span in spans]
-        yield tag(
-            "p",
-            "Neighbours in the list are often nearly alike. The last column shows how far a subject could move before "
-            "the model sees a difference. Another training sample could move them further.",
-        )
-    rows = list(zip(*columns.values(), strict=True))
-    yield table(list(columns), rows[:_TOP])
-    if n > _TOP:
-        label = f"The other {n - _TOP:,} subjects" if n <= _LISTED else f"The next {_LISTED - _TOP:,} of {n:,} subjects"
-        yield tag("details", tag("summary", label), table(list(columns), rows[_TOP:]))
+def _held_out_evidence(comparison: Comparison, cut_points: np.ndarray, time_label: str) -> Iterator[Html]:
+    if comparison.held_out is None:
+        yield from _held_out_thirds(comparison, time_label)
+        return
+    y, risk, probability, time, _ = comparison.held_out
+    yield from accuracy_section(validate_predictions(y, risk, probability, time), y, _HELD_OUT, time, with_c=False)
+    yield from groups_section(y, probability, cut_points, _HELD_OUT, time, time_label)
 
 
-def _held_out_curves(comparison: Comparison, time_label: str) -> list[Html]:
+def _held_out_thirds(comparison: Comparison, time_label: str) -> Iterator[Html]:
     risk = comparison.risks[comparison.reference]
-    caption = _CURVES.format(
-        f"the training subjects, each ranked by a fit of {comparison.reference} that never saw them"
+    caption = (
+        "Kaplan-Meier curves with 95% bands for the thirds of the training subjects, each ranked by a fit of "
+        f"{comparison.reference} that never saw them. The further apart the curves, the better the ranking."
     )
-    return [
-        tag("h2", "What happened in each risk group of the training table"),
-        figure(lambda ax: plot_survival(comparison.y, risk, 3, time_label, ax), 4, caption),
-    ]
-
-
-def _methods(comparison: Comparison) -> Iterator[Html]:
-    scores, text = comparison.table, comparison.to_text()
-    better = ", ".join(scores.index[scores["difference_low"] > 0])
-    yield tag("h2", "Would another method do better?")
-    yield tag(
-        "p",
-        f"Each method was fitted {comparison.folds * comparison.repeats} times on part of the training table and "
-        "scored on the rest. The C-index is the share of pairs of subjects that it put in the right order. ",
-        f"Clearly better than {comparison.reference}: {better}."
-        if better
-        else f"None was clearly better than {comparison.reference}.",
-    )
-    caption = "Methods err on the same subjects, so judge a gap by the paired difference below, not by overlap."
-    yield figure(lambda ax: plot_comparison(comparison, ax), 0.9 + 0.27 * len(text), caption)
-    yield table(["Method", *text.columns], text.itertuples())
-    yield from (tag("p", f"{name} failed: {error}") for name, error in scores["error"].items() if error)
-
-
-def _coefficients(ranker: PairwiseRanker) -> Iterator[Html]:
-    if ranker.model == "logistic":  # in any other model, coefficients are only part of the story
-        per_unit = ranker.coefficients_
-        scaled: pd.Series = per_unit * ranker.covariates_.scale_
-        largest = np.argsort(-scaled.abs().to_numpy(), kind="stable")[:_COEFFICIENTS]
-        caption = "The largest effects on the log odds of having the event first, for each standard deviation."
-        yield tag("h2", "What drives the ranking")
-        yield figure(lambda ax: plot_coefficients(scaled.iloc[largest], ax), 0.9 + 0.27 * len(largest), caption)
-        rows = ((name, f"{value:+.4g}") for name, value in per_unit.items())
-        yield tag("details", tag("summary", "Coefficients for each unit"), table(["Column", "Coefficient"], rows))
-
-
-def _cycles(diagnosis: Diagnosis) -> Iterator[Html]:
-    subjects = diagnosis.subjects
-    yield tag("h2", "Would a simple risk score do?")
-    yield tag(
-        "p",
-        "The model judges subjects two at a time, and its judgements can run in a circle: A before B, B before C, and "
-        "C before A. No score can follow such a cycle, so fasrank looks for the order that goes against the least.",
-    )
-    yield tag("p", tag("strong", diagnosis.verdict))
-    yield figure(
-        lambda ax: plot_margins(diagnosis.margins, -np.arange(len(subjects)), subjects.index, ax),
-        4.6,
-        "Each point is a pair of subjects. Its margin is the chance that the row's event comes first, less the chance "
-        "that the column's does. Blue above the diagonal marks a pair that the order goes against.",
-    )
-    if diagnosis.cycles:
-        rows = [
-            (" → ".join(map(str, (*cycle.subjects, cycle.subjects[0]))), ", ".join(f"{m:.2g}" for m in cycle.margins))
-            for cycle in diagnosis.cycles
-        ]
-        yield table(["The strongest cycles", "Margins"], rows)
+    yield tag("h2", "What happened in each third of the training table")
+    yield figure(lambda ax: plot_survival(comparison.y, risk, 3, time_label, ax), 4.6, caption)

@@ -133,7 +133,7 @@ def test_a_terminal_gets_progress(rank, monkeypatch):
 def test_a_cohort_without_outcomes_is_reported_on_held_out_training_subjects(rank):
     code, _, _ = rank("--report", "report.html", cohort=COHORT.drop(columns=["time", "event"]))
     page = Path("report.html").read_text(encoding="utf-8")
-    assert code == 0 and page.count("<svg") == 3 and "held out from the fit" in page
+    assert code == 0 and "Decision curve" in page and "held out from the fit" in page
 
 
 def test_evaluate(run):
@@ -173,7 +173,7 @@ def test_training_subjects_do_not_count_in_the_observed_c(rank):
     risk = pd.read_csv(io.StringIO(ranks), index_col="id")["risk"][COHORT["id"]]
     assert str(concordance(outcome(COHORT["time"], COHORT["event"]), risk, "harrell")) in summary
     assert "the 60 with an outcome who are not in the training table" in summary
-    assert "Among the 60 new subjects" in Path("report.html").read_text(encoding="utf-8")
+    assert "C-index in the 60 new subjects" in Path("report.html").read_text(encoding="utf-8")
     assert "overstates" in rank("--report", "report.html", "--no-compare", cohort=TRAIN)[2]
     assert "has not been measured" in Path("report.html").read_text(encoding="utf-8")
 
