@@ -18,7 +18,8 @@ from fasrank.ordering.problem.search import Packing
 class CycleTuning:
     """The tuned numbers of the search for cycles, and of rounding on a sparse graph."""
 
-    hop: float = 0.01  # of the tolerance: the most that an arc adds to a path's length, so that ties go to short paths
+    hop: float = 0.1  # of the tolerance: the most that an arc adds to a path's length, so that ties go to short paths
+    all_hops: float = 0.25  # the most that this adds to any cycle, so that even the longest can be found violated
     spare_discount: int = 4  # divides that, for each typical weight that the arc has to spare: its cycle can gain more
     search_work: int = 100  # for each arc, after which the cycles found so far are enough for a round,
     fewest_arcs: int = 500_000  # with a smaller graph counted as this many, so that it is searched whole
@@ -67,7 +68,8 @@ class Cycles:
         """Return, for each backward arc, a short cycle that it closes, if the point violates one."""
         lp = self.relaxation
         spare = np.maximum(lp.columns["reduced"], 0) / (self.typical * 2.0**lp.shift)
-        length = lp.columns["x"] + TUNING.hop * tolerance / (1 + TUNING.spare_discount * spare)
+        hop = min(TUNING.hop * tolerance, TUNING.all_hops / self.n)
+        length = lp.columns["x"] + hop / (1 + TUNING.spare_discount * spare)
         most = lp.work + TUNING.search_work * max(len(length), TUNING.fewest_arcs)
 
         def stop(steps: int, count: int) -> bool:

@@ -109,6 +109,7 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
         n_jobs=search.n_jobs,
         options=search.options,
         tolerance=search.tolerance,
+        allowance=search.allowance,
     )
     due = now() + _REPORT_SECONDS
 

@@ -17,7 +17,7 @@ from fasrank.ordering.problem.search import Search
 class MetaheuristicTuning:
     """The size of the budget. In a sweep, each item moves once."""
 
-    fixed_seconds: float = 1.0  # of work with no time limit, by the chains' own formulas and not by the clock
+    fixed_seconds: float = 1.0  # of work for all components with no time limit, by formula and not by the clock
     fixed_sweeps_per_arc: int = 8  # caps that, so that a small component returns quickly
     fewest_sweeps: int = 24  # even on a huge component, since a shorter run does not cool properly
     fewest_timed_sweeps: int = 8  # with time for fewer, a descent gets further
@@ -42,7 +42,8 @@ def improve(search: Search, effort: float = 1.0) -> None:
         return
     width = window_width(component, scales)
     seconds = sweep_seconds(component) if width == n else n / width * dense_chain.sweep_seconds(width)
-    fixed = effort * min(TUNING.fixed_seconds / seconds, TUNING.fixed_sweeps_per_arc * component.n_arcs)
+    affordable = search.allowance.share * TUNING.fixed_seconds / seconds
+    fixed = effort * min(affordable, TUNING.fixed_sweeps_per_arc * component.n_arcs)
     most = TUNING.enough_sweeps_per_n4 * n**4 + TUNING.fewest_sweeps
     budget = Budget(search, seconds, max(fixed, TUNING.fewest_sweeps), most)
     if budget.sweeps < TUNING.fewest_timed_sweeps:

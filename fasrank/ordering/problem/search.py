@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from fasrank.ordering.problem.allowance import Allowance
 from fasrank.ordering.problem.component import Component
 from fasrank.system.clock import now
 
@@ -34,6 +36,8 @@ class Search:
         When to stop, on ``clock.now``.
     tolerance : float
         The share of the cost that may stay unproved: 0 when the real weights are whole numbers.
+    allowance : Allowance, optional
+        Its part of the work if there is no deadline; by default, all of it.
     report : callable, optional
         Called with the search after each change of cost or bound.
     """
@@ -49,6 +53,7 @@ class Search:
         n_jobs: int = 1,
         options: Mapping[str, Any] | None = None,
         tolerance: float = 0.0,
+        allowance: Allowance | None = None,
         report: Callable[[Search], None] | None = None,
     ) -> None:
         self.component = component
@@ -58,7 +63,7 @@ class Search:
         self.packing: Packing | None = None
         self.warm, self.deadline, self.seed, self.n_jobs = warm, deadline, seed, n_jobs
         self.options = dict(options or {})
-        self.tolerance, self.report = tolerance, report
+        self.tolerance, self.allowance, self.report = tolerance, allowance or Allowance(), report
 
     @property
     def order(self) -> np.ndarray:
@@ -84,6 +89,16 @@ class Search:
     @property
     def expired(self) -> bool:
         return self.deadline is not None and now() >= self.deadline
+
+    @contextmanager
+    def limited_to(self, seconds: float) -> Iterator[None]:
+        """Bring the deadline forward, for one stage of a backend's work."""
+        deadline = self.deadline
+        self.deadline = min(now() + seconds, deadline or np.inf)
+        try:
+            yield
+        finally:
+            self.deadline = deadline
 
     def offer(self, order: np.ndarray, force: bool = False) -> bool:
         """Keep a copy of ``order`` if it is better than the incumbent, or if forced; say whether it was kept."""

@@ -1,4 +1,4 @@
-"""One search for each strong component of a tournament: share the time among them, and add up their results."""
+"""One search for each strong component of a tournament: share the time or work among them, and add up their results."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fasrank.ordering.problem.allowance import Allowance
 from fasrank.ordering.problem.component import SMALL
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, Scale
 from fasrank.ordering.problem.search import Search
@@ -55,12 +56,15 @@ class SplitSearch:
         """Call ``work`` on each cyclic component, smallest first, so that time left over goes to the large ones.
 
         With ``retry``, components that ran out of their share split whatever time remains at the end.
+        With no deadline, they share one allowance of work.
         """
+        waiting = list(zip(self.split.cyclic.tolist(), self.split.effort().tolist(), strict=True))
         if deadline is None:
-            for k in self.split.cyclic.tolist():
+            whole, total = self._settings.get("allowance") or Allowance(), sum(effort for _, effort in waiting)
+            for k, effort in waiting:
+                self.search(k).allowance = whole.part(effort / total)
                 work(k)
             return
-        waiting = list(zip(self.split.cyclic.tolist(), self.split.effort().tolist(), strict=True))
         while waiting:
             remaining, cut_short = sum(effort for _, effort in waiting), []
             for k, effort in waiting:
