@@ -18,6 +18,7 @@ _Z, _X, _X_SUM, _COST = range(4)  # in ``of_columns``
 _DUAL, _START, _CHANGE_SUM = range(3)  # in ``of_rows``
 _HELD = 1e30  # a cost that keeps a fixed column at its value
 _REACH = 64.0  # a dual is held as at most this, which keeps its changes precise; so it can fall by no more
+_ASLEEP, _NAP = 0.003, 4  # a row whose dual moves less than this in every lane is visited in one of so many sweeps
 _LONG_OVERSHOOT = 1.9  # more of a long row's columns are stuck at a bound, so its dual can move further
 _TERM_PRICE = 0.1  # of the least violation, for each term past three: a long row must be worth its sweeps
 
@@ -103,12 +104,16 @@ def sweep(space: tuple, count: int, steps: int, summing: bool) -> None:
     _, packed, terms, of_columns, of_rows = space
     z, x, x_sum = of_columns[_Z], of_columns[_X], of_columns[_X_SUM]
     duals, starts, sums = of_rows[_DUAL], of_rows[_START], of_rows[_CHANGE_SUM]
+    awake, n_awake, least = np.empty(count, np.uint32), 0, spread(_ASLEEP * _ASLEEP)
     one, two = np.uint64(1), np.uint64(2)  # unsigned indices spare Numba its test for negative ones
     for turn in range(2 * steps):
-        at = np.uint64(0)
-        for i in range(1, count):
+        full = turn % _NAP == 0
+        visits = count - 1 if full else n_awake
+        n_awake = 0 if full else n_awake
+        for visit in range(visits):
+            i = np.uint64(visit + 1) if full else np.uint64(awake[visit])
             row, old = packed[i], load(duals, i)
-            end = np.uint64(row.end)
+            at, end = np.uint64(packed[i - one].end), np.uint64(row.end)
             if end - at == 3:
                 a, b, c = terms[at].column, terms[at + one].column, terms[at + two].column
                 sa, sb, sc = spread(terms[at].coef), spread(terms[at + one].coef), spread(terms[at + two].coef)
@@ -128,9 +133,11 @@ def sweep(space: tuple, count: int, steps: int, summing: bool) -> None:
                 for k in range(at, end):
                     store(z, terms[k].column, load(z, terms[k].column) + move * spread(terms[k].coef))
             store(duals, i, dual)
-            if summing and turn & 1:
-                store(sums, i, load(sums, i) + (dual - load(starts, i)))
-            at = end
+            if full:
+                awake[n_awake] = i
+                n_awake += any_above(move * move, least)
+        for j in range(1, count if summing and turn & 1 else 0):
+            store(sums, j, load(sums, j) + (load(duals, j) - load(starts, j)))
         for e in range(len(z) if turn & 1 else 0):
             moved = _clip(load(z, e))
             store(z, e, load(z, e) + (moved - load(x, e)))

@@ -110,12 +110,12 @@ class Tree:
         return plans
 
     def _trials_for(self, node: Node, goal: int) -> int:
-        """Try one column for each level that is likely to lie below the node, and none if it may close as it is."""
+        """Try more columns for each level that is likely to lie below the node, and none if it may close as it is."""
         if node.estimate >= goal and node.repeats == 0:
             return 0
         if len(self._frontier) < TUNING.few_nodes:
             return LANES // 2
-        return int(min(1 + max(goal - node.estimate, 0) / max(self._usual_rise, 1), LANES // 2))
+        return int(min(1 + TUNING.level_trials * max(goal - node.estimate, 0) / max(self._usual_rise, 1), LANES // 2))
 
     def _find_rows(self, node: Node, whole: bool) -> None:
         """Add the cycles that the node's point violates to the pool, and now and then round it to an order."""

@@ -51,9 +51,10 @@ class TreeTuning:
 
     ahead: int = 6  # batches planned before the first is taken in: enough to keep threads busy past a slow one
     fewest_running: int = 2  # while few nodes are open: each batch should learn from the last, and fill its lanes
-    stages: tuple[int, ...] = (4, 6, 10)  # half as many steps or twice as many are both slower
+    stages: tuple[int, ...] = (4, 8, 12)  # with fewer steps the nodes' bounds lag, and the tree grows
     violation: float = 0.02  # five times as much makes a third more nodes, and less gains nothing
 
+    level_trials: float = 1.5  # a good choice saves more, the larger the tree below it
     few_nodes: int = 4  # with fewer open, there are lanes to spare for trials
     rise_fade: float = 0.02  # the weight of the latest child in the usual rise
     whole: float = 0.01  # an x this near to 0 or 1 is not worth a branch
