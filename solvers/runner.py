@@ -40,7 +40,7 @@ class Case(NamedTuple):
 
 def load(case: Case) -> Tournament:
     """Read the instance. A fresh variant renumbers its items, and a rescaled one also has fractional weights."""
-    tournament = fasrank.read_instance(case.file, unweighted=case.unweighted)
+    tournament = fasrank.read_instance(case.file, unweighted=case.unweighted, omitted="ignored")  # as corankco does
     if case.variant == "original":
         return tournament
     rng = np.random.default_rng(case.seed)

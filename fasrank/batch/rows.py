@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import fasrank
+from fasrank.io.reading import Reading
 from fasrank.io.results import VERSION, Row
 from fasrank.io.source import load
 from fasrank.ordering.backends import checked_name
-from fasrank.system.errors import describe
+from fasrank.system.errors import describe, raised_by_kernel_cache
 
 if TYPE_CHECKING:
     from fasrank.ordering.solution import Solution
@@ -24,13 +25,15 @@ class Settings:
     time_limit: float | None
     seed: int
     options: dict[str, Any]
-    format: str | None
-    unweighted: bool
+    reading: Reading
+    backend_sha256: str | None = None  # of the code and state of a user's own backend
 
     def to_dict(self) -> dict[str, Any]:
         """Return the settings as a results file holds them."""
         options = {key: _plain(value) for key, value in self.options.items()}
-        return vars(self) | {"backend": checked_name(self.backend, {}), "options": options}
+        solving = {"backend": checked_name(self.backend, {}), "time_limit": self.time_limit, "seed": self.seed}
+        own = {"backend_sha256": self.backend_sha256} if self.backend_sha256 else {}
+        return solving | {"options": options} | self.reading.to_dict() | own
 
 
 class Task(NamedTuple):
@@ -39,7 +42,16 @@ class Task(NamedTuple):
     file: str
     path: str
     settings: Settings
+    named: bool = True  # by the user, and not found in a folder
     data: bytes | None = None
+
+    def load(self) -> bytes:
+        """Return the file's bytes. A pipe that was only found in a folder may never be written to, so is refused."""
+        if self.data is not None:
+            return self.data
+        if not self.named and os.path.exists(self.file) and not os.path.isfile(self.file):
+            raise ValueError(f"{self.file} is a pipe or a device, not a regular file. To read it, name it on its own.")
+        return load(self.file)
 
 
 def solve_file(
@@ -50,9 +62,9 @@ def solve_file(
 
     settings, interrupted = task.settings, False
     try:
-        data = load(task.file) if task.data is None else task.data
+        data = task.load()
         digest = hashlib.sha256(data).hexdigest()
-        tournament = parse_instance(data, task.file, settings.format, settings.unweighted)
+        tournament = parse_instance(data, task.file, **vars(settings.reading))
         del data
         solution = fasrank.solve(
             tournament,
@@ -68,7 +80,7 @@ def solve_file(
     except Exception as error:
         if os.environ.get("FASRANK_DEBUG"):
             raise
-        return error_row(task, describe(error))
+        return error_row(task, describe(error), blame_file=not raised_by_kernel_cache(error))
     if on_solution:
         on_solution(solution)
     figures = solution.to_dict()
@@ -76,9 +88,9 @@ def solve_file(
     return _row(task, {"n": tournament.n, **figures, "interrupted": interrupted, "sha256": digest, "ranking": ranking})
 
 
-def error_row(task: Task, message: str) -> Row:
+def error_row(task: Task, message: str, blame_file: bool = True) -> Row:
     """Return the row for a file that could not be solved."""
-    named = message if message.startswith(task.file) else f"{task.file}: {message}"
+    named = message if message.startswith(task.file) or not blame_file else f"{task.file}: {message}"
     return _row(task, {"status": "error", "error": named})
 
 

@@ -7,10 +7,10 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from fasrank.batch.files import instance_files
+from fasrank.batch.fingerprint import fingerprint
 from fasrank.batch.rows import Settings, Task, error_row, solve_file
-from fasrank.io.endings import checked_format
+from fasrank.io.reading import Reading
 from fasrank.io.results import ResultsFile, Row
-from fasrank.io.source import load
 from fasrank.ordering.backends import checked_name
 from fasrank.ordering.problem.checks import check_settings
 from fasrank.system.atomic import PathLike, check_output
@@ -39,6 +39,12 @@ def solve_many(
     scheduler: str | None = None,
     format: str | None = None,
     unweighted: bool = False,
+    items: Any = None,
+    weight: Any = None,
+    winner: Any = None,
+    scores: Any = None,
+    draw: Any = None,
+    omitted: str | None = None,
     options: Mapping[str, Any] | None = None,
     progress: bool = False,
     certificate: PathLike | None = None,
@@ -62,7 +68,7 @@ def solve_many(
         settings are returned without solving again.
     scheduler : str, optional
         The address of a Dask scheduler. Its workers are sent the files' bytes.
-    format, unweighted
+    format, unweighted, items, weight, winner, scores, draw, omitted
         As for `fasrank.read_instance`.
     progress : bool
         Show progress on standard error.
@@ -81,14 +87,19 @@ def solve_many(
     BatchInterrupted
         On Ctrl-C; it is a ``KeyboardInterrupt`` with the rows so far in ``.results``.
     """
-    files = instance_files([paths] if isinstance(paths, str | os.PathLike) else paths, output)
+    named = list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    files = instance_files(named, output)
     options = dict(options or {}) | ({"certificate": True} if certificate else {})
     checked_name(backend, options)
     check_settings(time_limit, seed)
     n_jobs = cores(n_jobs)
     limit = None if time_limit in (None, float("inf")) else float(time_limit)
-    settings = Settings(backend, limit, int(seed), options, format and checked_format(format), bool(unweighted))
-    tasks = [Task(file, path, settings) for path, file in files.items()]
+    columns = {"items": items, "weight": weight, "winner": winner, "scores": scores, "draw": draw}
+    reading = Reading.checked(format, unweighted, omitted, **columns)
+    own = None if isinstance(backend, str) else fingerprint(backend)
+    settings = Settings(backend, limit, int(seed), options, reading, own)
+    by_name = set(named)
+    tasks = [Task(file, path, settings, file in by_name) for path, file in files.items()]
     alone = len(tasks) == 1 and scheduler is None
     if certificate and not alone:
         raise ValueError("A certificate is for one file, solved on this machine. Name one file and no scheduler.")
@@ -186,7 +197,7 @@ def _solve_on_workers(
         for k, task in tasks.items():
             try:
                 travels = scheduler is not None or not os.path.isfile(task.path)  # a pipe is open only here
-                task = task._replace(data=load(task.file)) if travels else task
+                task = task._replace(data=task.load()) if travels else task
             except (OSError, ValueError, MemoryError) as error:
                 unreadable.append((k, error_row(task, describe(error))))
             else:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fasrank.cli.instance_options import Format, To, Unweighted
+from fasrank.cli.instance_options import Draw, Format, Items, Omitted, Scores, To, Unweighted, Weight, Winner
 
 
 def convert(
@@ -14,6 +14,12 @@ def convert(
     format: Format = None,
     to: To = None,
     unweighted: Unweighted = False,
+    items: Items = None,
+    weight: Weight = None,
+    winner: Winner = None,
+    scores: Scores = None,
+    draw: Draw = None,
+    omitted: Omitted = None,
     drop_loops: Annotated[
         bool, typer.Option("--drop-loops", help="Leave out self-loops, which a matrix cannot hold.")
     ] = False,
@@ -25,4 +31,5 @@ def convert(
 
     check_output(target, [source])
     to = output_format(target, to)
-    write_instance(read_instance(source, format, unweighted), target, to, drop_loops)
+    tournament = read_instance(source, format, unweighted, items, weight, winner, scores, draw, omitted)
+    write_instance(tournament, target, to, drop_loops)

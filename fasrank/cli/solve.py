@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fasrank.cli.instance_options import Format, Seed, Unweighted
+from fasrank.cli.instance_options import Draw, Format, Items, Omitted, Scores, Seed, Unweighted, Weight, Winner
 
 logger = logging.getLogger("fasrank")
 
@@ -34,6 +34,12 @@ def solve(
     ] = None,
     format: Format = None,
     unweighted: Unweighted = False,
+    items: Items = None,
+    weight: Weight = None,
+    winner: Winner = None,
+    scores: Scores = None,
+    draw: Draw = None,
+    omitted: Omitted = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each file.")] = False,
     output: Annotated[
         Path | None,
@@ -44,7 +50,7 @@ def solve(
     ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
-    """Solve feedback arc set instances: matrices, graphs or ballots.
+    """Solve feedback arc set instances: matrices, graphs, matches, scores or ballots.
 
     One file gives its ranking, cost and lower bound. Several run side by side and give a table; with -o, the same
     command goes on where it stopped.
@@ -71,6 +77,12 @@ def solve(
             scheduler=scheduler,
             format=format,
             unweighted=unweighted,
+            items=items,
+            weight=weight,
+            winner=winner,
+            scores=scores,
+            draw=draw,
+            omitted=omitted,
             options=dict(map(_option, option or ())),
             progress=sys.stderr.isatty() and not (as_json and sys.stdout.isatty()),
             certificate=certificate,

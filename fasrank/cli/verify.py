@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fasrank.cli.instance_options import Format, Unweighted
+from fasrank.cli.instance_options import Draw, Format, Items, Omitted, Scores, Unweighted, Weight, Winner
 
 
 def verify(
@@ -13,17 +13,24 @@ def verify(
     file: Annotated[Path, typer.Argument(metavar="CERTIFICATE", help="From `fasrank solve --certificate`.")],
     format: Format = None,
     unweighted: Unweighted = False,
+    items: Items = None,
+    weight: Weight = None,
+    winner: Winner = None,
+    scores: Scores = None,
+    draw: Draw = None,
+    omitted: Omitted = None,
 ) -> None:
     """Recompute a certificate's cost and bound in exact arithmetic.
 
-    Fails if either differs from the claim. Give the --format and --unweighted that the instance was solved with.
+    Fails if either differs from the claim. Give the options that the instance was read with when it was solved.
     """
     from fasrank.io.certificates import read_certificate
     from fasrank.io.instances import read_instance
     from fasrank.ordering.certificate import check_certificate
 
     certificate = read_certificate(file)
-    cost, bound, optimal = check_certificate(read_instance(instance, format, unweighted), certificate)
+    tournament = read_instance(instance, format, unweighted, items, weight, winner, scores, draw, omitted)
+    cost, bound, optimal = check_certificate(tournament, certificate)
     for name, value in (("cost", cost), ("lower bound", bound)):
         print(f"{name + ':':13}{value if value.denominator == 1 else float(value)}")
     if optimal:

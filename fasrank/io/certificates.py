@@ -12,8 +12,19 @@ from fasrank.system.atomic import PathLike, atomic_write
 
 def check_replaceable(path: PathLike) -> None:
     """Raise ValueError if ``path`` holds anything but a certificate, as after ``--certificate *.lolib``."""
-    if Path(path).is_file() and (content := Path(path).read_bytes()) and FORMAT.encode() not in content:
+    if Path(path).is_file() and Path(path).stat().st_size and not _is_certificate(path):
         raise ValueError(f"{path} exists and is not a certificate, so it is left as it is. Choose another name.")
+
+
+def _is_certificate(path: PathLike) -> bool:
+    with open(path, "rb") as file:
+        if not file.read(100).lstrip().startswith(b"{"):  # spares reading a large file of another kind
+            return False
+    try:
+        content = read_certificate(path)
+    except ValueError:
+        return False
+    return content.get("format") == FORMAT and {"version", "items", "order", "cycles"} <= content.keys()
 
 
 def write_certificate(solution: Solution, path: PathLike) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fasrank.io.errors import FileError, naming
 from fasrank.io.header import SEARCHED_ROWS, column_names, find_header
 from fasrank.io.rows import SPACE, CellRows, first_true, split_line, split_rows
-from fasrank.io.source import decoded, load, require_bytes, unzipped
+from fasrank.io.source import TEXT_COPIES, decoded, load, require_bytes, unzipped
 from fasrank.system.numerals import is_number
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ COMMENT_MARKS = ("#", "%")
 _SEPARATORS = "\t;,|"  # a tie goes to the earlier one, which is rarer inside a cell
 _TRAILING_COMMENT = r'(?m)^([^"\n]*?\S)[ \t]+#[ \t].*$'
 _QUOTED_OR_ODD_SPACE = r'("[^"\n]*")|[^\S\n\t ]'
-_COPIES = 14  # bytes of memory for each byte of a table of short cells
 _HEAD_CHARACTERS = 100_000  # enough to judge a wide table by, once there are _HEAD_ROWS rows
 _HEAD_ROWS = 20
 _JUDGED_CHARACTERS = 300  # of each line, when separators are compared
@@ -73,14 +72,16 @@ class Delimited:
     """
 
     def __init__(self, data: bytes, wanted: Sequence[str] = (), free_form: bool = False) -> None:
-        require_bytes(len(data), _COPIES)
+        require_bytes(len(data), TEXT_COPIES)
         self.content, self.wanted, self.free_form = decoded(data), wanted, free_form
         self.notes: list[str] = []  # what a reader decided that the user should know of
 
     def lines(self, comments: bool = False) -> Iterator[tuple[int, str]]:
         """Yield the number and the text of each line that holds something."""
-        for number, match in enumerate(re.finditer(r"(?m)^.*$", self.content), 1):
-            line = match[0]
+        number, start = 1, 0
+        for match in re.finditer(r".+", self.content):
+            number += self.content.count("\n", start, match.start())
+            line, start = match[0], match.start()
             if line.strip() and (comments or not (self.free_form and line.lstrip().startswith(COMMENT_MARKS))):
                 yield number, line
 
@@ -104,25 +105,26 @@ class Delimited:
         counts = Counter(len(row.cells) for row in self.head)
         return max(counts, key=lambda width: (width > 1, counts[width], width))
 
-    def rows(self, start: int = 1, comment_marks: Sequence[str] = COMMENT_MARKS) -> CellRows:
-        """Return every row that holds something, from line `start` on."""
+    def rows(self, start: int = 1, comment_marks: Sequence[str] = COMMENT_MARKS, wrapping: bool = False) -> CellRows:
+        """Return every row that holds something, from line `start` on. `wrapping` lets a quoted cell run over lines."""
         below = "".join(self.content.split("\n", start - 1)[start - 1 :])
         marks = comment_marks if self.free_form else ()
-        return split_rows(self._plain(below), start, self.separator, marks, wrapping=not self.free_form)
+        return split_rows(self._plain(below), start, self.separator, marks, wrapping or not self.free_form)
 
     def table(self, header: int) -> pd.DataFrame:
         """Return the rows under line `header`, which names the columns, as `read_delimited` does."""
         rows = self.rows(header)
         if not len(rows):
             return rows.frame([])
-        body, width = rows[1:], int(rows.widths[0])
+        body, names = rows[1:], rows.header_cells()
+        width = int(rows.widths[0]) + len(names) - int(rows.filled[0])
         if (k := first_true((body.widths < rows.filled[0]) | (body.filled > width))) is not None:
             raise FileError(
                 f"line {body.lines[k]} has {body.widths[k]} fields, but the header on line {header} has {width}. Check "
                 f"whether the line is cut short, or has a {self.separator!r} inside a value without quotes.",
                 int(body.lines[k]),
             )
-        frame = body.frame(column_names(rows.row(0), width))
+        frame = body.frame(column_names(names, width))
         if self.separator == "," or (self.separator != ";" and "," not in self.content):
             frame.attrs["decimal"] = "."
         return frame

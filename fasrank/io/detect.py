@@ -4,8 +4,11 @@ import re
 
 from fasrank.io.delimited import Delimited
 from fasrank.io.errors import FileError, UnclearHeader
-from fasrank.io.formats import dimacs, edge_layout, edges, lolib, matrix, ocr, preflib
+from fasrank.io.formats import dimacs, edge_layout, edge_lines, edges, lolib, matrix, ocr, preflib
+from fasrank.io.reading import Reading
 from fasrank.io.weights import suits_diagonal
+from fasrank.ordering.problem.header_names import are_twins
+from fasrank.system.numerals import is_number
 from fasrank.system.options import option
 
 _SMALL_ROWS = 9  # a matrix of three items, its header and some titles
@@ -14,6 +17,7 @@ _SIGNATURES = {
     "npz": re.compile(rb"PK\x03\x04"),
     "mtx": re.compile(rb"\s*%%?MatrixMarket", re.IGNORECASE),
     "graphml": re.compile(rb"\s*<(\?xml|graphml|!--)"),
+    "dot": re.compile(rb'(?is)(\s++|(#|//)[^\n]*+|/\*.*?\*/)*+(strict\s+)?(di)?graph\b\s*(\w*|"[^"]*")\s*\{(?![\'}])'),
     "gml": re.compile(rb"(\s*+(#|Creator|Version).*+\n)*+\s*graph\s*\["),
 }
 
@@ -34,10 +38,12 @@ def by_layout(text: Delimited) -> str:
         return "ocr"
     if dimacs.recognises(text):
         return "dimacs"
-    if edges.has_attributes(text) or edge_layout.known_header(text):
+    if edge_lines.has_attributes(text) or edge_layout.known_header(text) or edge_lines.has_arrows(text):
         return "edges"
     if lolib.recognises(text):
         return "lolib"
+    if _heads_other_table(text):
+        return "edges"
     if text.width > 3:
         return "edges" if _has_column_of_words(text) else "matrix"
     return _by_trial(text) if len(text.head) <= _SMALL_ROWS else "edges"
@@ -51,10 +57,11 @@ def _by_trial(text: Delimited) -> str:
         return "edges"
     if n < 2 and text.head[0].cells[0]:
         return "edges"
+    doubt = ""
     try:
-        m = len(edges.read(text, False).arcs()[0])
-    except UnclearHeader:
-        m = n
+        m = len(edges.read(text, Reading()).arcs()[0])
+    except UnclearHeader as error:
+        m, doubt = n, f" As arcs it needs more: {error}"
     except ValueError:
         return "matrix"
     finally:
@@ -63,14 +70,32 @@ def _by_trial(text: Delimited) -> str:
         return "edges"
     raise FileError(
         f"this is ambiguous: it could be a {n} x {n} matrix or a list of {m} arcs. "
-        f"Say which with {option('format', 'matrix')} or {option('format', 'edges')}."
+        f"Say which with {option('format', 'matrix')} or {option('format', 'edges')}.{doubt}"
+    )
+
+
+def _heads_other_table(text: Delimited) -> bool:
+    """Say whether the first rows cannot start a square matrix, or are headed as matches and have no diagonal."""
+    rows = [row.cells for row in text.head if len(row.cells) >= text.width - 1 and len(row.cells) > 1]
+    if len(rows) > text.width + 2:
+        return True
+    if len(rows) < 2 or any(map(is_number, rows[0][1:])):
+        return False
+    header, firsts = set(map(str.casefold, rows[0])), [row[0].casefold() for row in rows[1:]]
+    if not all(map(is_number, firsts)):
+        return not all(map(suits_diagonal, header - {rows[0][0].casefold()})) and header.isdisjoint(firsts)
+    if len(rows[0]) == text.width and rows[0][0] and len(rows) - 1 > text.width:
+        return True
+    diagonal = [row[k] for k, row in enumerate(rows[1:]) if k < len(row)]
+    return are_twins(*rows[0][:2]) and 2 * sum(is_number(cell) and cell.strip("0.") != "" for cell in diagonal) > len(
+        diagonal
     )
 
 
 def _has_column_of_words(text: Delimited) -> bool:
     """Say whether the last rows of the head have words in a column where a matrix has entries."""
     columns = list(zip(*(row.cells[1:] for row in text.head[1:][-3:]), strict=False))
-    return any(not any(map(suits_diagonal, column)) for column in columns)
+    return any(2 * sum(map(suits_diagonal, column)) < len(column) for column in columns)
 
 
 def _has_diagonal(text: Delimited) -> bool:

@@ -6,6 +6,8 @@ ENDINGS = {
     "lolib": (".lolib", ".lop"),
     "matrix": (),
     "edges": (".edges", ".edgelist", ".el"),
+    "scores": (),
+    "ranks": (),
     "dimacs": (".d", ".dimacs", ".gr"),
     "ocr": (),  # shares .gr, and is told by its header
     "preflib": (".soc", ".soi", ".toc", ".toi", ".wmd"),
@@ -14,6 +16,7 @@ ENDINGS = {
     "mtx": (".mtx", ".mm"),
     "graphml": (".graphml",),
     "gml": (".gml",),
+    "dot": (".dot", ".gv"),
 }
 _ALIASES = {"csv": "matrix", "matrixmarket": "mtx"} | {end[1:]: name for name, ends in ENDINGS.items() for end in ends}
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fasrank.system.errors import raised_by_kernel_cache
+
 
 class FileError(ValueError):
     """A file is malformed, ambiguous or too large. `line` is where, if one line is at fault."""
@@ -30,6 +32,8 @@ def naming(file: object) -> Iterator[None]:
         error.args = (f"{file}: {error}",)
         raise
     except ValueError as error:
+        if raised_by_kernel_cache(error):
+            raise
         raise FileError(f"{file}: {error}") from None
 
 

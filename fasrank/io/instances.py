@@ -2,32 +2,49 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 from fasrank.io import detect
 from fasrank.io.delimited import Delimited
-from fasrank.io.endings import by_ending, checked_format
+from fasrank.io.endings import by_ending
 from fasrank.io.errors import FileError, naming
-from fasrank.io.formats import arrays, dimacs, edges, graphs, lolib, matrix, ocr, preflib
+from fasrank.io.formats import arrays, dimacs, dot, edges, graphs, lolib, matrix, ocr, preflib, score_tables
+from fasrank.io.reading import Reading
 from fasrank.io.source import load, unzipped
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.atomic import PathLike
 
 _ARRAY_READERS = {"npy": arrays.read_npy, "npz": arrays.read_npz, "mtx": arrays.read_market}
-_GRAPH_READERS = {"graphml": graphs.read_graphml, "gml": graphs.read_gml}
+_GRAPH_READERS = {"graphml": graphs.read_graphml, "gml": graphs.read_gml, "dot": dot.read}
 
 
-def read_instance(path: PathLike, format: str | None = None, unweighted: bool = False) -> Tournament:
-    """Read a matrix, a graph or ballots from a file, which may be gzipped.
+def read_instance(
+    path: PathLike,
+    format: str | None = None,
+    unweighted: bool = False,
+    items: Any = None,
+    weight: Any = None,
+    winner: Any = None,
+    scores: Any = None,
+    draw: Any = None,
+    omitted: str | None = None,
+) -> Tournament:
+    """Read a matrix, a graph, matches, scores or ballots from a file, which may be gzipped.
 
     Parameters
     ----------
     path : path-like
         The file.
     format : str, optional
-        "lolib", "matrix", "edges", "dimacs", "ocr", "preflib", "npy", "npz", "mtx", "graphml" or "gml". By default
-        the file's ending and content decide, and a file that could be either of two is refused.
+        "lolib", "matrix", "edges", "scores", "ranks", "dimacs", "ocr", "preflib", "npy", "npz", "mtx", "graphml", "gml"
+        or "dot". By default the file's ending and content decide, and a file that could be either of two is refused.
     unweighted : bool
         Give every arc the weight 1. Ballots then give one arc for each majority.
+    items, weight, winner, scores, draw : optional
+        The columns of a table, as for `Tournament.from_edges`; with no header they are numbered from 1. `weight` also
+        names a graph's attribute. In a table of scores or ranks, `items` is one column and `scores` lists the judges.
+    omitted : {"last", "ignored"}, optional
+        As for `Tournament.from_rankings`.
 
     Returns
     -------
@@ -39,38 +56,44 @@ def read_instance(path: PathLike, format: str | None = None, unweighted: bool = 
     ValueError
         If the file is malformed, ambiguous or too large. The message names the file and, where it can, the line.
     """
-    return parse_instance(load(path), path, format, unweighted)
+    columns = {"items": items, "weight": weight, "winner": winner, "scores": scores, "draw": draw}
+    return parse_instance(load(path), path, format, unweighted=unweighted, omitted=omitted, **columns)
 
 
-def parse_instance(data: bytes, name: PathLike, format: str | None = None, unweighted: bool = False) -> Tournament:
+def parse_instance(data: bytes, name: PathLike, format: str | None = None, **options: Any) -> Tournament:
     """Do as `read_instance` with the bytes of a file called `name`, which need not be on this machine."""
-    format = format and checked_format(format)
+    reading = Reading.checked(format, **options)
     with naming(name):
         data = unzipped(data)
-        return _parse(data, name, format or detect.by_signature(data) or by_ending(Path(name)), unweighted)
-
-
-def _parse(data: bytes, name: PathLike, format: str | None, unweighted: bool) -> Tournament:
-    if format in _ARRAY_READERS:
-        return _matrix(_ARRAY_READERS[format](data), unweighted)
-    if format in _GRAPH_READERS:
-        return _GRAPH_READERS[format](data, unweighted)
-    text = Delimited(data, free_form=True)
-    found = format or detect.by_layout(text)
-    if found == "preflib":
-        return preflib.read(text, unweighted)
-    if not text.head:
-        raise FileError("the file holds no data.")
-    if found == "ocr" or (found == "dimacs" and ocr.recognises(text)):
-        return _matrix(ocr.read(text), unweighted)
-    if found == "dimacs":
-        return dimacs.read(text, unweighted)
-    if found in ("lolib", "matrix"):
-        return _matrix((lolib if found == "lolib" else matrix).read(text), unweighted)
-    tournament = edges.read(text, unweighted, cautious=format is None)
+        format = reading.format or detect.by_signature(data) or by_ending(Path(name))
+        if format in _ARRAY_READERS:
+            reading.refuse_columns(format)
+            return _matrix(_ARRAY_READERS[format](data), reading.unweighted)
+        if format in _GRAPH_READERS:
+            return _GRAPH_READERS[format](data, reading)
+        text = Delimited(data, reading.header_names(), free_form=True)
+        tournament = _parse_text(text, format, reading)
     for note in text.notes:
-        warnings.warn(f"{name}: {note}", stacklevel=4)
+        warnings.warn(f"{name}: {note}", stacklevel=3)
     return tournament
+
+
+def _parse_text(text: Delimited, format: str | None, reading: Reading) -> Tournament:
+    found = format or ("edges" if reading.columns() else detect.by_layout(text))
+    if found != "preflib" and not text.head:
+        raise FileError("the file holds no data.")
+    if found == "edges":
+        return edges.read(text, reading, cautious=format is None)
+    if found in ("scores", "ranks"):
+        return score_tables.read(text, reading, found)
+    reading.refuse_columns(found)
+    if found == "preflib":
+        return preflib.read(text, reading)
+    if found == "ocr" or (found == "dimacs" and ocr.recognises(text)):
+        return _matrix(ocr.read(text), reading.unweighted)
+    if found == "dimacs":
+        return dimacs.read(text, reading.unweighted)
+    return _matrix((lolib if found == "lolib" else matrix).read(text), reading.unweighted)
 
 
 def _matrix(entries: Tournament, unweighted: bool) -> Tournament:

@@ -4,7 +4,7 @@ import re
 
 from fasrank.io.errors import shown
 
-_NEEDS_QUOTES = re.compile(r'^[#%]|[\s",;|{]')
+_NEEDS_QUOTES = re.compile(r'^[#%]|[\s",;|{<>→←]')
 _FORMULA = re.compile(r"(?!-\d+(\.\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
 
 

@@ -25,6 +25,7 @@ SPACE = " "  # as a separator: any run of white space
 
 _CELLS = pa.large_list(pa.large_string())
 _BLOCK = 1 << 21  # characters that a thread splits at one time, few enough for their memory to be used again
+_LINE_BYTES = 150  # of memory for a line of two cells, which is far more than a short line takes in the file
 _BATCH = 500  # quoted records that are held as Python's objects at one time
 
 
@@ -47,6 +48,13 @@ class CellRows:
     def row(self, k: int) -> list[str]:
         """Return one row's cells, without the empty ones at its end."""
         return self.cells.slice(self.starts[k], self.filled[k]).to_pylist()
+
+    def header_cells(self) -> list[str]:
+        """Return the first row as a header, with a blank first where R's ``write.table`` has left out its row names."""
+        body, width = self[1:], self.widths[0]
+        shifted = len(body) and (body.widths == width + 1).all() and (body.filled > width).any()
+        row_names = shifted and len(body.column(0).unique()) == len(body) > 1
+        return ["", *self.row(0)] if row_names else self.row(0)
 
     def at(self, row: Any, column: Any) -> pa.Array:
         """Return the cells at these positions, which broadcast as NumPy's do, and "" past a row's end."""
@@ -82,6 +90,8 @@ def split_rows(text: str, first: int, separator: str, comment_marks: Sequence[st
     With `wrapping`, a quoted cell may run over several lines.
     """
     blocks = _blocks(text, first) if not (wrapping and '"' in text) else [(slice(None), first)]
+    n_lines = blocks[-1][1] - first + text.count("\n", blocks[-1][0].start)
+    require_memory(_LINE_BYTES * n_lines, f"A table of {n_lines:,} lines")
 
     def split(block: tuple[slice, int]) -> tuple[pa.Array, np.ndarray]:
         return _split_block(text[block[0]], block[1], separator, comment_marks, wrapping)

@@ -11,8 +11,10 @@ from fasrank.ordering.problem.checks import MAX_ITEMS
 from fasrank.system.memory import require_memory
 
 MAX_BYTES = 16 * 10**9
+TEXT_COPIES = 14  # bytes of memory for each byte of a table of short cells
 _GZIP_MAGIC = b"\x1f\x8b"
-_BLOCK = 1 << 25
+_BLOCK = 1 << 24
+_ARRAY_MAGIC = (b"\x93NUMPY", b"PK\x03\x04")
 
 
 def load(path: str | os.PathLike[str]) -> bytes:
@@ -29,8 +31,9 @@ def unzipped(data: bytes) -> bytes:
     content = io.BytesIO()
     try:
         with gzip.open(io.BytesIO(data)) as stream:
+            copies = 4 if stream.peek(8).startswith(_ARRAY_MAGIC) else TEXT_COPIES
             while block := stream.read(_BLOCK):
-                require_bytes(content.tell() + len(block))
+                require_bytes(content.tell() + len(block), copies, "the part that is unzipped so far")
                 content.write(block)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise FileError(f"the gzip data is cut short or damaged ({error}). Copy or download it again.") from None

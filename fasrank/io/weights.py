@@ -1,14 +1,16 @@
 """Turn a file's cells into weights."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fasrank.io.errors import at_line
-from fasrank.ordering.problem.edge_table import BadArc
+from fasrank.ordering.problem.tournament import Tournament
+from fasrank.ordering.problem.weight_cells import BadArc
 from fasrank.system.numerals import is_number
 
 DIAGONAL_MARKS = {"", "-", "--", "–", "—", ".", "x", "na", "n/a", "nan", "inf"}
@@ -21,6 +23,11 @@ def on_lines(lines: Sequence[int] | np.ndarray) -> Iterator[None]:
         yield
     except BadArc as error:
         raise at_line(lines[error.position], error.problem) from None
+
+
+def from_votes(votes: Any, labels: Sequence[Hashable], unweighted: bool) -> Tournament:
+    """Return a matrix of votes, dense or sparse, as a Tournament; with `unweighted`, each majority counts 1."""
+    return Tournament(votes > votes.T if unweighted else votes, labels)
 
 
 def comma_mark(separator: str) -> str | None:

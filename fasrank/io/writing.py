@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 from fasrank.io.endings import ENDINGS, by_ending, checked_format, ending
-from fasrank.io.formats import arrays, dimacs, edges, graphs, lolib, matrix, preflib
+from fasrank.io.formats import arrays, dimacs, dot, edges, graphs, lolib, matrix, preflib
 from fasrank.io.quoting import is_formula
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.atomic import PathLike, atomic_write
@@ -16,6 +16,7 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}
 _WRITERS = {
     "lolib": lolib.write,
     "dimacs": dimacs.write,
+    "dot": dot.write,
     "preflib": preflib.write,
     "npy": arrays.write_npy,
     "npz": arrays.write_npz,
@@ -36,6 +37,8 @@ def output_format(path: PathLike, format: str | None) -> str | None:
         )
     if chosen == "ocr":
         raise ValueError("Weights cannot be turned into the edges of a crossing file. Choose another format.")
+    if chosen in ("scores", "ranks"):
+        raise ValueError(f"Weights cannot be turned into judges' {chosen}. Choose another format.")
     if implied not in (None, chosen):
         raise ValueError(f"The ending {end} stands for {implied}, not {chosen}. Choose another name.")
     if implied == "preflib" and end != ".wmd":
@@ -80,7 +83,7 @@ def _checked_loops(tournament: Tournament, format: str, drop: bool) -> Tournamen
     if format in _WITHOUT_LOOPS and (paid := weight[loops].sum()):
         raise ValueError(
             f"The graph has self-loops of total weight {paid}, which every order pays and a matrix cannot hold. "
-            f"Write edges, dimacs, graphml or gml, or give {option('drop_loops', True)}."
+            f"Write edges, dimacs, graphml, gml or dot, or give {option('drop_loops', True)}."
         )
     return tournament
 

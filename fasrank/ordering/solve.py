@@ -77,9 +77,11 @@ def solve(
     name = backends.checked_name(backend, options)
     check_settings(time_limit, seed)
     deadline = None if time_limit is None or time_limit == np.inf else began + time_limit
-    tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
-    if initial_order is not None:
-        initial_order = checked_order(initial_order, tournament.n, "initial_order")
+    # A Ctrl-C while the input is checked still owes the caller an order: the one that is found in no time.
+    with _OnInterrupt(lambda: solve(problem, backend, 0, seed, n_jobs, initial_order, options=options)):
+        tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
+        if initial_order is not None:
+            initial_order = checked_order(initial_order, tournament.n, "initial_order")
     if tournament.factors is not None and needs_no_matrix(tournament.n, backend):
         return _solve_factored(tournament, initial_order, int(seed), began, deadline)
     if tournament.crossings is not None and backend in _WINDOWED and _outgrows_matrices(tournament.crossings):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 def describe(error: BaseException) -> str:
     """Return what went wrong, in words that need no traceback."""
-    if _raised_by_kernel_cache(error):
+    if raised_by_kernel_cache(error):
         return (
             f"The cache of compiled code cannot be used ({_reason(error).rstrip('.')}). "
             "Set NUMBA_CACHE_DIR to a writable folder of your own."
@@ -15,7 +15,7 @@ def describe(error: BaseException) -> str:
     return _reason(error)
 
 
-def _raised_by_kernel_cache(error: BaseException) -> bool:
+def raised_by_kernel_cache(error: BaseException) -> bool:
     """Numba has no exception type for its cache, so go by the module that the error came through."""
     frames = traceback.walk_tb(error.__traceback__)
     return any(frame.f_globals.get("__name__") == "numba.core.caching" for frame, _ in frames)

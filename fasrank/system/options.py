@@ -24,6 +24,11 @@ def spelt_for(shell: bool, arguments: Sequence[str] = ()) -> Iterator[None]:
         _shell, _arguments = previous
 
 
+def options_text(options: Mapping[str, object]) -> str:
+    """Return several options, ready to paste together."""
+    return (" " if _shell else ", ").join(option(name, value) for name, value in options.items())
+
+
 def option(name: str, value: object = None) -> str:
     """Return an option, with its value if one is given, ready to paste.
 

@@ -167,7 +167,7 @@ def test_two_runs_cannot_share_a_results_file(batch):
         ({"backend": "best"}, "no backend named"),
         ({"time_limit": -1}, "time limit"),
         ({"n_jobs": 0}, "n_jobs"),
-        ({"format": "dot"}, "no format named"),
+        ({"format": "pajek"}, "no format named"),
         ({"certificate": "proof.json"}, "for one file"),
     ],
 )
@@ -185,3 +185,34 @@ def test_a_folder_search_lists_each_instance_once(tmp_path):
     (tmp_path / "sub/loop").symlink_to(tmp_path)
     files = instance_files([tmp_path, tmp_path / "sub/../b"], output=tmp_path / "out")
     assert list(files.values()) == [str(tmp_path / "b"), str(tmp_path / "sub/a.01")]
+
+
+class Straight:
+    def __init__(self, step):
+        self.step = step
+
+    def solve(self, tournament, *, time_limit, seed):
+        return list(range(tournament.n))[:: self.step]
+
+
+def test_resuming_compares_a_users_backend(batch, solved):
+    batch.add_easy(2)
+    for step, total in ((1, 2), (1, 2), (-1, 4)):
+        solve_many(batch.folder, Straight(step), output=batch.output)
+        assert len(solved) == total
+
+
+def test_resuming_compares_the_options_for_reading(batch, solved):
+    for name in "ab":
+        (batch.folder / name).write_text("home,away\nx,y\n")
+    for items, first, total in (("home,away", "x", 2), (["home", "away"], "x", 2), ("away,home", "y", 4)):
+        rows = solve_many(batch.folder, output=batch.output, items=items)
+        assert (rows[0]["ranking"][0], len(solved)) == (first, total)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_pipe_in_a_folder_gets_an_error_row(batch):
+    batch.add_easy(1)
+    os.mkfifo(batch.folder / "pipe")
+    solved, pipe = solve_many(batch.folder, n_jobs=1)
+    assert solved["status"] == "optimal" and "is a pipe" in pipe["error"]

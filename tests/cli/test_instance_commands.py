@@ -58,7 +58,7 @@ def test_a_certificate_verifies(run):
         ("solve g.txt -o same --certificate same", "cannot both go"),
         ("solve g.txt --format dimacs", "g.txt: line 1: a DIMACS file starts"),
         ("convert g.txt ./g.txt", "would overwrite the input"),
-        ("convert g.txt g.dot", "Give --to"),
+        ("convert g.txt g.net", "Give --to"),
         ("generate random -n 100000000 -o w.npy", "would need about"),
         ("generate random -n 3 --arcs 7 -o w.npy", "from 0 to 6 arcs"),
         ("generate cohort --model cox -o w.npy", "no model named 'cox'"),
@@ -133,3 +133,22 @@ def test_a_job_above_a_memory_cap_is_refused_with_its_size(tmp_path):
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     end = subprocess.run([sys.executable, "-c", capped, "solve", path], capture_output=True, text=True, env=environment)
     assert end.returncode == 1 and "line 1: a matrix of 14,000 items would need about 4.7 GB" in end.stderr
+
+
+def test_matches_are_solved_verified_and_converted_with_the_same_options(cli, tmp_path):
+    (tmp_path / "games.csv").write_text("home,away,hg,ag\nx,y,0,1\ny,z,0,2\nz,x,1,3\nx,y,1,2\nz,y,1,0\n")
+    options = ["--items", "home,away", "--scores", "hg,ag"]
+    status, _, messages = cli("solve", "games.csv")
+    assert status == 1 and " ".join(options) in messages
+    assert cli("solve", "games.csv", *options, "--certificate", "proof.json")[1].split()[-3:] == ["z", "y", "x"]
+    assert "verified optimal" in cli("verify", "games.csv", "proof.json", *options)[1]
+    assert cli("convert", "games.csv", "games.dot", *options)[0] == 0
+    assert cli("solve", "games.dot")[1].split()[-3:] == ["z", "y", "x"]
+
+
+@pytest.mark.parametrize("text", ["notes on the fasrank-certificate", '{"about": "fasrank-certificate"}'])
+def test_a_file_that_only_mentions_certificates_is_not_replaced(cli, tmp_path, text):
+    (tmp_path / "g.edges").write_text("a b\nb a\n")
+    (tmp_path / "notes").write_text(text)
+    assert cli("solve", "g.edges", "--certificate", "notes")[0] == 1
+    assert (tmp_path / "notes").read_text() == text

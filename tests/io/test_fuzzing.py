@@ -40,7 +40,7 @@ def damage(data, rng):
 
 def outcome(data, name, unweighted=False):
     try:
-        tournament = parse_instance(data, name, unweighted=unweighted)
+        tournament = parse_instance(data, name, unweighted=unweighted, omitted="ignored")
     except ValueError as error:
         assert str(error).startswith(name)
         return str(error)

@@ -251,11 +251,14 @@ BALLOTS = """# DATA TYPE: toi
 
 def test_a_tie_costs_nothing_and_an_omitted_item_is_not_compared():
     expected = [[0, 0, 0, 0], [2, 0, 0, 0], [3, 3, 0, 0], [0, 0, 0, 0]]
-    tournament = parse(BALLOTS)
+    tournament = parse(BALLOTS, omitted="ignored")
     assert tournament.to_dense().tolist() == expected
     assert tournament.labels == ["Ann: the first", "Bo (2)", "Bo (3)", "4"]
-    assert parse(BALLOTS, unweighted=True).total_weight == 3
-    assert parse("4\n1,a\n2,b\n3,c\n4,d\n6,6,3\n3,3,{1,2}\n2,2,1\n1,1\n", "old.toi").to_dense().tolist() == expected
+    assert parse(BALLOTS, unweighted=True, omitted="ignored").total_weight == 3
+    assert (
+        parse("4\n1,a\n2,b\n3,c\n4,d\n6,6,3\n3,3,{1,2}\n2,2,1\n1,1\n", "old.toi", omitted="ignored").to_dense().tolist()
+        == expected
+    )
 
 
 SAVERS = {
@@ -334,7 +337,7 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         ("Spiel,winner,loser\n1,a,b\n2,b,c", "line 1: Which column holds the weights"),
         ("home,away,result\nAyr,Bute,1\nBute,Coll,0", "line 1: .* do not say who won"),
         ("date,Home team,Away team,hg,ag\n2020-01-01,Ayr,Bute,2,1", "line 1: .* do not say who won"),
-        ("to,weight\na,1\nb,2", "line 1: .* an arc needs two columns"),
+        ("to,weight\na,1\nb,2", "line 1: .* which way the arcs point"),
         ("a b {}\nb c {'weight': \n", "line 2: expected a b"),
         (b"a b\nb caf\xe9\n", "line 2: this is not UTF-8"),
         (",a,b,c\na,0,1,2\nb,3,0,4\n", "line 3: the file ends after 2 rows"),
@@ -342,7 +345,8 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         (",a,b,c\na,0,1,2\nb,,0,4\nc,5,6,0", "line 3, column 2: the weight is missing"),
         (",a,b,c\na,0,1,2\nb,3,0,4\nz,5,6,0", "line 4: the label 'z' is not that of a column"),
         (",a,b,c\na,0,1,2\na,3,0,4\nc,5,6,0", "line 3: the label 'a' is an earlier row's too"),
-        ("1 2 3 4\n" * 6, "line 5: .* --format edges"),
+        ("1 2 3 4\n" * 6, "line 5: .* --items"),
+        ("1 2 3 4\n" * 7, "line 1: There are 4 columns and no header"),
         ("p x 3 3\na 1 2 1\na 2 3 1\n", "line 3: the file ends after 2 arcs, and line 1 says 3"),
         ("p x 3 2\na 1 2 1\na 2 3\n", "line 3: expected 'a from to weight'"),
         ("p x 3 1\na 0 2 1\n", "line 2: '0' is not an item"),
@@ -354,7 +358,7 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         (BALLOTS.replace("2}", "2"), "line 7: expected a ballot"),
         (BALLOTS.replace("toi", "toc"), "line 7: the ballot lists 3 of the 4"),
         (MARKET + "2 2 2\n1 2 1\n", "cut short"),
-        (MARKET + "2 2 1\n1 x 1\n", "Line 3"),
+        (MARKET + "2 2 1\n1 x 1\n", "line 3"),
         (MARKET + "2 3 0\n", r"shape \(2, 3\)"),
         ("graph [ node [ id 0 ] ]", "undirected"),
         ("graph [ directed 1\nnode [ id 0 ", "cut short or malformed"),
@@ -398,8 +402,8 @@ def test_a_huge_header_is_refused_with_the_size_that_it_needs(text):
 
 
 def test_an_unknown_format_lists_the_known_ones():
-    with pytest.raises(ValueError, match=r"no format named 'dot'\. Choose one of: lolib, matrix"):
-        parse("a b", format="dot")
+    with pytest.raises(ValueError, match=r"no format named 'pajek'\. Choose one of: lolib, matrix"):
+        parse("a b", format="pajek")
 
 
 def test_every_public_instance_opens_with_its_known_size(shared):

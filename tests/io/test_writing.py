@@ -8,8 +8,8 @@ from fasrank.io.writing import write_instance
 pytestmark = pytest.mark.filterwarnings("ignore:.*holds no labels")
 
 LABELS = ["007", "7", "NA", 'a "b", c', "#1", "Zoë;", "alone"]
-WITH_LABELS = ["csv", "tsv", "txt", "edges", "wmd", "npz", "graphml", "gml", "csv.gz"]
-WITH_LOOPS = ["csv", "edges", "d", "wmd", "graphml", "gml"]
+WITH_LABELS = ["csv", "tsv", "txt", "edges", "wmd", "npz", "graphml", "gml", "dot", "csv.gz"]
+WITH_LOOPS = ["csv", "edges", "d", "wmd", "graphml", "gml", "dot"]
 
 
 def example(sparse, scale):

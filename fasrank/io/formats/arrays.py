@@ -2,15 +2,26 @@
 
 import io
 import math
+import re
 import zipfile
 from typing import IO, Any
 
 import numpy as np
+import pyarrow.compute as pc
 
-from fasrank.io.errors import FileError
+from fasrank.io.errors import FileError, at_line, shown
 from fasrank.io.source import decoded, require_bytes, require_size
+from fasrank.ordering.problem.adapters import EXACT_FLOATS
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.errors import damaged
+from fasrank.system.numerals import text_array
+
+_MARKET_HEADER = r"\A(?:[ \t]*(?:%.*)?\n)*.*\n"  # comments, and then the sizes
+_MARKET_VALUES = {
+    "pattern": [],
+    "integer": [r"[-+]?\d+"],
+    "real": [r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf|infinity))"],
+}
 
 
 def read_npy(data: bytes) -> Tournament:
@@ -57,16 +68,22 @@ def read_market(data: bytes) -> Tournament:
     """Read a Matrix Market file, whose items are numbered from 1."""
     import scipy.io
 
-    data = decoded(data).strip().encode() + b"\n"
+    text = decoded(data).strip() + "\n"
+    data = text.encode()
     with damaged("Matrix Market"):
-        rows, columns, entries, layout, _, _ = scipy.io.mminfo(io.BytesIO(data))
+        rows, columns, entries, layout, field, _ = scipy.io.mminfo(io.BytesIO(data))
     n = _side((rows, columns))
     require_size("the header", n, entries if layout == "coordinate" else None)
     if n == 0:
         return Tournament(np.zeros((0, 0)))
+    if _entry_field(text, layout, field) != field:
+        data = re.sub(field.encode(), b"real", data, count=1, flags=re.IGNORECASE)
     with damaged("Matrix Market"):
         matrix = scipy.io.mmread(io.BytesIO(data))
-    return Tournament(matrix, range(1, n + 1))
+    tournament = Tournament(matrix, range(1, n + 1))
+    if matrix.dtype.kind == "f" and tournament.total_weight >= EXACT_FLOATS:
+        _refuse_long_numbers(text)
+    return tournament
 
 
 def write_npy(tournament: Tournament) -> bytes:
@@ -101,6 +118,29 @@ def write_market(tournament: Tournament) -> bytes:
     matrix = scipy.sparse.coo_array((weight, (tail, head)), shape=(tournament.n,) * 2)
     scipy.io.mmwrite(stream, matrix, symmetry="general")
     return stream.getvalue()
+
+
+def _entry_field(text: str, layout: str, field: str) -> str:
+    """Return the field that the entries need. SciPy silently cuts a number short at what it cannot use."""
+    if field == "complex":
+        return field
+    start = len(re.findall(_MARKET_HEADER, text)[0])
+    body = text_array([text[start:]])
+    for needed in [field] if field == "pattern" else [field, "real"]:
+        cells = [r"\d+"] * (2 * (layout == "coordinate")) + _MARKET_VALUES.get(needed, _MARKET_VALUES["real"])
+        entry = r"[ \t]*(?:" + r"[ \t]+".join(cells) + r"[ \t]*)?"
+        if pc.match_substring_regex(body, rf"^(?:{entry}\n)*$")[0].as_py():
+            return needed
+    line, found = next((k, row) for k, row in enumerate(text[start:].split("\n")) if not re.fullmatch(entry, row, re.A))
+    problem = f"{shown(found)} is not an entry of a {field} matrix in {layout} form. Correct it, or the first line."
+    raise at_line(text.count("\n", 0, start) + line + 1, problem)
+
+
+def _refuse_long_numbers(text: str) -> None:
+    for number in re.finditer(r"(?m)(?<=\s)(\d{16,19})(?:\.0*)?[ \t]*$", text):
+        if int(number[1]) != int(float(number[1])):
+            problem = f"{number[1]} has more digits than a real holds. Write whole numbers, under the field 'integer'."
+            raise at_line(text.count("\n", 0, number.start()) + 1, problem)
 
 
 def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:

@@ -1,17 +1,88 @@
-"""Tell the titles and the header of an edge list from its arcs."""
+"""Tell the titles, the header and the comments of a table of arcs or scores from its rows."""
+
+from __future__ import annotations
 
 import re
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fasrank.io.delimited import Delimited, HeadRow
-from fasrank.io.rows import CellRows
-from fasrank.ordering.problem.roles import USUAL_ENDS, column_words, named_ends
+from fasrank.io.delimited import COMMENT_MARKS, Delimited, HeadRow
+from fasrank.io.errors import at_line, shown
+from fasrank.io.header import column_names, find_header
+from fasrank.io.rows import SPACE, CellRows, first_true, split_line
+from fasrank.io.weights import comma_mark
+from fasrank.ordering.problem.header_names import USUAL_ENDS, column_word, end_words
 from fasrank.system.numerals import is_number
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COMMENT = re.compile(r"\n[ \t]*([#%].*)")
 _SERIAL = re.compile(r"\d+|\b\w\b")
 _MAX_TITLE_ROWS = 8
+
+
+def named_header(text: Delimited) -> HeadRow | None:
+    """Return the row that holds the names in the user's options, if there is one."""
+    matches, row = find_header([row.cells for row in text.head], text.wanted)
+    return text.head[row] if matches else None
+
+
+def table(text: Delimited, header: HeadRow | None, start: int = 1) -> pd.DataFrame:
+    """Return the cells under a header or, from line `start` on, in columns that are numbered from 1."""
+    wide = header is not None and len(header.cells) > 3 and text.separator != SPACE  # may have prose in some columns
+    return rows_frame(text, text.rows(header.line if header else start, wrapping=wide), header is not None)
+
+
+def rows_frame(text: Delimited, rows: CellRows, headed: bool) -> pd.DataFrame:
+    """Return rows as `table` does. ``attrs["top"]`` is the line on which they start."""
+    body = rows[int(headed) :]
+    names = column_names(rows.header_cells(), 0) if headed else range(1, max(text.width, 2) + 1)
+    if (k := first_true((body.widths < (2 if headed else len(names))) | (body.filled > len(names)))) is not None:
+        raise at_line(
+            body.lines[k],
+            f"expected {len(names)} cells, found {shown(text.separator.join(body.row(k)))}. Complete the line, put a "
+            "name that holds the separator in double quotes, or put # before a title.",
+        )
+    frame = body.frame(names)
+    frame.attrs.update(decimal=comma_mark(text.separator), top=int(rows.lines[0]))
+    return frame
+
+
+def comments_below(text: Delimited, top: int) -> list[tuple[int, str]]:
+    """Return the number and the text of each line under line `top` that starts with a comment mark."""
+    start = next(islice(re.finditer(r"\n|\Z", text.content), top - 1, None)).start()
+    comments, number = [], top
+    if any(text.content.find(mark, start) >= 0 for mark in COMMENT_MARKS):
+        for match in _COMMENT.finditer(text.content, start):
+            number += text.content.count("\n", start, match.start(1))
+            start = match.start(1)
+            comments.append((number, match[1]))
+    return comments
+
+
+def refuse_commented_rows(text: Delimited, frame: pd.DataFrame) -> None:
+    """Refuse a comment among the rows that has the cells of one: as many, and numbers where the first has them."""
+    first = frame.iloc[0].tolist() if len(frame) else [""] * frame.shape[1]
+    numbers = [k for k, cell in enumerate(first) if k > 1 and is_number(cell)]
+    for line, comment in comments_below(text, frame.attrs["top"]):
+        cells = split_line(comment, text.separator)
+        padded = cells + [""] * (len(first) - len(cells))
+        fits = len(cells) == len(first) or (text.separator != SPACE and comment.count(text.separator) >= len(first) - 1)
+        if not fits or not 2 <= len(cells) <= len(first) or not all(is_number(padded[k] or "0") for k in numbers):
+            continue
+        bare = text.separator == SPACE and not cells[0].strip("#%")  # as in "# part 2", unless that names an item
+        if not bare or frame.iloc[:, :2].isin(cells[:2]).any(axis=None):
+            raise commented_row(line, cells[0])
+
+
+def commented_row(line: int, label: str) -> ValueError:
+    """Return the error for a line that starts with a comment mark, but may be data."""
+    advice = "Put the label in double quotes, or delete the line."
+    return at_line(line, f"this could be a comment or an arc from {shown(label)}. {advice}")
 
 
 def known_header(text: Delimited) -> HeadRow | None:
@@ -23,13 +94,17 @@ def known_header(text: Delimited) -> HeadRow | None:
     return None
 
 
-def skip_titles(text: Delimited, rows: CellRows) -> tuple[int, bool]:
-    """Return how many rows are titles, and whether the next is a header in unknown words."""
+def skip_titles(text: Delimited, rows: CellRows, numbered: bool) -> tuple[int, bool]:
+    """Return how many rows are titles, and whether the next is a header in unknown words.
+
+    If the user has `numbered` the columns, a row of words among rows of words is no header.
+    """
     width = max(text.width, 2)
     for k, (_, cells) in enumerate(text.head[: min(_MAX_TITLE_ROWS, len(rows) - 1)]):
         below = [row.cells for row in text.head[k + 1 :] if len(row.cells) == width]
         fits = len(cells) == width or (len(cells) > width and rows.widths[k] == rows.widths[k + 1])
         unlike = _is_wordier(cells, below) if fits else not is_number(cells[0])
+        unlike |= fits and width > 2 and not numbered and not any(map(is_number, cells))  # it has no weight
         if not (below and unlike) or _names_items(cells[:2], rows[k + 1 :]):
             return k, False
         if fits:
@@ -48,7 +123,7 @@ def could_be_header(cells: list[str], items: list[str]) -> bool:
 
 def _names_ends(cells: list[str], above: list[list[str]], below: list[list[str]]) -> bool:
     """Say whether a row has the names of an arc's ends, and these are not the items of a graph or a matrix."""
-    pair = named_ends(column_words(cells))
+    pair = next(iter(end_words(cells)), None)
     if pair is None or any(map(is_number, cells)):
         return False
     usual = pair in USUAL_ENDS
@@ -66,7 +141,7 @@ def _is_wordier(cells: list[str], below: list[list[str]]) -> bool:
     later = below[len(below) > 2 :]  # the row just below may be a header under a title
     numbered = any(all(is_number(row[k]) for row in later) for k in (0, 1)) and len(cells) > 2
     weighted = any(is_number(cell) for row in below for cell in row[2:])
-    ends = later if "weight" not in column_words(cells) else [row[1:] for row in later]
+    ends = later if "weight" not in map(column_word, cells) else [row[1:] for row in later]
     return numbered or weighted or all(is_number(name) for row in ends for name in row[:2])
 
 

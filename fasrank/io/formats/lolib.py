@@ -6,8 +6,8 @@ from fasrank.io.delimited import Delimited, HeadRow
 from fasrank.io.errors import at_line, shown
 from fasrank.io.source import require_size
 from fasrank.io.weights import comma_mark, is_count, on_lines, without_diagonal
-from fasrank.ordering.problem.edge_table import parse_weights
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.ordering.problem.weight_cells import parse_weights
 from fasrank.system.numerals import is_number
 
 _MAX_TITLE_ROWS = 4

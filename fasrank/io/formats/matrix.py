@@ -10,8 +10,8 @@ from fasrank.io.quoting import quoted
 from fasrank.io.rows import CellRows, first_true
 from fasrank.io.source import require_size
 from fasrank.io.weights import DIAGONAL_MARKS, comma_mark, suits_diagonal, without_diagonal
-from fasrank.ordering.problem.edge_table import BadArc, parse_weights
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.ordering.problem.weight_cells import BadArc, parse_weights
 from fasrank.system.numerals import is_number
 from fasrank.system.options import option
 
@@ -123,5 +123,5 @@ def _own_columns(rows: CellRows, labels: list[str], header: list[str] | None) ->
 
 
 def _not_square(line: int, problem: str) -> FileError:
-    advice = f"for a list of arcs, give {option('format', 'edges')}"
+    advice = f"for a table of arcs or matches, name its columns with {option('items')}"
     return at_line(line, f"{problem} A square matrix has one row and one column for each item; {advice}.")

@@ -4,15 +4,14 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-import numpy as np
-
 from fasrank.io.delimited import Delimited
 from fasrank.io.errors import at_line, shown
 from fasrank.io.quoting import one_line
+from fasrank.io.reading import Reading
 from fasrank.io.source import require_size
-from fasrank.io.weights import is_count, on_lines
-from fasrank.ordering.problem.edge_table import parse_weights
+from fasrank.io.weights import from_votes, is_count, on_lines
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.ordering.problem.weight_cells import parse_weights
 
 _KEY = re.compile(r"^#\s*(DATA TYPE|NUMBER ALTERNATIVES)\s*:", re.MULTILINE | re.IGNORECASE)
 _FIELD = re.compile(r"#([^:]*):(.*)")
@@ -54,7 +53,7 @@ def recognises(text: Delimited) -> bool:
     return _KEY.search(text.content, 0, 10_000) is not None
 
 
-def read(text: Delimited, unweighted: bool) -> Tournament:
+def read(text: Delimited, reading: Reading) -> Tournament:
     """Read ballots or a digraph. Items are labelled with their names, or with their numbers if they have none."""
     header = _header(text)
     line, kind = header.fields.get("DATA TYPE", (1, "wmd" if "NUMBER EDGES" in header.fields else "toi"))
@@ -63,13 +62,14 @@ def read(text: Delimited, unweighted: bool) -> Tournament:
     n = header.number("NUMBER ALTERNATIVES")
     if n is None:
         raise at_line(1, "a PrefLib file needs a header line '# NUMBER ALTERNATIVES: n'. Add it.")
-    place = f"line {header.fields['NUMBER ALTERNATIVES'][0]}"
+    require_size(f"line {header.fields['NUMBER ALTERNATIVES'][0]}", n, len(header.body) + n)
+    numbers = range(n) if _counts_from_zero(header, n, kind.lower()) else range(1, n + 1)
     if kind.lower() == "wmd":
-        require_size(place, n, len(header.body) + n)
-        return _digraph(header, _labels(header, n), unweighted)
-    require_size(place, n)
-    votes = _ballots(header, n, complete=kind.lower().endswith("c"))
-    return Tournament(votes > votes.T if unweighted else votes, _labels(header, n))
+        return _digraph(header, numbers, reading.unweighted)
+    from fasrank.ordering.problem.ballots import ballot_weights
+
+    votes, _ = ballot_weights(*_ballots(header, numbers, complete=kind.lower().endswith("c")), reading.omitted, n)
+    return from_votes(votes, _labels(header, numbers), reading.unweighted)
 
 
 def write(tournament: Tournament) -> bytes:
@@ -104,34 +104,42 @@ def _old_header(lines: list[Line]) -> Preamble:
     return Preamble(fields, lines[n + 2 :])
 
 
-def _labels(header: Preamble, n: int) -> list[str]:
-    names = [header.fields.get(f"ALTERNATIVE NAME {k}", (0, ""))[1] or str(k) for k in range(1, n + 1)]
+def _counts_from_zero(header: Preamble, n: int, kind: str) -> bool:
+    """Say whether the alternatives are numbered from 0: by their names or, with none at either end, by the body."""
+    if "ALTERNATIVE NAME 0" in header.fields or f"ALTERNATIVE NAME {n}" in header.fields:
+        return "ALTERNATIVE NAME 0" in header.fields
+    zero = re.compile(r"^(\d+\s*,\s*)?0\s*," if kind == "wmd" else r"[:,{]\s*0\b")
+    return any(zero.search(line) for _, line in header.body)
+
+
+def _labels(header: Preamble, numbers: range) -> list[str]:
+    names = [header.fields.get(f"ALTERNATIVE NAME {k}", (0, ""))[1] or str(k) for k in numbers]
     counts = Counter(names)
-    return [name if counts[name] == 1 else f"{name} ({k})" for k, name in enumerate(names, 1)]
+    return [name if counts[name] == 1 else f"{name} ({k})" for k, name in zip(numbers, names, strict=True)]
 
 
-def _item(name: str, n: int, line: int) -> int:
-    if not (is_count(name) and 1 <= int(name) <= n):
-        raise at_line(line, f"{shown(name)} is not an alternative. The header numbers them 1 to {n}.")
-    return int(name) - 1
+def _item(name: str, numbers: range, line: int) -> int:
+    if not (is_count(name) and int(name) in numbers):
+        span = f"{numbers.start} to {numbers.stop - 1}"
+        raise at_line(line, f"{shown(name)} is not an alternative. The header numbers them {span}.")
+    return int(name) - numbers.start
 
 
-def _ballots(header: Preamble, n: int, complete: bool) -> np.ndarray:
-    """Return how many voters put each item ahead of each other."""
-    # A first ballot that ties all the items costs nothing, keeps those that nobody ranks, and fixes their order.
-    ballots: list[list] = [[list(range(n))]]
-    counts = [1]
+def _ballots(header: Preamble, numbers: range, complete: bool) -> tuple[list[list], list[int]]:
+    """Return the ballots, with items numbered from 0, and how often each was cast."""
+    ballots: list[list] = []
+    counts, n = [], len(numbers)
     for number, line in header.body:
         match = _BALLOT.fullmatch(_GAP.sub(r"\1", line) if " " in line or "\t" in line else line)
         if match is None:
             raise at_line(number, f"expected a ballot such as '12: 3,{{1,4}},2', found {shown(line)}.")
         places = [
-            [_item(name, n, number) for name in place.strip("{}").split(",")]
+            [_item(name, numbers, number) for name in place.strip("{}").split(",")]
             for place in re.findall(r"\{[^}]+\}|\d+", match[2])
         ]
         items = [item for place in places for item in place]
         if len(set(items)) < len(items):
-            raise at_line(number, f"the ballot lists {Counter(items).most_common(1)[0][0] + 1} twice.")
+            raise at_line(number, f"the ballot lists {Counter(items).most_common(1)[0][0] + numbers.start} twice.")
         if complete and len(items) < n:
             raise at_line(
                 number,
@@ -140,19 +148,19 @@ def _ballots(header: Preamble, n: int, complete: bool) -> np.ndarray:
             )
         ballots.append(items if len(items) == len(places) else places)
         counts.append(int(match[1]))
-    header.require("NUMBER VOTERS", sum(counts) - 1)
-    return Tournament.from_rankings(ballots, counts).to_dense()
+    header.require("NUMBER VOTERS", sum(counts))
+    return ballots, counts
 
 
-def _digraph(header: Preamble, labels: list[str], unweighted: bool) -> Tournament:
+def _digraph(header: Preamble, numbers: range, unweighted: bool) -> Tournament:
     ends, weights = [], []
     for number, line in header.body:
         cells = [cell.strip() for cell in line.split(",")]
         if len(cells) != 3:
             raise at_line(number, f"expected 'from,to,weight', found {shown(line)}.")
-        ends += [_item(name, len(labels), number) for name in cells[:2]]
+        ends += [_item(name, numbers, number) for name in cells[:2]]
         weights.append(cells[2])
     header.require("NUMBER EDGES", len(weights))
     with on_lines([number for number, _ in header.body]):
         values = None if unweighted else parse_weights(weights)
-    return Tournament.from_arcs(len(labels), ends[::2], ends[1::2], values, labels)
+    return Tournament.from_arcs(len(numbers), ends[::2], ends[1::2], values, _labels(header, numbers))

@@ -1,60 +1,139 @@
 """Count, for each pair of items, the ballots that put one ahead of the other."""
 
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any
 
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.problem.checks import checked_weights, numeric_array
+from fasrank.ordering.problem.adapters import is_from, is_table
+from fasrank.ordering.problem.checks import checked_omitted, checked_weights, numeric_array
 from fasrank.ordering.problem.component import prefers_dense
 from fasrank.system.memory import require_memory
+from fasrank.system.options import option
 
 _TIES = (set, frozenset, list, tuple, np.ndarray)
 
 
-def ballot_weights(ballots: Iterable[Any], counts: Iterable[float] | None = None) -> tuple[Any, list[Hashable]]:
+def ballot_weights(
+    ballots: Iterable[Any], counts: Iterable[float] | None = None, omitted: str | None = None, n: int | None = None
+) -> tuple[Any, Sequence[Hashable]]:
     """Return the weights and labels for `Tournament.from_rankings`. The weights are sparse if few pairs are compared.
 
-    The labels are sorted where they can be, and otherwise stand as they first appear.
+    The labels are sorted where they can be, and otherwise stand as they first appear. Given `n`, the items are
+    the numbers below it, whether or not any ballot lists them.
 
     Examples
     --------
-    >>> weights, labels = ballot_weights([["b", {"a", "c"}], ["a", "b"]], counts=[2, 1])
+    >>> weights, labels = ballot_weights([["b", {"a", "c"}], ["a", "b"]], counts=[2, 1], omitted="ignored")
     >>> labels, weights.tolist()
     (['a', 'b', 'c'], [[0, 1, 0], [2, 0, 2], [0, 0, 0]])
     """
-    rows = ballots.tolist() if isinstance(ballots, np.ndarray) else list(ballots)
-    for kind in set(map(type, rows)):
-        if issubclass(kind, str | bytes | Set | Mapping) or not issubclass(kind, Iterable):
-            k = list(map(type, rows)).index(kind)
-            raise TypeError(f"Ballot {k} is {rows[k]!r}. Give a list of ballots, each a list of items, best first.")
-    rows = [row if isinstance(row, list | tuple) else list(row) for row in rows]
+    checked_omitted(omitted)
+    rows = _checked_ballots(ballots)
     votes = _checked_counts(counts, len(rows))
     names, tie_end, ballot_end = _flatten(rows)
-    labels = _labels(names)
+    labels = _labels(names) if n is None else range(n)
     index = {label: k for k, label in enumerate(labels)}
     items = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
 
     n, lengths = len(labels), np.diff(ballot_end, prepend=0)
-    listed = np.sort(np.arange(len(rows)).repeat(lengths) * n + items)
+    ballot = np.arange(len(rows)).repeat(lengths)
+    listed = np.sort(ballot * n + items)
     if len(repeats := listed[1:][listed[1:] == listed[:-1]]):
         k, item = divmod(int(repeats[0]), n)
         raise ValueError(f"Ballot {k} lists {labels[item]!r} more than once. Give each item one place.")
-    n_beaten, votes = ballot_end.repeat(lengths) - tie_end, votes.repeat(lengths)
+    short = lengths < n
+    if short.any() and omitted is None:
+        raise ValueError(
+            f"{votes[short].sum():,} of the {votes.sum():,} ballots omit some of the {n:,} items. "
+            "Give the one that is true:\n"
+            f"  {option('omitted', 'last')}  (a voter prefers the listed items to the others, as in an election)\n"
+            f"  {option('omitted', 'ignored')}  (a voter saw only the listed items, and says nothing of the others)"
+        )
+    weights = _pair_weights(n, items, tie_end, ballot_end[ballot] - tie_end, votes[ballot])
+    if short.any() and omitted == "last":
+        weights = weights + _over_omitted(n, items, ballot, votes)
+    return weights, labels
+
+
+def score_weights(n: int, judges: Iterable[tuple[np.ndarray, np.ndarray]]) -> Any:
+    """Return how many judges score each item above each other. A judge has n scores, and flags for those present."""
+    parts, start = [np.empty((3, 0), np.int64)], 0
+    for scores, present in judges:
+        rising = np.flatnonzero(present)[scores[present].argsort(kind="stable")]
+        n_beaten = scores[rising].searchsorted(scores[rising])[::-1]
+        start += len(rising)
+        parts.append(np.stack([rising[::-1], start - n_beaten, n_beaten]))
+    items, tie_end, n_beaten = np.ascontiguousarray(np.hstack(parts))
+    return _pair_weights(n, items, tie_end, n_beaten, np.ones(len(items), np.int64))
+
+
+def _pair_weights(n: int, items: np.ndarray, tie_end: np.ndarray, n_beaten: np.ndarray, votes: np.ndarray) -> Any:
+    """Add up the votes of each entry against the `n_beaten` entries from its `tie_end` on."""
     n_pairs = int(n_beaten.sum())
     if prefers_dense(n, n_pairs):
         require_memory(8 * n * n, f"The ballots' matrix of {n:,} items")
         weights = np.zeros((n, n), votes.dtype)
         _tally(items, tie_end, n_beaten, votes, weights)
-        return weights, labels
+        return weights
 
     from scipy.sparse import csr_array
 
     require_memory(64 * n_pairs, f"The {n_pairs:,} pairs in these ballots")
     beaten = items[(tie_end - n_beaten.cumsum() + n_beaten).repeat(n_beaten) + np.arange(n_pairs)]
-    return csr_array((votes.repeat(n_beaten), (items.repeat(n_beaten), beaten)), shape=(n, n)), labels
+    return csr_array((votes.repeat(n_beaten), (items.repeat(n_beaten), beaten)), shape=(n, n))
+
+
+def _over_omitted(n: int, items: np.ndarray, ballot: np.ndarray, votes: np.ndarray) -> Any:
+    """Return the votes of the ballots that list item i and omit item j: all that list i, less those that list both."""
+    from scipy.sparse import csr_array
+
+    ranked, row = np.unique(items, return_inverse=True)
+    require_memory(32 * len(ranked) * n, f"Putting omitted items last, with {n:,} items,")
+    listing = csr_array((np.ones(len(items), votes.dtype), (ballot, items)), shape=(len(votes), n))
+    both = (csr_array((votes[ballot], (row, ballot)), shape=(len(ranked), len(votes))) @ listing).toarray()
+    ahead = np.subtract(both[np.arange(len(ranked)), ranked][:, None], both, out=both)
+    if prefers_dense(n, ahead.size):
+        weights = np.zeros((n, n), votes.dtype)
+        weights[ranked] = ahead
+        return weights
+    tail, head = ahead.nonzero()
+    return csr_array((ahead[tail, head], (ranked[tail], head)), shape=(n, n))
+
+
+def _checked_ballots(ballots: Any) -> list[Any]:
+    if is_table(ballots):
+        raise TypeError(
+            "A table is not a list of ballots. If its cells are ranks, with a row for each item, use "
+            "Tournament.from_scores(-frame). If each row lists items, best first, pass frame.to_numpy()."
+        )
+    rows = ballots.tolist() if isinstance(ballots, np.ndarray) else list(ballots)
+    kinds = set(map(type, rows))
+    for kind in kinds:
+        if issubclass(kind, str | bytes | Set | Mapping) or not issubclass(kind, Iterable):
+            k = list(map(type, rows)).index(kind)
+            raise TypeError(f"Ballot {k} is {rows[k]!r}. Give a list of ballots, each a list of items, best first.")
+    if kinds <= {list, tuple}:
+        return rows
+    for k, row in enumerate(rows):
+        if is_from(row, "pandas", "Series") and _could_be_ranks(row):
+            raise TypeError(
+                f"Ballot {k} is a Series of numbers, which could be the ranks or scores of its index. For ranks pass "
+                "series.sort_values().index, or use Tournament.from_scores. If they are items, pass list(series)."
+            )
+    return [list(row) for row in rows]
+
+
+def _could_be_ranks(series: Any) -> bool:
+    """Say whether a Series could give numbers to the items in its index, and not list items."""
+    values, index = series.infer_objects(), series.index
+    if values.dtype.kind not in "iuf":
+        return False
+    if values.dtype.kind == "f" or index.dtype.kind not in "iu" or index.name is not None:
+        return True
+    return list(index) != list(range(len(index))) and values.min() == 1 and values.max() <= len(values)
 
 
 def _checked_counts(counts: Iterable[float] | None, n_ballots: int) -> np.ndarray:

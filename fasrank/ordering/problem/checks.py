@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fasrank.ordering.problem.adapters import is_from
+from fasrank.ordering.problem.adapters import exact_array, is_from
 from fasrank.system.memory import require_memory
 from fasrank.system.options import option
 
@@ -20,9 +20,9 @@ def numeric_array(values: Any, what: str) -> np.ndarray:
     if is_from(values, "numpy.ma", "MaskedArray") and np.ma.is_masked(values):
         values = values.astype(np.float64).filled(np.nan)
     try:
-        array = np.asarray(values)
+        array = exact_array(values)
         if array.dtype.kind == "O":
-            array = np.array(array.tolist())  # keeps whole numbers exact where NumPy can
+            array = exact_array(array.tolist())  # keeps whole numbers exact where NumPy can
         if array.dtype.kind == "O":
             array = array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -112,6 +112,13 @@ def checked_order(order: Any, n: int, what: str) -> np.ndarray:
             return array
         fault = f"it lacks item {seen.argmin()}"
     raise ValueError(f"{what} must list each item index from 0 to {n - 1} once, first to last, but {fault}.")
+
+
+def checked_omitted(omitted: Any) -> str | None:
+    """Return what an item that a ballot omits means, if it is one of the two choices or is not given."""
+    if omitted not in (None, "last", "ignored"):
+        raise ValueError(f"Give {option('omitted', 'last')} or {option('omitted', 'ignored')}, not {omitted!r}.")
+    return omitted
 
 
 def check_settings(time_limit: Any, seed: Any) -> None:

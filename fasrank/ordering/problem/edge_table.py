@@ -1,73 +1,57 @@
 """Turn a table with one row for each arc into numbered arcs, whether it came from a file or from the user."""
 
-from __future__ import annotations
-
+import warnings
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fasrank.ordering.problem.roles import column_roles
+from fasrank.ordering.problem.readings import advice
+from fasrank.ordering.problem.roles import Roles, UnclearColumns, column_roles
+from fasrank.ordering.problem.row_arcs import row_arcs
+from fasrank.ordering.problem.weight_cells import BadArc
 from fasrank.system.cores import cores
-from fasrank.system.numerals import NotANumber, Texts, TwoWayNumber, parse_numbers, text_array
+from fasrank.system.numerals import text_array
 from fasrank.system.threads import map_in_threads
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MANY_ARCS = 500_000  # from here on, a table of all labels may outgrow the processor's cache
 
 
-class BadArc(ValueError):
-    """The arc at `position` cannot be read. The `problem` is worded to follow a place, such as "line 3: "."""
+def table_arcs(
+    frame: pd.DataFrame, given: Roles, unweighted: bool = False, in_file: bool = False
+) -> tuple[list[Hashable], tuple[Any, Any, Any]]:
+    """Return the items' labels as they first appear, and the tails, heads and weights (or None) of the arcs.
 
-    def __init__(self, position: int, problem: str) -> None:
-        super().__init__(position, problem)
-        self.position, self.problem = position, problem
-
-    def __str__(self) -> str:
-        return f"Arc {self.position}: {self.problem}"
-
-
-def table_arcs(frame: pd.DataFrame, unweighted: bool = False) -> tuple[list[Hashable], tuple[Any, Any, Any]]:
-    """Return the items' labels as they first appear, and the tails, heads and weights (or None) of the arcs."""
-    import pandas as pd
-
-    roles = column_roles(frame, unweighted)
-    labels, tail, head = _numbered(frame.iloc[:, roles.tail], frame.iloc[:, roles.head])
-    weights = None if roles.weight is None else frame.iloc[:, roles.weight]
-    if weights is not None and pd.api.types.infer_dtype(weights) == "string":
-        weights = parse_weights(weights, frame.attrs.get("decimal"))
-    elif weights is not None and weights.dtype == object:  # as NetworkX's attributes may be
-        weights = [value.get("weight", 1) if isinstance(value, dict) else value for value in weights]
+    Raises UnclearColumns with the options that would read the table, which differ a little if it is `in_file`.
+    """
+    frame = with_distinct_names(frame)
+    try:
+        roles = column_roles(frame, given, unweighted)
+    except UnclearColumns as error:
+        raise UnclearColumns(f"{error} {advice(frame, in_file)}") from None
+    labels, first, second = _numbered(frame[roles.items[0]], frame[roles.items[1]])
+    rows, turned, weights, unplayed = row_arcs(frame, roles)
+    if unplayed:
+        warnings.warn(f"{unplayed:,} of the {len(frame):,} matches have no score, and give no arc.", stacklevel=3)
+    tail, head = first[rows], second[rows]
+    if turned is not None:
+        tail, head = np.where(turned, head, tail), np.where(turned, tail, head)
     return labels, (tail, head, weights)
 
 
-def parse_weights(texts: Texts, decimal: str | None = None) -> np.ndarray:
-    """Return the weights that the texts spell, or raise BadArc. A point is decimal unless there are commas too."""
-    cells = text_array(texts)
-    try:
-        weights = parse_numbers(cells, decimal if pc.any(pc.match_substring(cells, ",")).as_py() else ".", False)
-    except TwoWayNumber as error:
-        advice = "Write the weights with decimal points and no thousands separators."
-        raise BadArc(error.position, f"{error} {advice}") from None
-    except NotANumber as error:
-        position = error.position
-    else:
-        faulty = (weights < 0) | np.isinf(weights)
-        if not faulty.any():
-            return weights
-        position = int(faulty.argmax())
-    fault = f"is {text[:40]!r}" if (text := cells[position].as_py()) else "is missing"
-    raise BadArc(position, f"the weight {fault}. Write a finite number that is at least 0.")
+def with_distinct_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the table with a second column "PTS" named "PTS (2)", and so on, so that an option can name it."""
+    if frame.columns.is_unique:
+        return frame
+    names = list(frame.columns)
+    repeats = [names[: k + 1].count(name) for k, name in enumerate(names)]
+    return frame.set_axis([f"{name} ({k})" if k > 1 else name for name, k in zip(names, repeats, strict=True)], axis=1)
 
 
 def _numbered(tail: pd.Series, head: pd.Series) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
     """Return the labels in the order in which the arcs name them, and the numbers of the tails and of the heads."""
-    import pandas as pd
-
     absent = [(end.isna() | (end == "")).to_numpy(dtype=bool) for end in (tail, head)]
     if (lacking := absent[0] | absent[1]).any():
         raise BadArc(int(lacking.argmax()), "the arc lacks an end. Name both ends, or remove the arc.")

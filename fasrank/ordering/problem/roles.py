@@ -1,117 +1,191 @@
-"""Decide which columns of a table hold each arc's ends and weight: by a closed list of names, never by a guess."""
+"""Decide what the columns of a table mean: by the user's options or a closed list of names, never by a guess."""
 
-from __future__ import annotations
-
-import re
 from collections.abc import Iterable
-from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
+from typing import Any
 
-from fasrank.system.numerals import are_numbers
+import pandas as pd
 
-if TYPE_CHECKING:
-    import pandas as pd
+from fasrank.ordering.problem import header_names as known
+from fasrank.ordering.problem.column_content import filled_words, has_amounts, has_unix_times, matching
+from fasrank.ordering.problem.header_names import column_word
+from fasrank.ordering.problem.matches import holds_winners, marks_draws
+from fasrank.system.names import match_names
+from fasrank.system.options import option
 
-USUAL_ENDS = [
-    ("from", "to"),
-    *product(["source"], ["target", "destination", "dest"]),
-    *product(["src"], ["dst", "dest", "tgt"]),
-    *product(["winner", "winners", "winning", "victor"], ["loser", "losers", "losing", "beaten", "defeated"]),
-]
-_OTHER_ENDS = (  # words that could also be the labels of items
-    "tail/head start/end origin/destination parent/child before/after first/second higher/lower better/worse "
-    "won/lost node1/node2 nodea/nodeb vertex1/vertex2 id1/id2 item1/item2 u/v i/j"
-)
-_ENDS = [*USUAL_ENDS, *(tuple(pair.split("/")) for pair in _OTHER_ENDS.split())]
-_WEIGHTS = {"weight", "weights", "w", "wt", "cost", "value", "count", "n", "capacity", "margin", "score"}
-_WEIGHTS |= {"games", "wins"}
-_KEY = re.compile(r"|id|index|key|no|row|unnamed\d+|edge|match|game|round|week|day|month|season|year|date|timestamp")
-_FILLER = re.compile(r"[\W_]|(?<=.)(node|vertex|team|player|id|name)+$")
+_COLUMN_COUNTS = {"items": (2,), "weight": (1, 2), "winner": (1,), "scores": (1, 2), "draw": (1,)}
+_SHOWN_NAMES = 12
+_GLANCE = 50  # rows that rule a reading out, which spares a pass over the rest
 
 
-class Roles(NamedTuple):
-    """The positions of the columns that hold the arcs. With no `weight`, each row counts 1."""
+@dataclass(frozen=True)
+class Roles:
+    """The columns that have each role of `Tournament.from_edges`; none, where a role is not given."""
 
-    tail: int
-    head: int
-    weight: int | None
+    items: tuple[Any, ...] = ()
+    weight: tuple[Any, ...] = ()
+    winner: tuple[Any, ...] = ()
+    scores: tuple[Any, ...] = ()
+    draw: tuple[Any, ...] = ()
+
+    @classmethod
+    def named(cls, **options: Any) -> "Roles":
+        """Take the options as users give them: None, a name, or several names in a list or between commas."""
+        return cls(**{role: _names(value) for role, value in options.items()})
+
+    def columns(self) -> list[Any]:
+        """Return every column that has a role."""
+        return [name for role in fields(self) for name in getattr(self, role.name)]
+
+    def spelt_as(self, frame: pd.DataFrame) -> "Roles":
+        """Return the roles with the table's own spelling of each name, or raise ValueError."""
+        return Roles(**{role: _find(frame, role, names) for role, names in vars(self).items()})
 
 
 class UnclearColumns(ValueError):
-    """A table does not say what these `columns` mean."""
-
-    def __init__(self, message: str, columns: Iterable[Any] = ()) -> None:
-        super().__init__(message)
-        self.columns = list(columns)
+    """A table does not say what its columns mean."""
 
 
-class UnclearWeight(UnclearColumns):
-    """The arcs' ends are known, but not whether one of the `columns` holds their weights."""
+def column_roles(frame: pd.DataFrame, given: Roles, unweighted: bool = False) -> Roles:
+    """Complete the `given` roles from the header. Columns that are only numbered are from, to and perhaps weight."""
+    given = given.spelt_as(frame)
+    _check_options(given, unweighted)
+    if given.items:
+        return given
+    if is_numbered(frame):
+        return _by_position(frame, given, unweighted)
+    pairs = known.named_ends(frame.columns)
+    roles = replace(given, items=_ends(list(frame.columns), pairs))
+    used = {*roles.columns(), *(name for pair in pairs for name in pair)}
+    others = [name for name in frame.columns if name not in used and not is_key(name)]
+    weights = named_weights(others)
+    _check_outcome_columns(frame, roles, [name for name in others if name not in weights])
+    if roles.weight or unweighted:
+        return roles
+    if len(weights) == 1 and not any(known.are_twins(weights[0], name) for name in others):
+        if len(glance := frame[weights[0]].head(_GLANCE)) and _has_only_words(glance):
+            raise UnclearColumns(f"Column {weights[0]!r} is named like a weight, but holds no numbers.")
+        return replace(roles, weight=(weights[0],))
+    if possible := weights or [name for name in others if has_amounts(frame[name])]:
+        raise UnclearColumns(f"Which column holds the weights, if any? The header has {listed(possible)}.")
+    return roles
 
 
-def column_roles(frame: pd.DataFrame, unweighted: bool = False) -> Roles:
-    """Return the roles that the header gives. Columns that are only numbered are from, to and perhaps weight."""
-    names = list(frame.columns)
-    if frame.columns.inferred_type in ("integer", "empty"):
-        if len(names) not in (2, 3):
-            raise UnclearColumns(
-                f"There are {len(names)} columns and no header. Keep just from, to and perhaps weight, or name the "
-                "columns 'from', 'to' and 'weight'.",
-                names,
+def is_numbered(frame: pd.DataFrame) -> bool:
+    """Say whether a table has no header."""
+    return frame.columns.inferred_type in ("integer", "empty")
+
+
+def is_key(name: Any) -> bool:
+    """Say whether a column is named as one that only tells the rows apart."""
+    return known.KEY_NAMES.fullmatch(column_word(name)) is not None
+
+
+def named_weights(names: list[Any]) -> list[Any]:
+    """Return the columns named "weight" or, failing that, those with another name for one."""
+    exact = [name for name in names if column_word(name) == "weight"]
+    return exact or [name for name in names if known.WEIGHT_NAMES.fullmatch(column_word(name))]
+
+
+def listed(names: Iterable[Any]) -> str:
+    """Return some names for a message."""
+    shown = list(map(repr, names))
+    return ", ".join(shown[:_SHOWN_NAMES]) + (", ..." if len(shown) > _SHOWN_NAMES else "")
+
+
+def _names(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, str):
+        return tuple(value.split(","))
+    return () if value is None else tuple(value) if isinstance(value, Iterable) else (value,)
+
+
+def _find(frame: pd.DataFrame, role: str, names: tuple[Any, ...]) -> tuple[Any, ...]:
+    columns = {str(column): column for column in frame.columns}
+    wanted = list(map(str, names))
+    wanted = [whole] if names and (whole := ",".join(wanted)) in columns else wanted
+    found = match_names(wanted, columns)
+    for name in wanted:
+        if name not in found:
+            near = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, columns, 1))
+            header = "With no header, the" if is_numbered(frame) else "The"
+            raise ValueError(
+                f"There is no column {name!r}, named in {option(role)}.{near} "
+                f"{header} columns are {listed(frame.columns)}."
             )
-        return Roles(0, 1, 2 if len(names) == 3 and not unweighted else None)
-    words = column_words(names)
-    pair = named_ends(words)
-    if pair is None:
-        raise UnclearColumns(_why_no_ends(names, words), names)
-    tail, head = map(words.index, pair)
-    others = {k: word for k, word in enumerate(words) if k not in (tail, head)}
-    return Roles(tail, head, None if unweighted else _weight_column(frame, others))
+    return tuple(columns[found[name]] for name in wanted)
 
 
-def column_words(names: Iterable[Any]) -> list[str]:
-    """Return the names of columns without case, punctuation or an ending such as "_id"."""
-    return [_FILLER.sub("", str(name).lower()) for name in names]
+def _check_options(given: Roles, unweighted: bool) -> None:
+    for role, counts in _COLUMN_COUNTS.items():
+        names = getattr(given, role)
+        if names and (len(names) not in counts or len(set(names)) < len(names)):
+            wanted = " or ".join(["one column", "two different columns"][count - 1] for count in counts)
+            raise ValueError(f"{option(role)} takes {wanted}, got {listed(names)}.")
+    deciding = [option(role) for role in ("winner", "scores") if getattr(given, role)]
+    deciding += [option("weight", given.weight)] if len(given.weight) == 2 else []
+    if len(deciding) > 1:
+        raise ValueError(f"{deciding[0]} and {deciding[1]} both say who won. Give one of them.")
+    if given.weight and unweighted:
+        raise ValueError(f"{option('weight')} and {option('unweighted', True)} contradict each other. Give one.")
 
 
-def named_ends(words: list[str]) -> tuple[str, ...] | None:
-    """Return the words that name an arc's tail and head, if there are such."""
-    return next((pair for pair in _ENDS if set(pair) <= set(words)), None)
-
-
-def _why_no_ends(names: list[Any], words: list[str]) -> str:
-    if {"home", "away"} <= set(words):
-        return (
-            "The columns 'home' and 'away' do not say who won. List each match under 'winner' and 'loser', "
-            "and leave out draws."
+def _by_position(frame: pd.DataFrame, given: Roles, unweighted: bool) -> Roles:
+    names = list(frame.columns)
+    if len(names) not in (2, 3):
+        raise UnclearColumns(f"There are {len(names)} columns and no header.")
+    roles = replace(given, items=tuple(names[:2]))
+    if len(names) == 2 or given.columns():
+        return roles
+    second, third = (frame[name].head(_GLANCE) for name in names[1:])
+    if len(signs := filled_words(second)) == 1 and matching(signs, "[-<>=~:]+").all():
+        raise UnclearColumns(f"There is no header, and column {names[1]} holds only the sign {signs.iloc[0]!r}.")
+    if unweighted:
+        return roles
+    if _has_only_words(third):
+        raise UnclearColumns(f"There is no header, and column {names[2]} holds no numbers to be the weights.")
+    if has_unix_times(frame[names[2]]):
+        raise UnclearColumns(
+            f"There is no header, and column {names[2]} looks like Unix times. "
+            "(Weights like these need a header such as 'from to weight'.)"
         )
-    return (
-        f"The columns {_listed(names)} do not say which way the arcs point: an arc needs two columns named 'from' "
-        "and 'to', or 'winner' and 'loser'; name any column of weights 'weight'."
-    )
+    return replace(roles, weight=(names[2],))
 
 
-def _weight_column(frame: pd.DataFrame, others: dict[int, str]) -> int | None:
-    named = [k for k, word in others.items() if word == "weight"] or [k for k in others if others[k] in _WEIGHTS]
-    if len(named) == 1:
-        return named[0]
-    possible = named or [k for k, word in others.items() if not _KEY.fullmatch(word) and _has_amounts(frame.iloc[:, k])]
-    if possible:
-        names = list(frame.columns[possible])
-        raise UnclearWeight(
-            f"Which column holds the weights? If one of {_listed(names)} does, name it 'weight'; if none does, "
-            "leave them out.",
-            names,
+def _has_only_words(column: pd.Series) -> bool:
+    """Say whether a column has text, and none of it is an amount or a dictionary of NetworkX's attributes."""
+    words = filled_words(column)
+    return len(words) > 0 and not has_amounts(column) and not matching(words, r"\{.*|[-+]?[\d.]+|true|false").any()
+
+
+def _ends(names: list[Any], pairs: list[tuple[Any, Any]]) -> tuple[Any, Any]:
+    if not pairs:
+        home = {"home", "away"} <= set(map(column_word, names))
+        raise UnclearColumns(
+            f"The columns {listed(names)} do not say {'who won' if home else 'which way the arcs point'}."
         )
-    return None
+    if len(known.end_words(names)) > 1 or len({tail for tail, _ in pairs}) != len({head for _, head in pairs}):
+        raise UnclearColumns("The header names the ends of an arc in more than one way.")
+    return pairs[0]
 
 
-def _has_amounts(column: pd.Series) -> bool:
-    """Say whether a column holds a number, or mostly the likes of 50% or 3 kg. Dates are no amounts."""
-    cells = column.dropna().drop_duplicates().astype("string[pyarrow]")
-    amounts = cells.str.match(r"\W?\d") & ~cells.str.match(r"\d+[-/.]\w+[-/.]\d")
-    return bool(are_numbers(cells).any() or 2 * amounts.sum() > (cells != "").sum())
+def _check_outcome_columns(frame: pd.DataFrame, roles: Roles, others: list[Any]) -> None:
+    """Refuse to pass over a column that marks draws, or that could turn some arcs round."""
+    if roles.winner or roles.scores or len(roles.weight) == 2:
+        return
+    words = tuple(map(column_word, roles.items))
+    for name in others:
+        if words not in known.WINNER_ENDS and says_who_won(frame, roles.items, name):
+            raise UnclearColumns(f"Column {name!r} may say who won, so {listed(roles.items)} give no direction.")
+        if words in known.NEUTRAL_ENDS and known.RESULT_NAMES.fullmatch(column_word(name)):
+            raise UnclearColumns(f"Column {name!r} may hold results, so {listed(roles.items)} give no direction.")
+        if not roles.draw and marks_draws(frame[name]):
+            raise UnclearColumns(f"Column {name!r} marks draws, which must not count as wins.")
 
 
-def _listed(names: list[Any]) -> str:
-    return ", ".join(map(repr, names[:8])) + (", ..." if len(names) > 8 else "")
+def says_who_won(frame: pd.DataFrame, items: tuple[Any, ...], name: Any) -> bool:
+    """Say whether a column is named as one of winners, or picks now one item and now the other."""
+    if known.WINNER_NAMES.fullmatch(column_word(name)):
+        return True
+    sides = [frame[column].head(_GLANCE) for column in (*items, name)]
+    return holds_winners(*sides)

@@ -9,7 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from fasrank.ordering.problem.adapters import frame_matrix, graph_arcs, indexed_arcs, is_from
+from fasrank.ordering.problem.adapters import (
+    as_frame,
+    frame_matrix,
+    graph_arcs,
+    indexed_arcs,
+    is_from,
+    is_table,
+    refuse_keys,
+)
 from fasrank.ordering.problem.checks import (
     MAX_ITEMS,
     checked_edges,
@@ -39,6 +47,8 @@ class Tournament:
         The weights are copied.
     labels : sequence, optional
         A distinct name for each item. The default is the DataFrame's index, the graph's nodes, or 0 to n - 1.
+    weight : str or None
+        The attribute that holds a NetworkX graph's weights. With None, each arc counts 1.
 
     Examples
     --------
@@ -53,12 +63,14 @@ class Tournament:
     _matrix: np.ndarray | None = None
     _arcs: Arcs | None = None
 
-    def __init__(self, weights: Any, labels: Iterable[Hashable] | None = None) -> None:
+    def __init__(self, weights: Any, labels: Iterable[Hashable] | None = None, weight: Hashable = "weight") -> None:
         if isinstance(weights, str | PathLike):
             raise TypeError(f"Expected a matrix or a graph, got {weights!r}. For a file use fasrank.read_instance.")
         if is_from(weights, "networkx", "Graph"):
-            nodes, arcs = graph_arcs(weights)
+            nodes, arcs = graph_arcs(weights, weight)
             self._set_arcs(len(nodes), *arcs, nodes if labels is None else labels)
+        elif weight != "weight":
+            raise TypeError("weight= names an attribute of a NetworkX graph. For a table use Tournament.from_edges.")
         elif is_from(weights, "scipy.sparse", "sparray", "spmatrix"):
             require_square(weights.shape, "The weights")
             entries = weights.tocoo()
@@ -94,27 +106,49 @@ class Tournament:
         return tournament
 
     @classmethod
-    def from_edges(cls, arcs: Iterable[Sequence[Any]]) -> Tournament:
-        """Build a sparse tournament from ``(from, to)`` or ``(from, to, weight)`` rows, which name the items.
+    def from_edges(
+        cls, arcs: Any, items: Any = None, weight: Any = None, winner: Any = None, scores: Any = None, draw: Any = None
+    ) -> Tournament:
+        """Build a sparse tournament from a table of arcs or matches, or from ``(from, to[, weight])`` rows.
 
         Parameters
         ----------
-        arcs : iterable of rows, dict from pairs to weights, or DataFrame
-            A DataFrame's columns are found by name, as a file's are: "from" and "to", or "winner" and "loser", and
+        arcs : DataFrame, iterable of rows, or dict from pairs to weights
+            Without `items`, columns are found by name, as a file's are: "from" and "to", or "winner" and "loser", and
             "weight". Two or three columns that are only numbered are taken in their order.
+        items : pair of names, optional
+            The columns A and B that name the items. Alone, each row is an arc of weight 1 from A to B.
+        weight : name or pair of names, optional
+            The arc's weight; or the weights of A -> B and of B -> A.
+        winner : name, optional
+            Holds the winner's label, or the name of the winner's column. Failing those, an empty cell or a word that
+            starts with "tie" or "draw" is a draw, which gives no arc.
+        scores : name or pair of names, optional
+            A's result as 1, 0.5 or 0; or A's and B's scores, of which the higher wins.
+        draw : name, optional
+            Marks the rows that are draws, by 1, true, yes, "draw" or "tie".
 
         Returns
         -------
         Tournament
-        """
-        if is_from(arcs, "networkx", "Graph"):
-            return cls(arcs)
-        if is_from(arcs, "pandas", "DataFrame"):
-            from fasrank.ordering.problem.edge_table import table_arcs
 
-            labels, indexed = table_arcs(arcs)
+        Raises
+        ------
+        ValueError
+            If the columns' meaning is unclear. The message has the options that would read the table.
+        """
+        options = {"items": items, "weight": weight, "winner": winner, "scores": scores, "draw": draw}
+        given = {role for role, names in options.items() if names is not None}
+        if is_from(arcs, "networkx", "Graph") and given <= {"weight"}:
+            return cls(arcs, weight=weight if given else "weight")
+        if given or is_table(arcs):
+            from fasrank.ordering.problem.edge_table import table_arcs
+            from fasrank.ordering.problem.roles import Roles
+
+            labels, indexed = table_arcs(as_frame(arcs), Roles.named(**options))
         else:
             labels, indexed = indexed_arcs(arcs)
+            refuse_keys(*indexed)
         return cls.from_arcs(len(labels), *indexed, labels=labels)
 
     @classmethod
@@ -141,16 +175,19 @@ class Tournament:
         return cls(np.maximum(P - P.T, 0), labels)
 
     @classmethod
-    def from_rankings(cls, ballots: Iterable[Any], counts: Iterable[float] | None = None) -> Tournament:
+    def from_rankings(
+        cls, ballots: Iterable[Any], counts: Iterable[float] | None = None, omitted: str | None = None
+    ) -> Tournament:
         """Build the tournament whose optimal order is the Kemeny ranking of ``ballots``.
 
         Parameters
         ----------
         ballots : iterable of sequences
-            Each lists items best first; a set, list or tuple inside it holds tied items. A tie costs nothing, and an
-            omitted item is not compared.
+            Each lists items best first; a set, list or tuple inside it holds tied items. A tie costs nothing.
         counts : iterable of float, optional
             How many times each ballot was cast; once by default.
+        omitted : {"last", "ignored"}, optional
+            Required if a ballot omits an item: it then comes after all that are listed, or is not compared.
 
         Returns
         -------
@@ -158,7 +195,26 @@ class Tournament:
         """
         from fasrank.ordering.problem.ballots import ballot_weights
 
-        return cls(*ballot_weights(ballots, counts))
+        return cls(*ballot_weights(ballots, counts, omitted))
+
+    @classmethod
+    def from_scores(cls, frame: Any) -> Tournament:
+        """Build the tournament in which ``W[i, j]`` counts the judges who score item i above item j.
+
+        Parameters
+        ----------
+        frame : DataFrame or array, shape (items, judges)
+            The index names the items. Higher is better, so negate ranks. NaN is not compared.
+
+        Returns
+        -------
+        Tournament
+        """
+        from fasrank.ordering.problem.ballots import score_weights
+        from fasrank.ordering.problem.score_table import judges_scores
+
+        table = as_frame(frame)
+        return cls(score_weights(len(table), judges_scores(table)), table.index)
 
     @classmethod
     def from_curves(cls, S: Any, labels: Iterable[Hashable] | None = None) -> Tournament:

@@ -1,0 +1,79 @@
+"""What a column of a table of results holds, whether as a file's text or as a DataFrame's values."""
+
+import numpy as np
+import pandas as pd
+
+from fasrank.ordering.problem.weight_cells import BadArc
+from fasrank.system.numerals import NotANumber, are_numbers, parse_numbers
+
+MISSING = ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none"]
+
+_DATE = r"\d+[-/.]\w+[-/.]\d|.*\b\d{1,2}:\d\d\b|.*[a-z]{3}.*\b(?:19|20)\d\d$"
+_AMOUNT = r"[$€£]?[\d.,]*\d(?: ?[%$€£]| [a-z]{1,3})?"
+_UNIX_SECONDS = 6e8, 2.1e9  # 1989 to 2036
+_UNIX_UNITS = 1, 1e3, 1e6, 1e9
+_UNIX_SHARE = 0.9  # real logs have a few stray times, such as 0
+_SAMPLED_ROWS = 1000
+
+
+def texts(column: pd.Series) -> pd.Series:
+    """Return the cells as text, with "" for a missing one. 2.0 is 2, as a column with gaps holds whole numbers."""
+    return column.astype("string[pyarrow]").fillna("").str.strip().str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+
+
+def filled_words(column: pd.Series) -> pd.Series:
+    """Return the distinct cells that are not missing, in lower case."""
+    cells = column.astype("string[pyarrow]").drop_duplicates()
+    words = texts(cells).str.lower()
+    return words[~words.isin(MISSING)]
+
+
+def matching(words: pd.Series, pattern: str) -> np.ndarray:
+    """Return True for each text that the pattern matches as a whole."""
+    return words.str.fullmatch(f"(?:{pattern})").to_numpy(dtype=bool)
+
+
+def refuse_first(faulty: np.ndarray, column: pd.Series, problem: str) -> None:
+    """Raise BadArc for the first faulty cell, if there is one."""
+    if faulty.any():
+        position = int(faulty.argmax())
+        raise BadArc(position, f"{str(column.iloc[position])[:40]!r} in column {column.name!r} {problem}")
+
+
+def has_amounts(column: pd.Series) -> bool:
+    """Say whether at least half of a column is numbers, or the likes of 50% and 3 kg."""
+    words = filled_words(column)
+    return len(words) > 0 and (are_numbers(words) | matching(words, _AMOUNT)).mean() >= 0.5
+
+
+def has_dates(column: pd.Series) -> bool:
+    """Say whether most of a column is dates or times of day."""
+    words = filled_words(column.head(_SAMPLED_ROWS))
+    return len(words) > 0 and words.str.match(_DATE).mean() > 0.5
+
+
+def has_unix_times(column: pd.Series) -> bool:
+    """Say whether nearly all of a column could count seconds, or their thousandths and so on, since 1970."""
+    cells = texts(column.iloc[:: len(column) // _SAMPLED_ROWS + 1])
+    numbers = pd.to_numeric(cells.to_numpy(dtype=object), errors="coerce")
+    first, last = _UNIX_SECONDS
+    shares = (((numbers >= first * unit) & (numbers <= last * unit)).mean() for unit in _UNIX_UNITS)
+    return len(cells) > 0 and max(shares) >= _UNIX_SHARE
+
+
+def read_scores(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return a column's numbers, with 0 for a missing one, and where they are present. A closing % is passed over."""
+    if pd.api.types.is_numeric_dtype(column):
+        present = column.notna().to_numpy()
+        values = np.array(column[present].tolist())
+    else:
+        cells = texts(column).str.replace(r" ?%$", "", regex=True)
+        present = ~cells.str.lower().isin(MISSING).to_numpy()
+        try:
+            values = parse_numbers(cells[present], decimal if cells.str.contains(",").any() else ".")
+        except NotANumber as error:
+            position = int(np.flatnonzero(present)[error.position])
+            raise BadArc(position, f"in column {column.name!r}, {error} Correct it, or leave it empty.") from None
+    scores = np.zeros(len(column), np.result_type(values, np.int8))
+    scores[present] = values
+    return scores, present

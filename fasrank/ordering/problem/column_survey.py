@@ -1,0 +1,53 @@
+"""A look at the first rows of a table, to find the columns that are worth proposing in a refusal's advice."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fasrank.ordering.problem.column_content import has_amounts, has_dates, has_unix_times, texts
+from fasrank.ordering.problem.header_names import are_twins
+from fasrank.ordering.problem.roles import is_key
+
+Pair = tuple[Any, Any]
+
+_ROWS, _COLUMNS = 2000, 60  # enough to judge by; each pair of columns is compared
+_MOST_SELF_MATCHES = 0.25  # above this share of rows with one value in both, two columns are not an arc's ends
+
+
+class ColumnSurvey:
+    """The `names` of the columns that are no keys, dates or times, and those of them that hold `numbers`."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.sample = frame.iloc[:_ROWS, :_COLUMNS]
+        columns = self.sample.items()
+        self.names = [
+            name for name, cells in columns if not (is_key(name) or has_dates(cells) or has_unix_times(cells))
+        ]
+        self.numbers = [name for name in self.names if has_amounts(self.sample[name])]
+
+    def likely_items(self, strict: bool) -> Pair | None:
+        """Return the two columns that most look like an arc's ends: they share labels, but seldom within a row.
+
+        If `strict`, they must hold words, and share some or be named as twins.
+        """
+        cells = {name: texts(self.sample[name]).to_numpy(dtype=object) for name in self.names}
+        labels = {name: set(column) for name, column in cells.items() if self._could_be_labels(name, column)}
+        merits = {}
+        for pair in combinations(labels, 2):
+            first, second = pair[::-1] if are_twins(*pair[::-1]) else pair
+            worded = first not in self.numbers
+            if worded == (second in self.numbers) or (cells[first] == cells[second]).mean() > _MOST_SELF_MATCHES:
+                continue
+            shared, twins = len(labels[first] & labels[second]), are_twins(first, second)
+            convincing = worded and (shared > 0 or twins)
+            if convincing or not strict:
+                merits[first, second] = (convincing, shared > 0, twins, worded, shared if worded else 0)
+        return max(merits, key=merits.__getitem__, default=None)
+
+    def _could_be_labels(self, name: Any, cells: np.ndarray) -> bool:
+        """Say whether a column holds words or, if it holds numbers, no fractions, signs or gaps."""
+        if name in self.numbers:
+            return all(cell.isalnum() for cell in cells)
+        return bool(np.mean([any(map(str.isalnum, cell)) for cell in cells] or [0]) > 0.5)

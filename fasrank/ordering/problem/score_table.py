@@ -1,0 +1,107 @@
+"""Tables with a row for each item and a column for each judge."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fasrank.ordering.problem.column_content import filled_words, has_amounts, has_dates, read_scores, texts
+from fasrank.ordering.problem.header_names import PLACE_NAMES, column_word
+from fasrank.ordering.problem.roles import Roles, UnclearColumns, is_key, listed
+from fasrank.system.numerals import are_numbers
+from fasrank.system.options import option, options_text
+
+_MEANINGS = {"scores": "the highest number is best", "ranks": "1 is best"}
+
+
+def judges_scores(frame: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Return `read_scores` of each column of a user's table, or say which is no judge's."""
+    for name, column in frame.items():
+        if not pd.api.types.is_numeric_dtype(column) and len(filled_words(column)) and not has_amounts(column):
+            raise ValueError(
+                f"Column {name!r} holds no scores. If it names the items, pass frame.set_index({name!r}); "
+                "otherwise leave it out."
+            )
+    return [read_scores(column, None) for _, column in frame.items()]
+
+
+def score_roles(frame: pd.DataFrame, given: Roles, format: str) -> tuple[Any, list[Any]]:
+    """Return the column of items and those of the judges: by default the first, and all others that hold numbers."""
+    given = given.spelt_as(frame)
+    if given.weight or given.winner or given.draw or len(given.items) > 1:
+        raise ValueError(
+            f"With {option('format', format)}, only two options name columns: {option('items')} the one of items, "
+            f"and {option('scores')} those of the judges."
+        )
+    item = given.items[0] if given.items else _item_column(frame)
+    numbers = _number_columns(frame, item)
+    if not given.items and item != _named_columns(frame)[0]:
+        raise UnclearColumns(f"Either the first column or {item!r} could name the items.")
+    if given.scores:
+        return item, list(given.scores)
+    if not numbers:
+        raise ValueError(f"There are no numbers beside {item!r}. Give a row for each item and a column for each judge.")
+    if doubtful := [name for name in numbers if _is_no_judge(name, format)]:
+        raise UnclearColumns(f"The numbers in {listed(doubtful)} may not be a judge's {format}.")
+    return item, numbers
+
+
+def score_readings(frame: pd.DataFrame, in_file: bool, format: str | None = None) -> list[str]:
+    """Return the ways to read a table as scores or as ranks, or in the `format` that is known, with their meanings."""
+    item = _item_column(frame)
+    if format is None and not _names_items(frame[item]):
+        return []
+    numbers, ways = _number_columns(frame, item), []
+    for name in [format] if format else _likely_formats(frame, numbers):
+        judges = [column for column in numbers if not _is_no_judge(column, name)]
+        options: dict[str, Any] = {"format": name}
+        if judges != numbers or item != _named_columns(frame)[0]:
+            options |= {"items": item, "scores": judges}
+        call = f"Tournament.from_scores({'-' * (name == 'ranks')}frame.set_index({item!r})[{judges!r}])"
+        meaning = f"{item!r} names the items; each of {listed(judges)} judges them, and {_MEANINGS[name]}"
+        ways += [f"{options_text(options) if in_file else call}  ({meaning})"] if judges else []
+    return ways
+
+
+def _named_columns(frame: pd.DataFrame) -> list[Any]:
+    """Return the columns without the row numbers that pandas and R put first, under no name."""
+    names = list(frame.columns)
+    counts = len(names) > 2 and names[0] == "Unnamed: 0" and has_amounts(frame[names[0]])
+    return names[1:] if counts and _names_items(frame[names[1]]) else names
+
+
+def _item_column(frame: pd.DataFrame) -> Any:
+    names = _named_columns(frame)
+    if not has_amounts(frame[names[0]]) and texts(frame[names[0]]).is_unique:
+        return names[0]
+    return next((name for name in names if _names_items(frame[name])), names[0])
+
+
+def _names_items(column: pd.Series) -> bool:
+    labels = texts(column)
+    return labels.is_unique and (labels != "").all() and not has_amounts(column) and not has_dates(column)
+
+
+def _number_columns(frame: pd.DataFrame, item: Any) -> list[Any]:
+    """Return the columns that are mostly amounts, or whose cells mostly start with one, as 81.2* and 7B do."""
+
+    def is_numeric(column: pd.Series) -> bool:
+        words = filled_words(column)
+        marked = len(words) > 0 and are_numbers(words).any() and words.str.match(r"\d").mean() >= 0.5
+        return has_amounts(column) or marked
+
+    return [name for name in _named_columns(frame) if name != item and is_numeric(frame[name])]
+
+
+def _is_no_judge(name: Any, format: str) -> bool:
+    return is_key(name) or (format == "scores" and PLACE_NAMES.fullmatch(column_word(name)) is not None)
+
+
+def _likely_formats(frame: pd.DataFrame, numbers: list[Any]) -> list[str]:
+    """Return "scores", and before it "ranks" if no number could be anything but a place among the rows."""
+    try:
+        columns = [read_scores(frame[name], frame.attrs.get("decimal")) for name in numbers if not is_key(name)]
+    except ValueError:
+        return ["scores"]
+    places = all(np.all((values[present] >= 1) & (values[present] <= len(frame))) for values, present in columns)
+    return ["ranks", "scores"] if places else ["scores"]
