@@ -1,9 +1,10 @@
 """Tell an instance file's format from its name and its first lines."""
 
 import re
+from itertools import pairwise, starmap
 
 from fasrank.io.delimited import Delimited
-from fasrank.io.errors import FileError, UnclearHeader
+from fasrank.io.errors import CommentedRow, FileError, UnclearHeader
 from fasrank.io.formats import dimacs, edge_layout, edge_lines, edges, lolib, matrix, ocr, preflib
 from fasrank.io.reading import Reading
 from fasrank.io.weights import suits_diagonal
@@ -60,6 +61,8 @@ def _by_trial(text: Delimited) -> str:
     doubt = ""
     try:
         m = len(edges.read(text, Reading()).arcs()[0])
+    except CommentedRow:
+        return "edges"
     except UnclearHeader as error:
         m, doubt = n, f" As arcs it needs more: {error}"
     except ValueError:
@@ -75,7 +78,7 @@ def _by_trial(text: Delimited) -> str:
 
 
 def _heads_other_table(text: Delimited) -> bool:
-    """Say whether the first rows cannot start a square matrix, or are headed as matches and have no diagonal."""
+    """Say whether the first rows fit no square matrix, or are headed as matches or judges and have no diagonal."""
     rows = [row.cells for row in text.head if len(row.cells) >= text.width - 1 and len(row.cells) > 1]
     if len(rows) > text.width + 2:
         return True
@@ -86,10 +89,13 @@ def _heads_other_table(text: Delimited) -> bool:
         return not all(map(suits_diagonal, header - {rows[0][0].casefold()})) and header.isdisjoint(firsts)
     if len(rows[0]) == text.width and rows[0][0] and len(rows) - 1 > text.width:
         return True
-    diagonal = [row[k] for k, row in enumerate(rows[1:]) if k < len(row)]
-    return are_twins(*rows[0][:2]) and 2 * sum(is_number(cell) and cell.strip("0.") != "" for cell in diagonal) > len(
-        diagonal
-    )
+    filled = [is_number(row[k]) and row[k].strip("0.") != "" for k, row in enumerate(rows[1:]) if k < len(row)]
+    return any(starmap(are_twins, pairwise(rows[0]))) and not _is_series(rows[0]) and 2 * sum(filled) > len(filled)
+
+
+def _is_series(names: list[str]) -> bool:
+    """Say whether names differ only in a number or are single letters, as a matrix's labels v1, v2, v3 may."""
+    return len({re.sub(r"\d+|^\w$", "0", name) for name in names}) == 1
 
 
 def _has_column_of_words(text: Delimited) -> bool:

@@ -18,6 +18,10 @@ class UnclearHeader(FileError):
     """A table is well formed, but does not say what its columns mean."""
 
 
+class CommentedRow(FileError):
+    """A line starts with a comment mark, but may be data."""
+
+
 def at_line(line: int, problem: str) -> FileError:
     """Return the error for a problem on one line."""
     return FileError(f"line {line}: {problem}", int(line))

@@ -409,7 +409,9 @@ def test_an_unknown_format_lists_the_known_ones():
 def test_every_public_instance_opens_with_its_known_size(shared):
     known = pd.read_csv(shared / "instances/known.csv", index_col=0)["n"]
     files = [file for file in (shared / "instances").glob("*/**/*") if file.is_file()]
-    sizes = {file.relative_to(shared / "instances").as_posix(): read_instance(file).n for file in files}
+    sizes = {
+        file.relative_to(shared / "instances").as_posix(): read_instance(file, omitted="ignored").n for file in files
+    }
     assert known.to_dict().items() <= sizes.items()
 
 

@@ -61,6 +61,8 @@ MATCHES = [
     ("winner,loser,note,crowd\nx,y,,5\ny,z,late,6\nz,x,Drawn,7", "--draw note --unweighted", CHAIN),
     ("winner,loser,w_pts,l_pts\nx,y,2,0\ny,z,3,1\nz,x,1,1", "--items winner,loser --scores w_pts,l_pts", CHAIN),
     ("winner,loser,w_rank,l_rank\nx,y,2,1\ny,z,1,3", "--unweighted", CHAIN),
+    ("winner,loser,score\nx,y,2-1\ny,z,1-0\nz,x,1-1", "--draw score", CHAIN),
+    ("item1,item2,score\ny,x,0\ny,z,1", "--items item1,item2 --scores score", CHAIN),
     ("package,needs\nx,y\ny,z", "--items package,needs", CHAIN),
     ("1 2 1500000000000\n2 3 1500000000500", "--unweighted", NUMBERED),
     ("1 > 2\n2 > 3", "--items 1,3", NUMBERED),
@@ -71,6 +73,8 @@ SCORES = [
     ("wine,Ann,Bo\nz,3,2\nx,1,1\ny,2,3", "--format ranks", ORDER),
     ("model;lab;a;b;c\nz;U;1,5;80%;\nx;U;9;90%;1\ny;V;2;70%;NA", "--format scores", ORDER),
     ("rank,model,a,b\n1,x,9,9\n2,y,5,1\n3,z,1,5", "--format scores --items model --scores a,b", ORDER),
+    ("x,9,9\ny,5,1\nz,1,5", "--format scores --items 1", ORDER),
+    ("id,j1,j2\n1,1,1\n2,2,3\n3,3,2", "--format ranks", {("1", "2"): 2, ("1", "3"): 2, ("2", "3"): 1, ("3", "2"): 1}),
     ("model,elo\nx,1200\ny,1100", "--format scores", {("x", "y"): 1}),
 ]
 
@@ -102,6 +106,7 @@ def test_nothing_is_advised_that_would_pass_over_the_outcome():
 
 def test_other_text_is_passed_over_and_a_draw_keeps_its_items():
     assert arcs(parse("winner,loser,sets,when,group\nx,y,6-4 6-3,12:30,D\ny,z,7-5 6-0,14:00,C")) == CHAIN
+    assert arcs(parse("winner,loser,draw\nx,y,0\ny,z,0")) == CHAIN
     assert parse("a,b,won\nx,y,tie", items=("A", "B"), winner="won").labels == ["x", "y"]
 
 
@@ -131,6 +136,9 @@ def test_matches_with_no_score_are_counted_aloud():
         ("x y 1\n#1 y 2\ny z 1", {}, "line 2: this could be a comment"),
         ("from,to\nx,y\n% off,y", {}, "line 3: this could be a comment"),
         ("x -> y\n#z -> x", {}, "line 2: this could be a comment"),
+        ("0 1\n1 2\n#3 4\n2 0", {}, "line 3: this could be a comment"),
+        ("first,second,third\nx,y,z", {}, "places on a ballot"),
+        ("x,y,z\n1,2,3\n2,1,3\n3,1,2\n1,3,2", {}, "Each row seems to rank the columns"),
         ("x -> y 2\ny -> x", {}, "line 1: this arc has a weight, and others have none"),
         ("x -> y, z\ny -> x", {}, "line 1: expected one label"),
         ("x -> y\ny <-> z", {}, "line 2: expected 'a -> b'"),

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fasrank.io.delimited import COMMENT_MARKS, Delimited, HeadRow
-from fasrank.io.errors import at_line, shown
+from fasrank.io.errors import CommentedRow, at_line, shown
 from fasrank.io.header import column_names, find_header
 from fasrank.io.rows import SPACE, CellRows, first_true, split_line
 from fasrank.io.weights import comma_mark
@@ -79,10 +79,10 @@ def refuse_commented_rows(text: Delimited, frame: pd.DataFrame) -> None:
             raise commented_row(line, cells[0])
 
 
-def commented_row(line: int, label: str) -> ValueError:
+def commented_row(line: int, label: str) -> CommentedRow:
     """Return the error for a line that starts with a comment mark, but may be data."""
     advice = "Put the label in double quotes, or delete the line."
-    return at_line(line, f"this could be a comment or an arc from {shown(label)}. {advice}")
+    return CommentedRow(f"line {line}: this could be a comment or an arc from {shown(label)}. {advice}", line)
 
 
 def known_header(text: Delimited) -> HeadRow | None:

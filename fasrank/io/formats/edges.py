@@ -15,6 +15,7 @@ from fasrank.io.reading import Reading
 from fasrank.io.rows import SPACE, split_line
 from fasrank.io.weights import on_lines
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.numerals import are_numbers
 from fasrank.system.options import option
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ def read(text: Delimited, reading: Reading, cautious: bool = False) -> Tournamen
     plain = spelt_out is None and not reading.columns() and top in frame.index[:1]
     if plain and len(tail) > 1 and min(tail[1:].min(), head[1:].min()) == 2:
         _check_first_arc(text, frame, labels, cautious)
+    if plain and cautious and len(labels) > len(tail):
+        _refuse_scores(frame)
     _check_labels(text, labels)
     if reading.unweighted and not reading.columns() and (loops := tail == head).any():
         with suppress(ValueError):  # a loop of weight 0 is no arc: it only names an item
@@ -108,6 +111,16 @@ def _check_first_arc(text: Delimited, frame: pd.DataFrame, labels: list[Any], ca
             f"If it is a header: {advice(frame.iloc[1:].set_axis(cells, axis=1), in_file=True)}",
         )
     text.notes.append(f"line {line} is taken for an arc. If it is a header, put # before it.")
+
+
+def _refuse_scores(frame: pd.DataFrame) -> None:
+    """Refuse rows with no header that each have a name of their own and then only numbers, as a leaderboard's do."""
+    from fasrank.ordering.problem.score_table import score_readings
+
+    if len(frame) > 2 and are_numbers(frame[2]).all() and not are_numbers(frame[1]).any() and frame[1].is_unique:
+        ways = [*score_readings(frame, in_file=True), f"{option('format', 'edges')}  (the numbers name items too)"]
+        problem = "each row has a name and then numbers, which may be its scores. Give the one that is true:"
+        raise UnclearHeader("\n  ".join([f"line {frame.index[0]}: {problem}", *ways]), int(frame.index[0]))
 
 
 def _check_labels(text: Delimited, labels: list[Any]) -> None:

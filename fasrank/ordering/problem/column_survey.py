@@ -46,6 +46,17 @@ class ColumnSurvey:
                 merits[first, second] = (convincing, shared > 0, twins, worded, shared if worded else 0)
         return max(merits, key=merits.__getitem__, default=None)
 
+    def numbered_twins(self) -> Pair | None:
+        """Return the likely items of a table of only numbers, if they are named as twins."""
+        likely = self.likely_items(strict=False) if self.names == self.numbers else None
+        return likely if likely and are_twins(*likely) else None
+
+    def ranks_its_columns(self) -> bool:
+        """Say whether each of several rows has the numbers from 1 up, once each, in three or more columns."""
+        places = sorted(map(str, range(1, len(self.numbers) + 1)))
+        rows = zip(*(texts(self.sample[name]) for name in self.numbers), strict=True)
+        return len(places) > 2 and len(self.sample) > len(places) and all(sorted(row) == places for row in rows)
+
     def _could_be_labels(self, name: Any, cells: np.ndarray) -> bool:
         """Say whether a column holds words or, if it holds numbers, no fractions, signs or gaps."""
         if name in self.numbers:

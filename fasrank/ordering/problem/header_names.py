@@ -32,6 +32,7 @@ KEY_NAMES = re.compile(
 PLACE_NAMES = re.compile(r"rank|ranking|place|pos|position")
 DRAW_NAMES = re.compile(r"(is|was)?(draws?|drawn|ties?|tied)(flag)?")
 WINNER_NAMES = re.compile("|".join([*_WINNERS, "wonby|choice|chosen|preferred|picked"]))
+THIRD_NAMES = re.compile(r"third|(node|vertex|id|item)3")
 RESULT_NAMES = re.compile(r"(match|game|final)?(result|outcome)[1a]?|res|ftr?|wl|\w*(win|won)")
 
 _FILLER = re.compile(r" \(\d+\)$|[\W_]|(?<=.)(node|vertex|team|player|id|name)+$")

@@ -74,8 +74,9 @@ def marks_draws(column: pd.Series) -> bool:
     name, words = column_word(column.name), filled_words(column)
     if DRAW_NAMES.fullmatch(name):
         return not matching(words, _NO).all()
+    named = name == "score" or RESULT_NAMES.fullmatch(name)
     lettered = matching(words, "[wldtha]").all() and matching(words, "[wh]").any()
-    return matching(words, f"{_DRAWN}|d|t|{_LEVEL}" if lettered or RESULT_NAMES.fullmatch(name) else _DRAWN).any()
+    return matching(words, f"{_DRAWN}|d|t|{_LEVEL}" if lettered or named else _DRAWN).any()
 
 
 def _winners(first: pd.Series, second: pd.Series, winner: pd.Series) -> tuple[np.ndarray, np.ndarray]:

@@ -19,7 +19,7 @@ from fasrank.ordering.problem.matches import marks_draws, score_leads
 from fasrank.ordering.problem.roles import Roles, column_roles, is_numbered, named_weights, says_who_won
 from fasrank.ordering.problem.row_arcs import row_arcs
 from fasrank.ordering.problem.score_table import score_readings
-from fasrank.system.options import options_text
+from fasrank.system.options import option, options_text
 
 Options = dict[str, Any]
 
@@ -33,13 +33,24 @@ def advice(frame: pd.DataFrame, in_file: bool) -> str:
     """Return the ways to read a table, as sentences that end a message. Only a file takes ``unweighted``."""
     survey = ColumnSurvey(frame)
     pairs = sorted(known.named_ends(frame.columns), key=lambda pair: pair[0] in survey.numbers)
-    ways = [] if pairs else score_readings(frame, in_file)
-    if not pairs and (likely := survey.likely_items(strict=bool(ways))):
-        pairs, ways = [likely], []
+    if not pairs and survey.ranks_its_columns():
+        return (
+            "Each row seems to rank the columns. Turn the table so that each item has a row and each judge a column, "
+            f"and give {option('format', 'ranks') if in_file else 'its negative to Tournament.from_scores'}."
+        )
+    as_scores = [] if pairs else score_readings(frame, in_file)
+    if not pairs and (likely := survey.likely_items(strict=bool(as_scores))):
+        pairs, as_scores = [likely], []
+    elif as_scores and (likely := survey.numbered_twins()):  # the first column may number items, or matches
+        pairs = [likely]
+    ways: list[str] = []
     others = [name for name in survey.names if all(name not in pair for pair in pairs)]
     for items in pairs[:_MOST_OF_A_KIND]:
         proposals = Proposals(frame, survey, items, others, in_file).readings()
-        ways += [f"{options_text(options)}  ({_meaning(options, items)})" for options in proposals]
+        ways += [
+            f"{options_text(options)}  ({_meaning(options, options.get('items', items))})" for options in proposals
+        ]
+    ways = [*ways, *as_scores] if any(map(_names_outcome, others)) else [*as_scores, *ways]
     if not ways:
         return (
             "No option reads it as it is. List each arc under 'from' and 'to', or each win under 'winner' and 'loser'."
@@ -67,9 +78,10 @@ class Proposals:
             return winners
         if self.named and self.words not in known.NEUTRAL_ENDS:
             outcomes = self._working(self._showing_draws())
-            return outcomes + ([] if outcomes and not marks else self._weighed(marks[0] if marks else {}))
+            unmarked = [{"items": self.items}] if marks and self.words not in known.WINNER_ENDS else []
+            return outcomes + ([] if outcomes and not marks else self._weighed(marks[0] if marks else {})) + unmarked
         if outcomes := self._working(self._by_scores()):
-            return outcomes
+            return outcomes + self._working(self._other_senses(outcomes[0]))
         # An outcome that no option reads would make a plain arc for each row wrong.
         return [] if drawn or any(map(_names_outcome, self.others)) else self._weighed({})
 
@@ -88,8 +100,19 @@ class Proposals:
         for pair in worded or self.twins:
             roles = ("weight", "scores") if _counts_wins(pair) else ("scores",) if worded else ("scores", "weight")
             ways += [{role: pair} for role in roles]
-        results = [{"scores": name} for name in self.others if _names_outcome(name) or self._has_results(name)]
+        results = [
+            {"scores": name}
+            for name in self.others
+            if _names_outcome(name) or column_word(name) == "score" or self._has_results(name)
+        ]
         return [{"items": self.items} | way for way in (ways + results if worded else results + ways)]
+
+    def _other_senses(self, way: Options) -> list[Options]:
+        """Return what else one column of 0 and 1 could be: the position of the winner, or a weight."""
+        word = column_word(way.get("scores"))
+        if known.WINNER_NAMES.fullmatch(word):
+            return [way | {"items": self.items[::-1]}]
+        return [{"items": self.items, "weight": way["scores"]}] if word == "score" else []
 
     def _showing_draws(self) -> list[Options]:
         """Return the ways in which, under a header that gives the direction, numbers could show draws or losses."""
@@ -157,7 +180,7 @@ def _meaning(options: Options, items: Pair) -> str:
     elif isinstance(scores, tuple):
         meaning = f"{first} scored {_shown(scores[0])}, and the higher score wins"
     elif scores is not None:
-        meaning = f"{_shown(scores)} is the result for {first}"
+        meaning = f"{_shown(scores)} is the result for {first}: 1 or the like if it won"
     elif isinstance(weight, tuple):
         return f"{_shown(weight[0])} counts the wins of {first}, and {_shown(weight[1])} those of {second}"
     else:

@@ -60,12 +60,16 @@ def column_roles(frame: pd.DataFrame, given: Roles, unweighted: bool = False) ->
     used = {*roles.columns(), *(name for pair in pairs for name in pair)}
     others = [name for name in frame.columns if name not in used and not is_key(name)]
     weights = named_weights(others)
-    _check_outcome_columns(frame, roles, [name for name in others if name not in weights])
+    worded = [name for name in weights if _has_only_words(frame[name].head(_GLANCE))]
+    _check_outcome_columns(frame, roles, [name for name in others if name not in weights or name in worded])
+    others = [name for name in others if not known.DRAW_NAMES.fullmatch(column_word(name))]
     if roles.weight or unweighted:
         return roles
     if len(weights) == 1 and not any(known.are_twins(weights[0], name) for name in others):
-        if len(glance := frame[weights[0]].head(_GLANCE)) and _has_only_words(glance):
+        if worded:
             raise UnclearColumns(f"Column {weights[0]!r} is named like a weight, but holds no numbers.")
+        if _could_be_results(frame[weights[0]], roles):
+            raise UnclearColumns(f"Column {weights[0]!r} could hold results, in which 0 is a loss, or weights.")
         return replace(roles, weight=(weights[0],))
     if possible := weights or [name for name in others if has_amounts(frame[name])]:
         raise UnclearColumns(f"Which column holds the weights, if any? The header has {listed(possible)}.")
@@ -158,6 +162,13 @@ def _has_only_words(column: pd.Series) -> bool:
     return len(words) > 0 and not has_amounts(column) and not matching(words, r"\{.*|[-+]?[\d.]+|true|false").any()
 
 
+def _could_be_results(column: pd.Series, roles: Roles) -> bool:
+    """Say whether the "score" of two sides such as item1 and item2 is only ever 1, 0.5 or 0, and sometimes 0."""
+    if column_word(column.name) != "score" or tuple(map(column_word, roles.items)) not in known.NEUTRAL_ENDS:
+        return False
+    return {"0"} <= set(filled_words(column)) <= {"0", "0.5", "0,5", "1"}
+
+
 def _ends(names: list[Any], pairs: list[tuple[Any, Any]]) -> tuple[Any, Any]:
     if not pairs:
         home = {"home", "away"} <= set(map(column_word, names))
@@ -175,6 +186,11 @@ def _check_outcome_columns(frame: pd.DataFrame, roles: Roles, others: list[Any])
         return
     words = tuple(map(column_word, roles.items))
     for name in others:
+        if words in known.NEUTRAL_ENDS and known.THIRD_NAMES.fullmatch(column_word(name)):
+            raise ValueError(
+                f"The columns {listed([*roles.items, name])} look like the places on a ballot, not the ends of an arc. "
+                "Save the ballots in PrefLib's format, or pass them to Tournament.from_rankings."
+            )
         if words not in known.WINNER_ENDS and says_who_won(frame, roles.items, name):
             raise UnclearColumns(f"Column {name!r} may say who won, so {listed(roles.items)} give no direction.")
         if words in known.NEUTRAL_ENDS and known.RESULT_NAMES.fullmatch(column_word(name)):

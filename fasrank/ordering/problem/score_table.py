@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fasrank.ordering.problem.column_content import filled_words, has_amounts, has_dates, read_scores, texts
-from fasrank.ordering.problem.header_names import PLACE_NAMES, column_word
-from fasrank.ordering.problem.roles import Roles, UnclearColumns, is_key, listed
+from fasrank.ordering.problem.header_names import PLACE_NAMES, are_twins, column_word
+from fasrank.ordering.problem.roles import Roles, UnclearColumns, is_key, is_numbered, listed
 from fasrank.system.numerals import are_numbers
 from fasrank.system.options import option, options_text
 
@@ -49,7 +49,7 @@ def score_roles(frame: pd.DataFrame, given: Roles, format: str) -> tuple[Any, li
 def score_readings(frame: pd.DataFrame, in_file: bool, format: str | None = None) -> list[str]:
     """Return the ways to read a table as scores or as ranks, or in the `format` that is known, with their meanings."""
     item = _item_column(frame)
-    if format is None and not _names_items(frame[item]):
+    if format is None and not (_names_items(frame[item]) or _numbers_items(frame, item)):
         return []
     numbers, ways = _number_columns(frame, item), []
     for name in [format] if format else _likely_formats(frame, numbers):
@@ -57,6 +57,8 @@ def score_readings(frame: pd.DataFrame, in_file: bool, format: str | None = None
         options: dict[str, Any] = {"format": name}
         if judges != numbers or item != _named_columns(frame)[0]:
             options |= {"items": item, "scores": judges}
+        elif is_numbered(frame):
+            options |= {"items": item}
         call = f"Tournament.from_scores({'-' * (name == 'ranks')}frame.set_index({item!r})[{judges!r}])"
         meaning = f"{item!r} names the items; each of {listed(judges)} judges them, and {_MEANINGS[name]}"
         ways += [f"{options_text(options) if in_file else call}  ({meaning})"] if judges else []
@@ -80,6 +82,14 @@ def _item_column(frame: pd.DataFrame) -> Any:
 def _names_items(column: pd.Series) -> bool:
     labels = texts(column)
     return labels.is_unique and (labels != "").all() and not has_amounts(column) and not has_dates(column)
+
+
+def _numbers_items(frame: pd.DataFrame, item: Any) -> bool:
+    """Say whether a column of distinct whole numbers heads a table that has only numbers, and no twin of it."""
+    others, labels = [name for name in _named_columns(frame) if name != item], texts(frame[item])
+    if is_numbered(frame) or len(others) < 2 or not (labels.is_unique and labels.str.isdigit().all()):
+        return False
+    return all(has_amounts(frame[name]) and not are_twins(item, name) for name in others)
 
 
 def _number_columns(frame: pd.DataFrame, item: Any) -> list[Any]:
