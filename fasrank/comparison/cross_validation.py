@@ -13,10 +13,10 @@ from fasrank.comparison.folds import CannotCompare, Subjects
 from fasrank.comparison.methods import build_method, method_names
 from fasrank.metrics import concordance
 from fasrank.metrics.estimates import Share, difference_columns, interval_columns
+from fasrank.survival.association import mid_ranks
 from fasrank.survival.censoring import horizon
 from fasrank.survival.columns import as_names, names_of
 from fasrank.survival.outcome import split_outcome
-from fasrank.survival.screening import mid_ranks
 
 
 class Accuracy(NamedTuple):

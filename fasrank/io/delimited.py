@@ -91,7 +91,12 @@ class Delimited:
         sample = [line for _, line in self._first_lines]
         present = [mark for mark in _SEPARATORS if any(mark in line for line in sample)]
         candidates = [*present, SPACE if self.free_form else "\t"]
-        return max(candidates, key=lambda mark: _fit(sample, mark, self.wanted)) if present else candidates[0]
+        best = max(candidates, key=lambda mark: _fit(sample, mark, self.wanted)) if present else candidates[0]
+        if self.free_form or not sample:
+            return best
+        # A table is split at spaces, as R's write.table does by default, only if its header says so.
+        spaced, other = (_fit(sample, mark, self.wanted)[0] if self.wanted else 0 for mark in (SPACE, best))
+        return SPACE if (spaced and not other) or re.fullmatch(r'"[^"]*"( "[^"]*")+', sample[0]) else best
 
     @cached_property
     def head(self) -> list[HeadRow]:
@@ -116,9 +121,11 @@ class Delimited:
         rows = self.rows(header)
         if not len(rows):
             return rows.frame([])
-        body, names = rows[1:], rows.header_cells()
-        width = int(rows.widths[0]) + len(names) - int(rows.filled[0])
-        if (k := first_true((body.widths < rows.filled[0]) | (body.filled > width))) is not None:
+        body, names, needed = rows[1:], rows.header_cells(), int(rows.filled[0])
+        width = int(rows.widths[0]) + len(names) - needed
+        if self._has_row_names(header, body, width):
+            names, width, needed = ["", *names], width + 1, needed + 1
+        if (k := first_true((body.widths < needed) | (body.filled > width))) is not None:
             raise FileError(
                 f"line {body.lines[k]} has {body.widths[k]} fields, but the header on line {header} has {width}. Check "
                 f"whether the line is cut short, or has a {self.separator!r} inside a value without quotes.",
@@ -128,6 +135,13 @@ class Delimited:
         if self.separator == "," or (self.separator != ";" and "," not in self.content):
             frame.attrs["decimal"] = "."
         return frame
+
+    def _has_row_names(self, header: int, body: CellRows, width: int) -> bool:
+        """R's write.table gives the row names no heading, so that every row has one field more than the header."""
+        if self.free_form or not len(body) or (body.widths != width + 1).any() or (body.filled <= width).all():
+            return False
+        quoted = dict(self._first_lines).get(header, "").startswith('"')
+        return (quoted or self.separator in ("\t", SPACE)) and len(body.column(0).unique()) == len(body)
 
     @cached_property
     def _first_lines(self) -> list[tuple[int, str]]:

@@ -74,7 +74,7 @@ def calibration(y: Any, probability: ArrayLike, time: float, groups: int | None 
     """
     import pandas as pd  # the other metrics do without it
 
-    from fasrank.survival.screening import mid_ranks
+    from fasrank.survival.association import mid_ranks
 
     times, event, chance = with_probabilities(y, probability)
     status = Status(times, event, time)

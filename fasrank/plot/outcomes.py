@@ -15,7 +15,7 @@ from fasrank.metrics import Calibration
 from fasrank.metrics.inputs import with_probabilities, with_risks
 from fasrank.plot.axes import AMBER, BLUE, GREY, PIXELS, RED, axes_or_new, shortened
 from fasrank.ranker.groups import group_names, groups_of
-from fasrank.survival.screening import mid_ranks
+from fasrank.survival.association import mid_ranks
 
 _COLOURS = LinearSegmentedColormap.from_list("risk", [BLUE, AMBER, RED])
 _FIRST_LINE, _LINE = 38, 13  # points from the axis down to the numbers at risk, and between their lines

@@ -77,6 +77,8 @@ class RawTable:
 
     def rows(self, chosen: np.ndarray) -> "RawTable":
         """Return the table of the rows that a mask selects. The two share their notes."""
+        if chosen.all():
+            return self
         table = RawTable(self.frame[chosen], self.decimal, self.path)
         table.notes = self.notes
         return table

@@ -1,8 +1,10 @@
 """The one typer: decide what each training column holds, and read a later cohort by that decision alone."""
 
 import json
+import re
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -58,11 +60,16 @@ def learn_types(
 ) -> tuple[dict[Hashable, ColumnType], dict[Hashable, Values]]:
     """Return the type and the values of each named training column, or raise one `TableError` for all that fail."""
     learnt = _each(table, names, lambda name: _learn(table, name, name in categorical))
-    types = {name: pair[0] for name, pair in learnt.items()}
-    for name, kind, levels, written in json.loads(table.frame.attrs.get(_WRITTEN, "[]")):
+    types = as_written({name: pair[0] for name, pair in learnt.items()}, table.frame)
+    return types, {name: pair[1] for name, pair in learnt.items()}
+
+
+def as_written(types: dict[Hashable, ColumnType], table: object) -> dict[Hashable, ColumnType]:
+    """Add to `types` what a table from `typed_frame` remembers of its file, for the columns that are unchanged."""
+    for name, kind, levels, written in json.loads(getattr(table, "attrs", {}).get(_WRITTEN, "[]")):
         if name in types and (types[name].kind, types[name].levels) == (kind, tuple(levels)):
             types[name] = replace(types[name], **written)
-    return types, {name: pair[1] for name, pair in learnt.items()}
+    return types
 
 
 def typed_frame(
@@ -180,14 +187,25 @@ def _holds_numbers(cells: Cells) -> bool:
     numeric, words = cells.is_number, ~cells.is_number
     if numeric.all():
         return True
-    subdivided = words.sum() > 1 and cells.matches(r"\d\d?([a-h]\d?)?").all()
-    if len(numeric) > (_MAX_SUBDIVIDED if subdivided else MAX_CODES):
+    if _are_subdivided_codes(cells):
+        return False
+    if len(numeric) > MAX_CODES:
         measured = numeric.sum() > max(MAX_CODES, words.sum()) or cells.share(cells.matches(_MEASURE)) > 0.5
         return measured and cells.share(cells.matches(DATE)) < 0.5
-    if subdivided or cells.share(words) > 0.5:
+    if cells.share(words) > 0.5:
         return False
     recurring = cells.counts > 1  # a code recurs, and a slip does not
     return not (recurring[words].all() and (recurring[numeric].any() or cells.matches(_CODE).all()))
+
+
+def _are_subdivided_codes(cells: Cells) -> bool:
+    """Tell whether the cells are small numbers of which some are split, as 4 is into 4a and 4b, or 4ER+ and 4ER-."""
+    words = ~cells.is_number
+    if len(words) > _MAX_SUBDIVIDED or not cells.matches(r"\d\d?(\pL[\pL\d+-]{0,3})?").all():
+        return False
+    stems = [re.split(r"\D", label)[0] for label in compress(cells.labels, words)]
+    lettered = cells.matches(r"\d+[a-c]\d?")[words].all() and cells.counts[words].sum() > 1
+    return bool(lettered or (len(set(stems)) < len(stems) and (cells.counts[words] > 1).all()))
 
 
 def _read_numbers(cells: Cells, bare: Cells, trained_mark: str | None) -> tuple[np.ndarray, str | None]:

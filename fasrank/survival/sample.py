@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fasrank.survival.alignment import aligned
+from fasrank.survival.association import mid_ranks
+from fasrank.survival.columns import as_names
 from fasrank.survival.covariates import Covariates
+from fasrank.survival.errors import TableError
 from fasrank.survival.groups import fold_groups
 from fasrank.survival.outcome import read_numbers, split_outcome
-from fasrank.survival.screening import mid_ranks, refuse_text_ids, screen_typed
+from fasrank.survival.screening import refuse_text_ids, screen_typed, with_suspects
 
 
 class Sample(NamedTuple):
@@ -72,7 +75,12 @@ def read_sample(
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None. Use fasrank.outcome(time, event).")
     covariates = Covariates(categorical, every_level, columns)
-    typed = covariates.learn_types(X)
+    try:
+        typed = covariates.learn_types(X)
+    except TableError as error:
+        if columns is None and screened:
+            raise with_suspects(error, X, *split_outcome(aligned(X, y, "X and y")), as_names(categorical)) from None
+        raise
     time, event = split_outcome(aligned(X, y, "X and y"))
     if (rows := typed.values.shape[1]) != len(time):
         raise ValueError(f"X has {rows} rows but y has {len(time)}. Give one outcome for each subject.")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fasrank.survival.cells import RawTable
-from fasrank.survival.column_types import NUMBER, ColumnType, Values, as_floats, learn_types, read_columns
+from fasrank.survival.column_types import NUMBER, ColumnType, Values, as_floats, as_written, learn_types, read_columns
 from fasrank.survival.columns import Table, names_of
 from fasrank.survival.errors import Cause, Problem, TableError, locate
 
@@ -36,8 +36,8 @@ class Typed(NamedTuple):
 def type_training(table: Table, names: Sequence[Hashable], coded: Container[Hashable] = ()) -> Typed:
     """Decide the types of a training table's columns. Those in `coded` hold categories."""
     if not coded and _all_plain(table):
-        return _plain(table, dict.fromkeys(names, NUMBER))
-    raw = RawTable(pd.DataFrame(table))
+        return _plain(table, as_written(dict.fromkeys(names, NUMBER), table))
+    raw = RawTable(table if isinstance(table, pd.DataFrame) else pd.DataFrame(table))
     return stacked(table, *learn_types(raw, names, coded), raw.notes)
 
 

@@ -1,5 +1,6 @@
 """Read the time and event columns of a file, and tell whether a cohort's are coded as training's were."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -65,23 +66,21 @@ def outcome_columns(table: RawTable, time: str, event: str) -> tuple[str, str]:
     return time, event
 
 
-def with_outcomes(table: RawTable, time: str, event: str) -> RawTable:
-    """Return the rows of a training table that have a time and an event, and note the others."""
-    with in_file(table.path):
-        followed = _have_outcomes(table, time, event)
-        if not followed.any():
-            finding = f"no row has a value in both {time!r} and {event!r}."
-            raise TableError(Problem(Cause.MISSING, time, finding, "Check the two columns."))
-    if followed.all():
-        return table
-    absent, kept = np.flatnonzero(~followed), table.rows(followed)
-    places = ", ".join(locate(table.frame, row)[1] for row in absent[:_NAMED])
-    kept.notes.append(
-        f"Left out {len(absent):,} row{'s' * (len(absent) > 1)} with no time or no event in {table.path}: {places}"
-        + f" and {len(absent) - _NAMED:,} more" * (len(absent) > _NAMED)
-        + "."
-    )
-    return kept
+def complete_rows(columns: Sequence[tuple[RawTable, str]]) -> tuple[np.ndarray, list[str]]:
+    """Return the rows that have a value in each of the columns, and notes that name the others."""
+    kept, notes = np.ones(len(columns[0][0].frame), dtype=bool), []
+    for table, name in columns:
+        with in_file(table.path):
+            empty = kept & ~_filled(table, name)
+            kept &= ~empty
+            if not kept.any():
+                finding = f"column {name!r} has no value in any row that could be used."
+                raise TableError(Problem(Cause.MISSING, name, finding, "Check the column."))
+        if count := int(empty.sum()):
+            places = ", ".join(locate(table.frame, row)[1] for row in np.flatnonzero(empty)[:_NAMED])
+            more = f" and {count - _NAMED:,} more" * (count > _NAMED)
+            notes.append(f"Left out {count:,} row{'s' * (count > 1)} with no {name!r} in {table.path}: {places}{more}.")
+    return kept, notes
 
 
 def learn_coding(table: RawTable, time: str, event: str, event_value: Any, y: np.ndarray) -> OutcomeCoding:
@@ -95,7 +94,7 @@ def read_known_outcomes(table: RawTable, coding: OutcomeCoding | None) -> tuple[
     if coding and coding.time in table.frame and coding.event in table.frame:
         try:
             with in_file(table.path):
-                followed = _have_outcomes(table, coding.time, coding.event)
+                followed = _filled(table, coding.time) & _filled(table, coding.event)
                 known = table.rows(followed)
                 _require_same_codes(_codes(known, coding.event), coding)
                 y = _outcome(known, coding.time, coding.event, coding.event_value)
@@ -117,9 +116,8 @@ def _outcome(table: RawTable, time: str, event: str, event_value: Any) -> np.nda
     return outcome(times, events)
 
 
-def _have_outcomes(table: RawTable, time: str, event: str) -> np.ndarray:
-    both = [Cells(table.column(name), missing_words=UNKNOWN).codes >= 0 for name in (time, event)]
-    return both[0] & both[1]
+def _filled(table: RawTable, name: str) -> np.ndarray:
+    return Cells(table.column(name), missing_words=UNKNOWN).codes >= 0
 
 
 def _codes(table: RawTable, event: str) -> list[str]:

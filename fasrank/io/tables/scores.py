@@ -9,14 +9,12 @@ import pandas as pd
 from fasrank.io.quoting import is_formula
 from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.ids import read_ids
-from fasrank.io.tables.outcomes import read_outcome
+from fasrank.io.tables.outcomes import complete_rows, read_outcome
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.errors import Cause, Problem, TableError, in_file, locate
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
 from fasrank.system.options import option
-
-_NAMED = 10  # rows left out that a note names
 
 
 class Scores(NamedTuple):
@@ -80,8 +78,8 @@ def read_scores(
         for role, given in (("time", time), ("event", event))
         for name in find_columns(followed, [given], role)
     ]
-    kept, notes = _complete_rows([*needed, *((table, name) for name in [*ranked, *chances])])
-    table, followed = (RawTable(raw.frame[kept], raw.decimal, raw.path) for raw in (table, followed))
+    kept, notes = complete_rows([*needed, *((table, name) for name in [*ranked, *chances])])
+    table, followed = table.rows(kept), followed.rows(kept)
 
     y, coding = read_outcome(followed, time, event, event_value)
     with in_file(path):
@@ -91,24 +89,6 @@ def read_scores(
         found[name] = -found[name]
         notes.append(f"In column {name!r}, 1 is read as the highest risk.")
     return Scores(y, coding, found, probable, notes)
-
-
-def _complete_rows(columns: list[tuple[RawTable, str]]) -> tuple[np.ndarray, list[str]]:
-    """Return the rows that have a value in each of the columns, and notes that name the others."""
-    kept, notes = np.ones(len(columns[0][0].frame), dtype=bool), []
-    for table, name in columns:
-        with in_file(table.path):
-            column = table.column(name)
-            empty = kept & (Cells(column).codes < 0)
-            kept &= ~empty
-            if not kept.any():
-                finding = f"column {name!r} has no value in any row that could be scored."
-                raise TableError(Problem(Cause.MISSING, name, finding, "Check the column."))
-        if count := int(empty.sum()):
-            places = ", ".join(locate(column, row)[1] for row in np.flatnonzero(empty)[:_NAMED])
-            more = f" and {count - _NAMED:,} more" * (count > _NAMED)
-            notes.append(f"Left out {count:,} row{'s' * (count > 1)} with no {name!r} in {table.path}: {places}{more}.")
-    return kept, notes
 
 
 def _numbers(table: RawTable, name: str) -> pd.Series:

@@ -1,5 +1,6 @@
 """Read a training table and a cohort into what the estimators take."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 from fasrank.io.tables.cohort import Cohort, cohort_in
 from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.ids import among_training, holds_ids, id_notes, read_ids, row_names
-from fasrank.io.tables.outcomes import OutcomeCoding, learn_coding, outcome_columns, read_outcome, with_outcomes
+from fasrank.io.tables.outcomes import OutcomeCoding, complete_rows, learn_coding, outcome_columns, read_outcome
 from fasrank.io.tables.refusal import refusal
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import ColumnType, learn_types, typed_frame
@@ -24,6 +25,7 @@ from fasrank.system.names import match_names
 from fasrank.system.options import option
 
 _MAX_CODES = 4  # of an unclear event column, for each of which a refusal gives a command
+_EVENT_WORDS = re.compile("dead|deceased|died|death", re.IGNORECASE)  # they only order those commands
 _MAX_UNUSED = 200  # columns left out that are still searched for the starts of intervals
 
 
@@ -145,7 +147,9 @@ def read_study(
     id_column = list(match_names(named, table.frame.columns).values())
     listed, excluded = find_columns(table, covariates, "covariates"), find_columns(table, exclude, "exclude")
     names = _covariate_names(table, [time, event, *id_column], listed, excluded)
-    table = with_outcomes(table, time, event)
+    followed, left_out = complete_rows([(table, time), (table, event)])
+    table = table.rows(followed)
+    table.notes += left_out
     ids = read_ids(table, id_column[0]) if id_column else None
     table.notes += [] if ids is None else id_notes(table, ids)
 
@@ -227,7 +231,8 @@ def _readable_columns(
 
 def _event_codes(table: RawTable, event: str) -> list[str]:
     labels = Cells(table.column(event)).labels
-    return sorted(labels, reverse=True) if len(labels) <= _MAX_CODES else []
+    likeliest_first = sorted(labels, key=lambda label: (bool(_EVENT_WORDS.search(label)), label), reverse=True)
+    return likeliest_first if len(labels) <= _MAX_CODES else []
 
 
 def _suspects(

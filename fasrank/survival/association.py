@@ -1,0 +1,40 @@
+"""Measures of association that the screen shares."""
+
+from math import lgamma
+
+import numpy as np
+
+
+def mid_ranks(values: np.ndarray) -> np.ndarray:
+    """Return the share of the values below each one, counting equal ones as half."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ((np.cumsum(counts) - counts / 2) / len(values))[codes]
+
+
+def correlation(values: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Return Pearson's correlation with `target` along the last axis, passing over NaN. It is 0 for a constant."""
+    known = ~np.isnan(values)
+    count = np.maximum(known.sum(axis=-1, keepdims=True), 1)
+    sides = []
+    for side in (values, target):
+        centred = np.where(known, side - np.where(known, side, 0).sum(axis=-1, keepdims=True) / count, 0)
+        sides.append(centred / np.abs(centred).max(axis=-1, keepdims=True, initial=1e-300))
+    first, second = sides
+    norm = np.sqrt((first * first).sum(axis=-1) * (second * second).sum(axis=-1))
+    return (first * second).sum(axis=-1) / np.maximum(norm, 1e-300)
+
+
+def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Return Spearman's correlation of two arrays without gaps."""
+    return float(correlation(mid_ranks(first), mid_ranks(second)))
+
+
+def log_choose(n: float, k: float) -> float:
+    """Return the logarithm of the binomial coefficient."""
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
+
+
+def surprise(marked: np.ndarray, group: np.ndarray) -> float:
+    """Return minus the log of the chance that just so many of the `marked` rows would fall in the `group`."""
+    inside, total, size = int((marked & group).sum()), int(marked.sum()), int(group.sum())
+    return log_choose(len(group), total) - log_choose(size, inside) - log_choose(len(group) - size, total - inside)

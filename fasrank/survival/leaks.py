@@ -1,0 +1,201 @@
+"""Find the columns that give the outcome away. Each rule must also pass a strong but honest predictor."""
+
+import re
+from collections.abc import Hashable, Mapping
+from math import log
+
+import numpy as np
+
+from fasrank.survival.association import correlation, log_choose, mid_ranks, rank_correlation, surprise
+from fasrank.survival.column_types import ColumnType
+from fasrank.survival.leaking_pairs import leaking_pairs
+
+MIN_ROWS = 10  # in fewer, chance alone makes honest columns look like any of these
+_SAMPLE = 1500  # events, and as many censored subjects: enough to recognise a leak
+_EXAMINED = 200  # columns of a wide table, those most related to the outcome, that meet every rule
+_PAIRS = _EXAMINED**2  # pairs of columns that are tried
+_UNLIKELY = log(3e4)  # the least `surprise` that counts
+_SAME_RATIO = 0.02  # two times agree within this much, since one may have been rounded in another unit
+_STATUS_LEVELS = 4
+_ROLE_WORDS = re.compile(r"time|months?|days?|years?|weeks?|status|event|indicator|[\W_]")
+
+
+def find_leaks(
+    types: Mapping[Hashable, ColumnType], values: np.ndarray, time: np.ndarray, event: np.ndarray
+) -> dict[int, str]:
+    """Return, by its row in `values`, what is wrong with each column that gives the outcome away."""
+    rows = _sample(values, time, event)
+    values, time, event = values.take(rows, axis=1), time[rows], event[rows]
+    names, kinds = list(types), [column.kind for column in types.values()]
+    examined = _most_related(values, time, event)
+    found, endpoints = {}, []
+    for index in examined:
+        column, kind = values[index], kinds[index]
+        if fault := _tells_event(column, event):
+            found[index] = fault
+        elif kind != "yes/no" and _copies_time(column, time, event):
+            found[index] = "is all but a copy of the time"
+            endpoints.append(index)
+        elif kind == "number" and _shared_times(column, time, event) is not None:
+            found[index] = "often equals the time, as a second endpoint does"
+            endpoints.append(index)
+        elif kind == "number" and _falls_in_follow_up(column, time):
+            found[index] = "looks like the time of something that happened during follow-up"
+        elif kind == "date" and _ends_follow_up(column, time, event):
+            found[index] = "looks like the date of the last contact"
+
+    stems = {_stem(names[endpoint]): endpoint for endpoint in endpoints}
+    sides = {endpoint: _shared_times(values[endpoint], time, event) for endpoint in endpoints}
+    for index in examined if endpoints else ():
+        column, stem = values[index], _stem(names[index])
+        if index in found or not 2 <= len(np.unique(column[~np.isnan(column)])) <= _STATUS_LEVELS:
+            continue
+        named_alike = [stems[stem]] if stem and stem in stems else []
+        if owners := named_alike or [endpoint for endpoint in endpoints if _is_status(column, sides[endpoint], event)]:
+            found[index] = f"is the status of the second endpoint {names[owners[0]]!r}"
+
+    measured = [index for index, kind in enumerate(kinds) if kind in ("number", "date") and index not in found]
+    leading = examined[: _PAIRS // max(len(values), 1) + 1]
+    for index, partner in leaking_pairs(values, measured, leading, time, event).items():
+        found[index] = f"gives the time together with {names[partner]!r}"
+    return found
+
+
+def _sample(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray:
+    """Choose rows evenly over the times of the events and of the censored, whatever order the rows come in."""
+    if len(time) <= _SAMPLE:
+        return np.arange(len(time))
+    order = np.lexsort((np.sin(np.nansum(values[:_EXAMINED], axis=0) * 1e3), time))
+    groups = order[event[order]], order[~event[order]]
+    return np.concatenate([rows[:: 1 + len(rows) // _SAMPLE] for rows in groups])
+
+
+def _most_related(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> list[int]:
+    if len(values) <= _EXAMINED:
+        return list(range(len(values)))
+    rows = slice(None, None, 1 + len(time) // 500)  # enough to pick the candidates
+    values, ranks, event = values[:, rows], mid_ranks(time[rows]), event[rows]
+    related = [correlation(values, ranks), correlation(values, event), correlation(np.isnan(values), event)]
+    return np.argsort(-np.abs(related).max(axis=0), kind="stable")[:_EXAMINED].tolist()
+
+
+def _tells_event(values: np.ndarray, event: np.ndarray) -> str | None:
+    """Say how the column's values, or its being empty, tell who had the event."""
+    known, rarer = ~np.isnan(values), min(event.sum(), (~event).sum())
+    if not rarer:
+        return None
+    blurred = known.sum() >= 2 * MIN_ROWS and rarer >= 5 and abs(correlation(values, event)) > 0.97
+    distinct, codes = np.unique(np.where(known, values, np.inf), return_inverse=True)
+    if blurred or _foretells(known, 2, event) or _foretells(codes, len(distinct), event):
+        return "is all but a copy of the event"
+    if _only_among(known, event, 0):
+        return "is filled in only for subjects who had the event"
+    if _only_among(known, ~event, 0.5):  # a smaller share may be a test that only the latest subjects had
+        return "is filled in only for subjects who had no event"
+    usual = np.bincount(codes[~event]).argmax()
+    if len(distinct) > 2 and _only_among(codes != usual, event, 0.5):  # "alive" or 0 stands for an empty cell
+        return "varies only among subjects who had the event"
+    return None
+
+
+def _foretells(codes: np.ndarray, n_codes: int, event: np.ndarray) -> bool:
+    events = np.bincount(codes, weights=event)
+    errors = np.minimum(events, np.bincount(codes) - events).sum()
+    rarer = min(event.sum(), (~event).sum())
+    luck = log_choose(len(event), rarer) - log_choose(len(event), errors) - n_codes * log(2)
+    return n_codes <= 20 and errors <= 0.1 * rarer and luck > log(1e5)
+
+
+def _only_among(marked: np.ndarray, group: np.ndarray, least_share: float) -> bool:
+    """Some of the `group` are `marked`, and but for a few slips nobody else."""
+    inside, outside = marked[group].mean(), marked[~group].mean()
+    return inside > least_share and outside <= 0.04 * inside and surprise(marked, group) > _UNLIKELY
+
+
+def _copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
+    """A strong predictor foretells events, and a date of entry foretells censoring; only a copy foretells both."""
+    known = ~np.isnan(values)
+    values, time, event = values[known], time[known], event[known]
+    if len(values) < MIN_ROWS:
+        return False
+    varied = [len(np.unique(time[group])) for group in (event, ~event)]
+    among_events = abs(rank_correlation(values[event], time[event])) if varied[0] > 2 else 1.0
+    if among_events < 0.9:
+        return False
+    if min(varied) >= MIN_ROWS and min(among_events, abs(rank_correlation(values[~event], time[~event]))) > 0.95:
+        return True
+    return abs(rank_correlation(values, time)) > 0.998 or bool(abs(correlation(values, time)) > 0.99)
+
+
+def _shared_times(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray | None:
+    """If the column often equals the time, in any unit, return -1, 0 or 1 where it is earlier, equal or later."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.log(np.where((values > 0) & (time > 0), values, np.nan)) - np.log(time)
+    for group in (~event, event):
+        rows = np.flatnonzero(group & ~np.isnan(ratios))
+        if len(rows) < MIN_ROWS:
+            continue
+        ordered = np.sort(ratios[rows])
+        counts = np.searchsorted(ordered, ordered + _SAME_RATIO) - np.arange(len(rows))
+        if counts.max() < max(8, len(rows) / 5):
+            continue
+        offsets = ratios - ordered[counts.argmax() + counts.max() // 2]
+        sides = np.where(np.abs(offsets) <= _SAME_RATIO, 0, np.sign(offsets))
+        equal = rows[sides[rows] == 0]
+        # How often a value would equal another subject's time, as small counts and round numbers do.
+        expected, logs = np.log(values[rows]) - (ratios - offsets)[rows], np.sort(np.log(time[rows]))
+        twins = np.searchsorted(logs, expected + _SAME_RATIO) - np.searchsorted(logs, expected - _SAME_RATIO)
+        chance, share = twins.mean() / len(rows), len(equal) / len(rows)
+        one_sided = min((sides[rows] < 0).mean(), (sides[rows] > 0).mean()) <= 0.1 * share
+        varied = len(np.unique(values[equal])) >= 5 and time[equal].max() > 1.5 * time[equal].min()
+        if varied and share > min(2 * chance, (1 + chance) / 2) + 0.1 and (one_sided or share > 0.6):
+            return np.where(values == 0, -1.0 * (time > 0), sides)
+    return None
+
+
+def _is_status(values: np.ndarray, sides: np.ndarray | None, event: np.ndarray) -> bool:
+    """A status has one code for those to whom nothing happened, and another where its endpoint came."""
+    if sides is None:
+        return False
+    known = ~np.isnan(values)
+    codes = np.unique(values[known], return_inverse=True)[1]
+    sides, event = sides[known], event[known]
+    quiet, earlier = (sides == 0) & ~event, sides < 0
+    if quiet.sum() < 5:
+        return False
+    marked = codes != np.bincount(codes[quiet]).argmax()
+    if marked[quiet].mean() > 0.15:
+        return False
+    if earlier.any() and marked[earlier].mean() >= 0.85:
+        return surprise(marked[quiet | earlier], earlier[quiet | earlier]) > _UNLIKELY
+    if not event.any():
+        return False
+    # The endpoint follows the event, as death follows a relapse, though some may reach it without one.
+    marked, event = marked[quiet | event], event[quiet | event]
+    follows = marked[event].mean() - marked[~event].mean() > 0.5 and surprise(marked, event) > _UNLIKELY
+    return follows or _only_among(marked, event, 0.3)
+
+
+def _falls_in_follow_up(values: np.ndarray, time: np.ndarray) -> bool:
+    """Only some subjects have a value, and it never passes their own time, though it would often pass another's."""
+    known = ~np.isnan(values)
+    values, time = values[known], time[known]
+    if not MIN_ROWS <= len(values) <= 0.9 * len(known):
+        return False
+    by_chance = np.searchsorted(np.sort(time), values).sum() / len(time)
+    return bool(by_chance > _UNLIKELY + 30 * np.count_nonzero(values > time))
+
+
+def _stem(name: Hashable) -> str:
+    """Return what the names of a time and its status share: "dfs" of DFS_MONTHS and DFS_STATUS."""
+    return _ROLE_WORDS.sub("", str(name).casefold())
+
+
+def _ends_follow_up(dates: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
+    """A late date of entry means a short follow-up. Only a late date of exit means a long one."""
+    died, censored = (~np.isnan(dates) & group for group in (event, ~event))
+    if min(died.sum(), censored.sum()) < 2 * MIN_ROWS:
+        return False
+    among_events, among_censored = (rank_correlation(dates[rows], time[rows]) for rows in (died, censored))
+    censored_last = np.searchsorted(np.sort(dates[died]), dates[censored]).mean() / died.sum()
+    return min(among_events, among_censored) > 0.6 or (censored_last > 0.95 and among_events > 0.2 > -among_censored)

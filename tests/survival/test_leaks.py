@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fasrank import PairwiseRanker, outcome
+from fasrank.survival.errors import Cause, TableError
+from fasrank.survival.screening import SuspectColumn, screen
+
+N = 300
+RNG = np.random.default_rng(1)
+AGE, RATE = RNG.normal(60, 10, N), RNG.uniform(20, 110, N)
+RELAPSE, FOLLOW_UP = RNG.exponential(900, N), RNG.uniform(300, 2500, N)
+DEATH = np.minimum(RELAPSE + RNG.exponential(400, N), RNG.exponential(5000, N))
+TIME, EVENT = np.ceil(np.minimum(DEATH, FOLLOW_UP)), DEATH <= FOLLOW_UP
+FREE, FAILED = np.minimum(np.ceil(RELAPSE), TIME), (RELAPSE < TIME) | EVENT
+ENTRY = pd.Timestamp("2005-01-01") + pd.to_timedelta(RNG.integers(0, 6000, N), "D")
+SOME = RNG.random(N) < 0.3
+
+
+def refused(columns, time=TIME, event=EVENT):
+    try:
+        screen(pd.DataFrame({"age": AGE, "sex": SOME} | columns), time, event)
+    except SuspectColumn as error:
+        return {problem.column for problem in error.problems}
+    return set()
+
+
+TABLES = {
+    "second endpoint": ({"rfs": FREE, "recur": FAILED}, {"rfs", "recur"}),
+    "in months": ({"rfs": (FREE / 30.44).round(1), "recur": FAILED}, {"rfs", "recur"}),
+    "two dates": ({"in": ENTRY, "out": ENTRY + pd.to_timedelta(TIME, "D")}, {"out"}),
+    "two ages": ({"last": AGE + TIME / 365}, {"last"}),
+    "total and rate": ({"paid": RATE * TIME * RNG.normal(1, 0.03, N), "rate": RATE}, {"paid"}),
+    "some of the events": ({"cause": np.where(EVENT & SOME, "heart", None)}, {"cause"}),
+    "an event on the way": ({"graft": np.where(SOME, TIME * RNG.random(N), np.nan)}, {"graft"}),
+    "baseline data": ({"in": ENTRY, "rate": RATE, "lab": np.where(SOME, RATE, np.nan)}, set()),
+}
+
+
+@pytest.mark.parametrize(("columns", "leaks"), TABLES.values(), ids=TABLES)
+def test_only_the_leaking_columns_are_named(columns, leaks):
+    assert refused(columns) == leaks
+
+
+def test_a_later_endpoint_is_named_with_its_status():
+    assert refused({"os": TIME, "dead": EVENT}, FREE, FAILED) == {"os", "dead"}
+
+
+def test_a_pair_is_found_among_many_columns():
+    genes = {f"g{k}": RNG.standard_normal(N) for k in range(600)}
+    assert refused(genes | TABLES["total and rate"][0]) == {"paid"}
+
+
+def test_the_order_of_the_rows_hides_no_copy():
+    event = np.arange(6000) % 2 == 0
+    with pytest.raises(SuspectColumn, match="copy of the event"):
+        screen(pd.DataFrame({"copy": event}), RNG.exponential(size=6000), event)
+
+
+def test_start_stop_rows_are_refused_but_a_small_count_is_not():
+    switch = np.floor(TIME[SOME] / 2) + 0.5
+    start = np.concatenate([np.zeros(N), switch])
+    stop = np.concatenate([TIME, TIME[SOME]])
+    stop[:N][SOME] = switch
+    event = np.concatenate([EVENT & ~SOME, EVENT[SOME]])
+    with pytest.raises(SuspectColumn) as refusal:
+        screen(pd.DataFrame({"from": start}), stop, event)
+    assert refusal.value.cause == Cause.START_STOP
+    assert refused({"earlier stays": RNG.poisson(0.5, N)}, np.ceil(TIME / 30)) == set()
+
+
+def test_fit_names_unreadable_and_leaking_columns_together():
+    X = pd.DataFrame({"age": ["old", *AGE[1:]], "rate": RATE, "copy": TIME})
+    with pytest.raises(TableError) as refusal:
+        PairwiseRanker("cox").fit(X, outcome(TIME, EVENT))
+    assert [problem.cause for problem in refusal.value.problems] == [Cause.NOT_A_NUMBER, Cause.LEAK]
