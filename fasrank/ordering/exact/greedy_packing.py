@@ -141,7 +141,7 @@ def _take_cycles(
                 prefetch(ends, queue[min(place + 12, end - 1)])
                 prefetch(other, ends[queue[min(place + 6, end - 1)]])
                 low, high = np.uint64(ends[queue[place]]), np.uint64(ends[queue[place] + np.uint64(1)])
-                steps += 2 + np.int64(high - low)
+                steps += 2 + int(np.int64(high - low))
                 for slot in range(low, high):
                     node = other[slot]
                     if marks[node] == theirs:
@@ -172,7 +172,7 @@ def _trace(
     left: np.ndarray,
     via: np.ndarray,
     source: int,
-    link: int,
+    link: np.uint32,
     cycle: np.ndarray,
     at: int,
 ) -> int:

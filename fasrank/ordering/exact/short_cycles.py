@@ -141,7 +141,7 @@ def _sweep(
     length: np.ndarray,
     distance: np.ndarray,
     waiting: np.ndarray,
-    low: int,
+    low: np.int64,
     high: int,
 ) -> tuple[bool, int]:
     """Follow the arcs of the waiting nodes in ``range(low, high)``; say whether any waits again, and count steps."""
@@ -155,8 +155,8 @@ def _sweep(
                 if np.uint64(other - low) < np.uint64(high - low):
                     changed = shorten(distance, node, other, length[arc])
                     waiting[other] |= changed
-                    again |= changed & (other < node)
-    return again, steps
+                    again |= changed & bool(other < node)
+    return again, int(steps)
 
 
 @njit(cache=True, nogil=True)
@@ -168,7 +168,7 @@ def _trace(
     limit: int,
     distance: np.ndarray,
     lane: int,
-    low: int,
+    low: np.int64,
     high: int,
     node: int,
     closing: int,
@@ -182,7 +182,7 @@ def _trace(
     cycle[0].column, cycle[0].coef = closing, 1
     hops, steps, total = 1, 0, np.int64(length[closing])
     while distance[node, lane] > 0:
-        here, best, chosen = distance[node, lane], limit - total, -1
+        here, best, chosen = distance[node, lane], limit - total, np.int64(-1)
         steps += start[node + 1] - start[node]
         for slot in range(np.uint64(start[node]), np.uint64(start[node + 1])):
             other = np.uint32(tail[slot])

@@ -41,7 +41,7 @@ def choose_gap(keys: np.ndarray, margins: np.ndarray, size: int, candidates: int
     return int(((keys[:size] <= keys[:candidates, None]) @ margins[:size] + noise[:candidates]).argmin())
 
 
-def shorten(distance: np.ndarray, tail: int, head: int, length: int) -> bool:
+def shorten(distance: np.ndarray, tail: int, head: int | np.integer, length: int) -> bool:
     """Lower row ``head`` of ``distance`` to row ``tail`` plus ``length`` where that is less; say whether it changed.
 
     ``distance`` is int32, with ``SOURCES`` columns.
