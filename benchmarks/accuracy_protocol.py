@@ -1,5 +1,6 @@
 """The cohorts, splits and peers that the accuracy benchmarks share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 from SurvSet.data import SurvLoader
 
+from fasrank import PairwiseRanker, concordance
 from fasrank.survival.curves import steps_at
+from fasrank.survival.mismatch import unjudged
 
 DESIGNED_ON = [
     *("GBSG2", "rott2", "whas500", "pbc", "veteran", "colon", "actg", "cancer"),
@@ -47,10 +50,9 @@ class Split:
         """The times by which each of `SHARES` of the training events has happened."""
         return np.quantile(self.y_train["time"][self.y_train["event"]], SHARES)
 
-    @property
-    def tau(self) -> float:
-        """The horizon of the C-index."""
-        return float(self.times[-1])
+    def uno(self, risk: np.ndarray) -> float:
+        """Return Uno's C of risks for the test subjects, up to the last of `times`."""
+        return concordance(self.y_test, risk, tau=self.times[-1], train=self.y_train).estimate
 
     def matrices(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the training and the test table as the peers get them: imputed, one-hot and standardised."""
@@ -73,6 +75,21 @@ def splits(cohort: str, count: int) -> list[Split]:
         test, train = rows[: len(rows) // 3][:1000], rows[len(rows) // 3 :][:1500]
         made.append(Split(f"{cohort}-{seed}", X.iloc[train], y[train], X.iloc[test], y[test]))
     return made
+
+
+def our_predictions(split: Split) -> dict[str, np.ndarray]:
+    """Return the default ranker's risks for the test subjects, their mean margins, and their survival."""
+    ranker = PairwiseRanker(n_jobs=1, covariates=list(split.X_train)).fit(split.X_train, split.y_train)
+    with unjudged():  # a random part of a cohort is no other population
+        return {
+            "risk": ranker.rank(split.X_test).risk,
+            "mean margin": ranker.margins(split.X_test).mean(axis=1),
+            "survival": ranker.predict_survival(split.X_test, split.times),
+        }
+
+
+def markdown_row(label: str, values: Iterable[float], digits: int = 3) -> str:
+    return f"| {label} | " + " | ".join(f"{value:.{digits}f}" for value in values) + " |"
 
 
 def peer_predictions(split: Split, cache: Path) -> dict[str, tuple[np.ndarray, np.ndarray]]:

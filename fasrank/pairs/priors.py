@@ -25,7 +25,8 @@ class PriorSettings:
     pull_to_typical, pull_to_guess
         In degrees of freedom. They keep a variance that rests on a few coefficients from collapsing to 0.
     extra_shrinkage
-        Of the last step: an order suffers less from too much penalty than from too little.
+        Of the last step: an order suffers less from too much penalty than from too little. Probabilities do
+        suffer, so the score is then stretched back to the size that the estimated penalties give it.
     updates
         Of the variances for each Newton step, since they need no pass over the subjects.
     min_rounds, max_rounds, settled
@@ -80,7 +81,7 @@ def fit_with_priors(likelihood: GridLikelihood, start: np.ndarray, owners: np.nd
         return (search.theta - before)[size:]
 
     for done in range(1, _SETTINGS.max_rounds + 1):
-        information, pull = _without_baseline(search, size)
+        information, pull, response = _without_baseline(search, size)
         for _ in range(_SETTINGS.updates):
             ridge = priors.ridge
             priors.update(information, pull)
@@ -88,16 +89,29 @@ def fit_with_priors(likelihood: GridLikelihood, start: np.ndarray, owners: np.nd
         if done >= _SETTINGS.min_rounds and moved @ information @ moved < _SETTINGS.settled:
             break
     step_under(_SETTINGS.extra_shrinkage * priors.ridge)
-    return search.theta
+    coefficients = search.theta[size:]
+    gained = (_stretch(coefficients, information, pull, priors.ridge) - 1) * coefficients
+    stretched = search.theta + np.append(response @ gained, gained)
+    return stretched if np.isfinite(likelihood(stretched).value) else search.theta
 
 
-def _without_baseline(search: NewtonSearch, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return I and p of the log likelihood to second order, p·b − b·I·b/2, with the baseline profiled out."""
+def _stretch(coefficients: np.ndarray, information: np.ndarray, pull: np.ndarray, ridge: np.ndarray) -> float:
+    """Return the multiple of the coefficients whose score is nearest to that of the best ones under `ridge`."""
+    best, weighted = np.linalg.solve(information + np.diag(ridge), pull), information @ coefficients
+    return float(np.clip(best @ weighted / (coefficients @ weighted or 1.0), 1, _SETTINGS.extra_shrinkage))
+
+
+def _without_baseline(search: NewtonSearch, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return I and p of the log likelihood to second order, p·b − b·I·b/2, with the baseline profiled out.
+
+    The third array is how the best baseline moves with b.
+    """
     gradient, hessian = search.loss.gradient, search.loss.hessian(np.ones(len(search.theta), dtype=bool))
     mixed = hessian[:size, size:]
-    profiled = mixed.T @ np.linalg.solve(hessian[:size, :size], np.column_stack([gradient[:size], mixed]))
+    solved = np.linalg.solve(hessian[:size, :size], np.column_stack([gradient[:size], mixed]))
+    profiled = mixed.T @ solved
     information = hessian[size:, size:] - profiled[:, 1:]
-    return information, profiled[:, 0] - gradient[size:] + information @ search.theta[size:]
+    return information, profiled[:, 0] - gradient[size:] + information @ search.theta[size:], -solved[:, 1:]
 
 
 class _Priors:
