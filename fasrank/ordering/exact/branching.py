@@ -11,7 +11,7 @@ from fasrank.ordering.exact.relaxation import with_room
 
 FREE = -1  # in place of a fixed column's value
 
-_MOST_BYTES = 200_000_000  # of open nodes
+_MOST_BYTES = 100_000_000  # of open nodes; depth first needs fewer nodes in all, but raises the bound in rare steps
 _LEAST_MOVE = 0.05  # of x: a rise that comes with less is mostly noise
 _LEAST_RISE = 1e-3  # of what a node lacks, so that a product with one idle child still ranks the other
 _CLOSING = 4.0  # what a child that closes is worth, in lacks: such splits give a path where others give a tree

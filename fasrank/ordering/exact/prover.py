@@ -80,7 +80,7 @@ class Prover:
     def _anneal(self) -> None:
         """Spend a share of the work on a better order, which lets more columns be fixed and more nodes be closed."""
         search, work = self.search, self.lp.work
-        sweeps = int(TUNING.anneal_share * work * 1e-9 / sweep_seconds(search.component))
+        sweeps = int(min(TUNING.anneal_share * work, TUNING.most_anneal) * 1e-9 / sweep_seconds(search.component))
         if sweeps >= TUNING.fewest_anneal_sweeps and work > TUNING.anneal_roundings * self._rounding_work:
             seed = int(self._random.integers(2**32))
             search.offer(anneal(search.component, search.order, sweeps, seed, self._expired))

@@ -39,6 +39,7 @@ class ProverTuning:
 
     first_anneal: float = 20_000_000  # work: a shorter proof is over before a better order could help it
     anneal_share: float = 0.05  # of the work so far, spent each time that has doubled
+    most_anneal: float = 300_000_000  # in one run, during which the tree's other threads wait
     fewest_anneal_sweeps: int = 30  # a shorter run seldom beats the rounded orders
     anneal_roundings: int = 3  # a run ends in descents, so it waits for the work of this many roundings
 
