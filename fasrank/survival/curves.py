@@ -62,7 +62,10 @@ def seeded_copy(model: Any, seed: int) -> Any:
 
 def checked_curves(model: CurveModel, X: np.ndarray, times: np.ndarray) -> np.ndarray:
     """Return a model's curves, refusing any that are not falling probabilities."""
-    curves = np.asarray(model.predict_survival(X, times), dtype=np.float64)
+    from fasrank.survival.mismatch import unjudged  # it loads pandas
+
+    with unjudged():  # X is a standardised matrix, whose table has been judged
+        curves = np.asarray(model.predict_survival(X, times), dtype=np.float64)
     if curves.shape != (len(X), len(times)):
         raise ValueError(f"predict_survival must return shape {(len(X), len(times))}, got {curves.shape}.")
     if not (np.diff(curves, prepend=1.0, append=0.0) <= 1e-6).all():
