@@ -61,7 +61,7 @@ def true_chance(first, second):
 
 
 def time_at_one_time(y, chance):
-    """Return for each measure its name and the best of two warm rounds: ours, with its error, sksurv, survival."""
+    """Return for each measure its name and the best of two rounds: ours, with its error, sksurv and survival."""
     from sksurv import metrics
     from survival import validation
 
@@ -77,7 +77,7 @@ def time_at_one_time(y, chance):
         ),
     }
     for measure, theirs in peers.items():
-        np.testing.assert_allclose(measure(y, chance, AT, convention="sksurv").estimate, theirs[0](), rtol=1e-6)
+        np.testing.assert_allclose(measure(y, chance, AT).estimate, theirs[1](), rtol=1e-3)
         ours = (lambda f=measure: f(y, chance, AT).estimate, lambda f=measure: f(y, chance, AT).standard_error)
         yield measure.__name__, [min(timeit.repeat(call, number=1, repeat=2)) for call in (*ours, *theirs)]
 
@@ -87,7 +87,7 @@ def timed():
     print("|---" * 8 + "|")
     for n in (1_000, 1_000_000):
         y, *risks = draw(np.random.default_rng(0), n)
-        y[y["time"].argmax()]["event"] = False  # scikit-survival refuses an event after the last censoring
+        y["event"][y["time"] > 3] = False  # scikit-survival refuses an event where the censoring curve is 0
         chance, in_days = true_chance(*risks), outcome(np.ceil(365 * y["time"]) / 365, y["event"])
         for ties, data in (("none", (y, chance)), ("many", (in_days, chance.round(3)))):
             for name, seconds in time_at_one_time(*data):

@@ -30,7 +30,7 @@ class Validation:
     harrell, uno : Concordance
     auc, brier : TimedScore or None
     calibration : Calibration or None
-        These three are None if nobody is still free of the event at that time.
+        These three judge the probabilities. They are None if nobody is still free of the event at that time.
     """
 
     time: float
@@ -92,5 +92,5 @@ def validate_predictions(y: Any, risk: ArrayLike, probability: ArrayLike, time: 
     """Measure risks, and chances of the event by `time`."""
     chances, timed = with_probabilities(y, probability)[2], ()
     with suppress(CannotScore):
-        timed = auc(y, risk, time), brier(y, chances, time), calibration(y, chances, time)
+        timed = auc(y, chances, time), brier(y, chances, time), calibration(y, chances, time)
     return Validation(time, chances, concordance(y, risk, "harrell"), concordance(y, risk, tau=time), *timed)

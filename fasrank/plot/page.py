@@ -21,7 +21,7 @@ table { border-collapse: collapse; width: 100%; font-size: .92rem; font-variant-
 th, td { text-align: left; vertical-align: top; padding: .3rem 1rem .3rem 0; border-bottom: 1px solid #edf0f3 }
 th { overflow-wrap: normal }
 td { white-space: pre-wrap }
-td > span { white-space: nowrap }
+th > span, td > span { white-space: nowrap }
 figure { margin: 1rem 0; break-inside: avoid }
 figcaption, footer { color: #52606d; font-size: .9rem }
 footer { margin-top: 2.5rem }

@@ -82,22 +82,19 @@ def write_report(
     who = "this cohort" if len(rows) == len(cohort) else f"the {len(rows):,} new subjects with an outcome"
     horizon = min(ranker.tau_, ranker.last_time_)
 
-    evidence, ranked_columns = [], []
-    n_columns = len(ranker.covariates_.report_.used)
+    evidence: list[Html] = []
     if validation:
         evidence += accuracy_section(validation, y, who, horizon)
-        ranked_columns += importance_section(importance(ranker, scored, y), n_columns, who, validation.time)
     if y is not None:
         evidence += groups_section(y, ranking.probability[rows], ranker.cut_points_, who, horizon, time_label)
-    if not validation and comparison:
-        evidence += _held_out_evidence(comparison, ranker.cut_points_, time_label)
-        if held_out := comparison.held_out:
-            ranked_columns += importance_section(held_out.importance, n_columns, _HELD_OUT, held_out.time)
+    if validation:
+        evidence += importance_section(importance(ranker, scored, y), ranker, who, validation.time)
+    elif comparison:
+        evidence += _held_out_evidence(comparison, ranker, time_label)
     listing = [*subjects_section(ranker, cohort, ranking, ids, aligned(X, stability, "X and stability"), horizon)]
     parts = [
         lead(comparison.accuracy if comparison else accuracy, validation, who, len(cohort), horizon),
         *(evidence + listing if validation else listing + evidence),
-        *ranked_columns,
         *coefficients_section(ranker),
         *(methods_section(comparison) if comparison else ()),
         *cycles_section(diagnosis),
@@ -150,13 +147,14 @@ def _validated(ranker: PairwiseRanker, X: Any, y: Any, risk: np.ndarray) -> tupl
     return y, None
 
 
-def _held_out_evidence(comparison: Comparison, cut_points: np.ndarray, time_label: str) -> Iterator[Html]:
+def _held_out_evidence(comparison: Comparison, ranker: PairwiseRanker, time_label: str) -> Iterator[Html]:
     if comparison.held_out is None:
         yield from _held_out_thirds(comparison, time_label)
         return
-    y, risk, probability, time, _ = comparison.held_out
+    y, risk, probability, time, falls = comparison.held_out
     yield from accuracy_section(validate_predictions(y, risk, probability, time), y, _HELD_OUT, time, with_c=False)
-    yield from groups_section(y, probability, cut_points, _HELD_OUT, time, time_label)
+    yield from groups_section(y, probability, ranker.cut_points_, _HELD_OUT, time, time_label)
+    yield from importance_section(falls, ranker, _HELD_OUT, time)
 
 
 def _held_out_thirds(comparison: Comparison, time_label: str) -> Iterator[Html]:

@@ -101,7 +101,7 @@ def test_each_figure_is_for_the_time_that_it_names(tmp_path):
     first = ranking.rank.argmin()
     assert "event by time 1.2, and it decides the group" in page
     assert f"|{first}|{percent(ranking.probability[first])}|high|1 to {ranges['high'][first]}|" in page
-    assert f"0 = {X[200 + first, 0]:.6g} ({100 * ranker.explain(X[[200 + first]]).iloc[0, 0]:+.1f})" in page
+    assert f"0: {X[200 + first, 0]:.6g} ({100 * ranker.explain(X[[200 + first]]).iloc[0, 0]:+.1f})" in page
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def accuracy_section(
         basis += f" With fewer than {_ENOUGH_EVENTS} events they are rough, so read the intervals."
     yield tag("h2", "How well does it predict?")
     yield tag("p", basis)
-    yield table(["Measure", "Estimate (95% interval)", "How to read it"], _measures(validation, with_c))
+    yield table(["Measure", tag("span", "Estimate (95% interval)"), "How to read it"], _measures(validation, with_c))
     if fit is None:
         return
     caption = (

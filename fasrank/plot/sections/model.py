@@ -18,8 +18,8 @@ from fasrank.plot.pictures import (
 from fasrank.ranker.estimator import PairwiseRanker
 
 
-def importance_section(importance: pd.DataFrame, n_columns: int, who: str, time: float) -> Iterator[Html]:
-    shown = importance.iloc[:MOST_BARS]
+def importance_section(importance: pd.DataFrame, ranker: PairwiseRanker, who: str, time: float) -> Iterator[Html]:
+    shown, n_columns = importance.iloc[:MOST_BARS], len(ranker.covariates_.report_.used)
     caption = (
         f"The fall in Uno's C up to time {time:g} in {who} when one column is shuffled, with 95% intervals. Columns "
         "that say the same thing stand in for each other, and importance is not cause."

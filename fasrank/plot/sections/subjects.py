@@ -51,7 +51,8 @@ def subjects_section(
     yield tag(
         "p",
         f"Each reason shows the percentage points by which a column moves the subject's chance from {percent(base)}, "
-        "that of typical training subjects. It describes the model, and is no cause.",
+        "that of typical training subjects. It describes the model, and is no cause. These are the subjects' own "
+        "values, so share this page as you would the cohort.",
     )
     if n > _TOP:
         label = f"The other {n - _TOP:,} subjects" if n <= _LISTED else f"The next {_LISTED - _TOP:,} of {n:,} subjects"
@@ -79,7 +80,7 @@ def _reasons(ranker: PairwiseRanker, first: Table) -> tuple[list[str], float]:
         largest = [j for j in np.argsort(-np.abs(row), kind="stable")[:_REASONS] if abs(row[j]) >= _SMALLEST_REASON]
         named = ((parts.columns[j], 100 * row[j]) for j in largest)
         reasons.append(
-            "\n".join(f"{name} = {_value(values[name].iloc[place])} ({points:+.1f})" for name, points in named)
+            "\n".join(f"{name}: {_value(values[name].iloc[place])} ({points:+.1f})" for name, points in named)
         )
     return reasons, float(explained.iloc[0, -1])
 
