@@ -94,18 +94,20 @@ def auc(y: Any, risk: ArrayLike, time: float, train: Any = None, convention: str
     status = Status(times, event, time, train, convention)
     status.require_both()
     cases, controls = np.flatnonzero(status.case), np.flatnonzero(status.control)
-    cases = cases[sort_floats(risks[cases], np.zeros(len(cases), dtype=bool))[0]]
-    case_risks, share = risks[cases], status.weight[cases]
+    order, starts = sort_floats(risks[cases], np.zeros(len(cases), dtype=bool))
+    cases, first_of_tie = cases[order], np.flatnonzero(starts)
+    distinct, share = risks[cases[first_of_tie]], status.weight[cases]
     share /= share.sum()
+    tied_share = np.add.reduceat(share, first_of_tie)
     # Controls all weigh alike, so a sort of their bare values will do.
-    beaten = np.add(*_tied_span(np.sort(risks[controls]), case_risks, convention)) / (2 * len(controls))
-    estimate = float(share @ beaten)
+    beaten = np.add(*_tied_span(np.sort(risks[controls]), distinct, convention)) / (2 * len(controls))
+    estimate = float(tied_share @ beaten)
 
     def influence() -> NDArray[np.float64]:
-        above = 1 - np.append(0.0, np.cumsum(share))
-        first, stop = _tied_span(case_risks, risks[controls], convention)
+        above = 1 - np.append(0.0, np.cumsum(tied_share))
+        first, stop = _tied_span(distinct, risks[controls], convention)
         direct = np.zeros(len(times))
-        direct[cases] = share * (beaten - estimate)
+        direct[cases] = share * (beaten[np.cumsum(starts) - 1] - estimate)
         direct[controls] = ((above[first] + above[stop]) / 2 - estimate) / len(controls)
         return status.influence(direct)
 

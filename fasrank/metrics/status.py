@@ -21,9 +21,10 @@ def still_followed(event: np.ndarray, n: int) -> NDArray[np.float64]:
 
     `event` is in time order with events first, which makes G a running product that needs no second sort.
     """
-    followed = np.ones(len(event) + 1)
-    np.cumprod(1 - ~event / np.arange(n, n - len(event), -1.0), out=followed[1:])
-    return followed
+    followed = np.arange(n + 1, n - len(event), -1.0)  # worked on in place: new arrays would double the time
+    np.divide(~event, followed[1:], out=followed[1:])
+    followed[0] = 0
+    return np.cumprod(np.subtract(1, followed, out=followed), out=followed)
 
 
 def censoring_curve(time: np.ndarray, event: np.ndarray, train: Any) -> CensoringCurve:
@@ -68,11 +69,13 @@ class Status:
             at_end = curve.before(by) if study_ends else curve.at(by)
             followed = np.append(followed_at_events(curve, time[self._gone], convention), at_end)
         counted = np.append(had_event, self.control.any())
-        if (counted & (followed == 0)).any():
-            raise CannotScore(
-                f"The censoring curve is 0 by time {by:g}, so a weight is infinite. Choose an earlier time."
-            )
-        weights = np.divide(1, followed, out=np.zeros(len(followed)), where=counted)
+        if (lost := followed == 0).any():
+            if counted[lost].any():
+                raise CannotScore(
+                    f"The censoring curve is 0 by time {by:g}, so a weight is infinite. Choose an earlier time."
+                )
+            followed[lost] = 1
+        weights = np.divide(counted, followed, out=followed)
         self.weight = np.full(len(time), weights[-1])
         self.weight[self._gone] = weights[:-1]
 
