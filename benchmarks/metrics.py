@@ -8,6 +8,7 @@ python benchmarks/metrics.py timed_coverage
 
 import argparse
 import timeit
+from time import process_time
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def true_chance(first, second):
 
 
 def time_at_one_time(y, chance):
-    """Return for each measure its name and the best of two rounds: ours, with its error, sksurv and survival."""
+    """Return for each measure its name and the least CPU time of two rounds: ours, with its error, and the peers."""
     from sksurv import metrics
     from survival import validation
 
@@ -79,7 +80,10 @@ def time_at_one_time(y, chance):
     for measure, theirs in peers.items():
         np.testing.assert_allclose(measure(y, chance, AT).estimate, theirs[1](), rtol=1e-3)
         ours = (lambda f=measure: f(y, chance, AT).estimate, lambda f=measure: f(y, chance, AT).standard_error)
-        yield measure.__name__, [min(timeit.repeat(call, number=1, repeat=2)) for call in (*ours, *theirs)]
+        yield (
+            measure.__name__,
+            [min(timeit.repeat(call, timer=process_time, number=1, repeat=2)) for call in (*ours, *theirs)],
+        )
 
 
 def timed():
