@@ -61,4 +61,4 @@ class ColumnSurvey:
         """Say whether a column holds words or, if it holds numbers, no fractions, signs or gaps."""
         if name in self.numbers:
             return all(cell.isalnum() for cell in cells)
-        return bool(np.mean([any(map(str.isalnum, cell)) for cell in cells] or [0]) > 0.5)
+        return bool(np.mean([any(map(str.isalnum, cell)) for cell in cells] or [False]) > 0.5)

@@ -58,7 +58,8 @@ def end_words(names: Iterable[Any]) -> list[tuple[str, ...]]:
 
 def named_ends(names: Iterable[Any]) -> list[tuple[Any, Any]]:
     """Return each pair of columns that is named as a tail and a head. An id goes with an id, a name with a name."""
-    names, found = list(names), []
+    names = list(names)
+    found: list[tuple[Any, Any]] = []
     for words in end_words(names):
         pairs = list(product(*([name for name in names if column_word(name) == word] for word in words)))
         found += [(tail, head) for tail, head in pairs if _differ_by(tail, head, *words)] or pairs

@@ -76,7 +76,7 @@ def marks_draws(column: pd.Series) -> bool:
         return not matching(words, _NO).all()
     named = name == "score" or RESULT_NAMES.fullmatch(name)
     lettered = matching(words, "[wldtha]").all() and matching(words, "[wh]").any()
-    return matching(words, f"{_DRAWN}|d|t|{_LEVEL}" if lettered or named else _DRAWN).any()
+    return bool(matching(words, f"{_DRAWN}|d|t|{_LEVEL}" if lettered or named else _DRAWN).any())
 
 
 def _winners(first: pd.Series, second: pd.Series, winner: pd.Series) -> tuple[np.ndarray, np.ndarray]:

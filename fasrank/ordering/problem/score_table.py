@@ -98,7 +98,7 @@ def _number_columns(frame: pd.DataFrame, item: Any) -> list[Any]:
     def is_numeric(column: pd.Series) -> bool:
         words = filled_words(column)
         marked = len(words) > 0 and are_numbers(words).any() and words.str.match(r"\d").mean() >= 0.5
-        return has_amounts(column) or marked
+        return has_amounts(column) or bool(marked)
 
     return [name for name in _named_columns(frame) if name != item and is_numeric(frame[name])]
 

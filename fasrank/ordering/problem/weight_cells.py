@@ -1,6 +1,7 @@
 """Read weights that were saved as text, exactly or not at all."""
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fasrank.ordering.problem.adapters import EXACT_FLOATS, ROUNDED
@@ -38,7 +39,7 @@ def parse_weights(texts: Texts, decimal: str | None = None) -> np.ndarray:
     raise BadArc(position, f"the weight {fault}. Write a finite number that is at least 0.")
 
 
-def _require_exact(cells: Texts, weights: np.ndarray) -> None:
+def _require_exact(cells: pa.Array, weights: np.ndarray) -> None:
     """Refuse a whole number that lost digits because fractions beside it made all the weights floats."""
     if weights.dtype.kind == "f" and weights.max(initial=0) >= EXACT_FLOATS and (weights % 1).any():
         for position in np.flatnonzero(weights >= EXACT_FLOATS).tolist():
