@@ -5,7 +5,9 @@ from typing import Self
 
 import numpy as np
 
-SIZE = 16  # made-up subjects; the time to explain grows with it, and the error falls with its root
+from fasrank.pairs.anonymous import FEWEST_POOLED, blurred_quantiles, mid_shares
+
+SIZE = 32  # made-up subjects; the time to explain grows with it, and the error falls with its root
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +17,8 @@ class Background:
     Attributes
     ----------
     quantiles : ndarray of shape (SIZE, p)
-        Standardised covariates, each column rising. A category's levels appear in their training shares.
+        Standardised covariates, none of them a value that few subjects have.
+        A category's levels appear in their training shares.
     sources : ndarray of shape (p,)
         The table's column that each covariate comes from.
     """
@@ -26,12 +29,22 @@ class Background:
     @classmethod
     def of(cls, Z: np.ndarray, sources: np.ndarray) -> Self:
         """Summarise a training matrix."""
-        middles = ((np.arange(SIZE) + 0.5) * len(Z) / SIZE).astype(np.int64)
         blocks = np.split(Z, np.flatnonzero(np.diff(sources)) + 1, axis=1)
-        return cls(np.hstack([block[np.lexsort(block.T)[middles]] for block in blocks]), sources)
+        return cls(np.hstack([_quantiles(block) for block in blocks]), sources)
 
     def subjects(self) -> np.ndarray:
         """Return made-up subjects who share out each column's quantiles at random: a Latin hypercube."""
         rows = np.tile(np.arange(len(self.quantiles))[:, None], self.sources.max() + 1)
         dealt = np.random.default_rng(0).permuted(rows, axis=0)
         return np.take_along_axis(self.quantiles, dealt[:, self.sources], axis=0)
+
+
+def _quantiles(block: np.ndarray) -> np.ndarray:
+    """Return the middle of each of `SIZE` equal shares of one column, or of one category's indicators."""
+    shares, ordered = (np.arange(SIZE) + 0.5) / SIZE, block[np.lexsort(block.T)]
+    middles = ordered[(shares * len(ordered)).astype(np.int64)]
+    if block.shape[1] > 1:
+        return middles
+    column, knots = ordered[:, 0], blurred_quantiles(ordered[:, 0], SIZE)
+    sharing = np.searchsorted(column, middles, side="right") - np.searchsorted(column, middles)
+    return np.where(sharing >= FEWEST_POOLED, middles, np.interp(shares, mid_shares(column, knots), knots)[:, None])

@@ -18,6 +18,7 @@ Probability = Callable[[np.ndarray], np.ndarray]  # of the rows of a standardise
 MAX_STEPS = 20  # of a walk. In a wider table, the columns that matter least take one step together
 _VALUES_AT_ONCE = 1 << 22  # 32 MB of rows for each call of the model
 _PROBES = 4  # made-up subjects in whom a column's effect by itself is measured
+_KNOT_STRIDE = 4  # it is measured at every fourth quantile, and is taken as straight between them
 _BEYOND = np.array([0.5, 1.5, 4.0])  # deviations past the outer quantiles at which that effect is measured too
 _EDGE = 1e-9  # keeps log odds finite
 
@@ -70,7 +71,9 @@ def _changes(
     reached = np.full((len(rows), len(turns) + 1), first)  # after each number of moves
     reached[np.arange(len(rows)), done[:, -1]] = last
     if len(subject):
-        reached[subject, done[subject, when]] = probability(np.where(turn <= when[:, None], rows[subject], start))
+        # Subjects often share the first few values that a walk takes from them.
+        mixed, index = distinct_rows(np.where(turn <= when[:, None], rows[subject], start))
+        reached[subject, done[subject, when]] = probability(mixed)[index]
     return np.diff(np.take_along_axis(reached, done, axis=1), prepend=reached[:, :1], axis=1)
 
 
@@ -82,7 +85,7 @@ def _lone_effects(probability: Probability, background: Background, rows: np.nda
         quantiles, values = background.quantiles[:, own], rows[:, own]
         if own.sum() == 1:  # a table of its effect serves any number of rows
             usual = np.unique(quantiles)
-            knots = np.concatenate([usual[0] - _BEYOND[::-1], usual[:-1:2], usual[-1:], usual[-1] + _BEYOND])
+            knots = np.concatenate([usual[0] - _BEYOND[::-1], usual[:-1:_KNOT_STRIDE], usual[-1:], usual[-1] + _BEYOND])
             table = _log_odds(probability, probes, own, knots[:, None])
             effect = np.interp(np.append(quantiles, values), knots, table)
         else:
