@@ -8,10 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fasrank.io.tables.study import Cohort, Study
-from fasrank.metrics import concordance
-from fasrank.survival.censoring import horizon
-from fasrank.survival.outcome import split_outcome
+from fasrank.comparison import Accuracy
+from fasrank.io.tables.study import Cohort
+from fasrank.metrics import concordance, validate
+from fasrank.pairs.blend import name_of
+from fasrank.ranker.groups import group_names
+from fasrank.ranker.origin import Origin
+from fasrank.survival.censoring import NoComparablePair
+from fasrank.survival.covariates import CovariateReport
+from fasrank.survival.mismatch import unjudged
 
 if TYPE_CHECKING:
     from fasrank.ranker.estimator import PairwiseRanker
@@ -21,7 +26,7 @@ _LISTED = 40
 
 
 def ranks_table(ids: np.ndarray, ranking: "Ranking") -> pd.DataFrame:
-    """Return the columns ``id``, ``rank`` and ``risk``, highest risk first. Twins are listed by id."""
+    """Return the columns ``id`` and those of `Ranking.to_frame`, highest risk first. Twins are listed by id."""
     rank = ranking.rank
     whole = (rank % 1 == 0).all()
     order = np.argsort(rank, kind="stable")
@@ -29,7 +34,8 @@ def ranks_table(ids: np.ndarray, ranking: "Ranking") -> pd.DataFrame:
     labels = ids[order[tied]]
     order[tied] = order[tied][np.lexsort((labels.astype(str) if labels.dtype == object else labels, rank[order[tied]]))]
     risk = ranking.risk.round(max(6, len(str(len(rank))) + 1))  # digits enough to keep distinct ranks apart
-    return pd.DataFrame({"id": ids, "rank": rank.astype(np.int64) if whole else rank, "risk": risk}).iloc[order]
+    columns = {"id": ids, "rank": rank.astype(np.int64) if whole else rank, "risk": risk}
+    return pd.DataFrame(columns | {"probability": ranking.probability.round(8), "group": ranking.group}).iloc[order]
 
 
 def describe_outcome(y: np.ndarray, coding: str) -> str:
@@ -37,36 +43,77 @@ def describe_outcome(y: np.ndarray, coding: str) -> str:
     return f"{len(y):,} subjects, {y['event'].sum():,} events ({coding})"
 
 
-def summarise(study: Study, ranker: "PairwiseRanker", ranking: "Ranking", model: str) -> dict[str, str]:
-    """Return labelled lines that say what was read, how the named `model` was fitted and how good the order is."""
-    assert study.cohort is not None
-    trained, ranked = ranker.covariates_.report_, ranking.report
-    twins = int(pd.Series(ranking.rank).duplicated(keep=False).sum())
-    facts = {
-        "Training": describe_outcome(study.y, study.coding),
-        "Cohort": f"{len(ranking.rank):,} subjects ranked; rank 1 is the highest risk"
-        + (f"; {twins:,} tie with another that the model cannot tell apart" if twins else ""),
+def summarise(
+    ranker: "PairwiseRanker", cohort: Cohort | None = None, ranking: "Ranking | None" = None
+) -> dict[str, str]:
+    """Return labelled lines: first how accurate the model is, then what was read, fitted and, if it was, ranked."""
+    origin, trained = getattr(ranker, "origin_", None), ranker.covariates_.report_
+    facts = {"Cross-validated C": _cross_validated(origin)}
+    if cohort and ranking and len(cohort.y):
+        facts |= _observed(ranker, cohort, ranking.risk)
+    facts |= {
+        "Training": origin.training if origin else "",
+        "Cohort": _cohort(ranking) if ranking else "",
         "Horizon": f"{ranker.tau_:g} ({'automatic' if ranker.tau is None else 'as given'}); "
-        "the order is about events before this time",
-        "Model": _model(ranker, model),
+        "ranks and probabilities are about events up to this time",
+        "Groups": _groups(ranker, ranking),
+        "Model": _model(ranker),
         "Columns used": _listing(map(str, trained.used)),
-        "Left out": trained.constant and f"{_listing(map(str, trained.constant))} (constant or empty in training)",
-        "Imputed": f"{_counts(trained.imputed)} in training, {_counts(ranked.imputed)} in the cohort"
-        if trained.imputed or ranked.imputed
-        else "no values",
-        "New categories": ranked.unseen
-        and "; ".join(
-            f"{name}: {_listing(f'{label!r} ({count:,})' for label, count in labels.items())}"
-            for name, labels in ranked.unseen.items()
-        )
-        + ". Training lacked them, so they count as missing",
-        "Expected C": f"{ranking.expected_c:.3f} under the model; {_slack(ranking)}",
-        "Observed C": _observed(study.cohort, ranking.risk, ranker.tau_),
+        "Left out": f"{_listing(map(str, trained.constant))} (constant or empty in training)" * bool(trained.constant),
+        "Imputed": _imputed(trained, ranking),
     }
+    if ranking:
+        facts |= {"New categories": _new_categories(ranking.report), "Solver": _slack(ranking)}
     return {label: text for label, text in facts.items() if text}
 
 
-def _model(ranker: "PairwiseRanker", model: str) -> str:
+def model_tables(ranker: "PairwiseRanker") -> dict[str, str]:
+    """Return the labelled tables that the terminal gets after the summary."""
+    if ranker.model != "logistic":
+        return {}
+    width = max(map(len, ranker.coefficients_.index))
+    lines = [f"{name:<{width}}  {value:+.4g}" for name, value in ranker.coefficients_.items()]
+    return {"Coefficients": "\n".join(["log odds of failing first, for each unit above the other subject", *lines])}
+
+
+def _cross_validated(origin: Origin | None) -> str:
+    if origin is None or origin.accuracy is None:
+        return "not measured"
+    sampled = f"; on a random {origin.sampled:,} of the subjects" if origin.sampled else ""
+    return f"{Accuracy(*origin.accuracy)}{sampled}"
+
+
+def _cohort(ranking: "Ranking") -> str:
+    twins = int(pd.Series(ranking.rank).duplicated(keep=False).sum())
+    ties = f"; {twins:,} tie with another that the model cannot tell apart" * bool(twins)
+    return f"{len(ranking.rank):,} subjects ranked; rank 1 is the highest risk{ties}"
+
+
+def _groups(ranker: "PairwiseRanker", ranking: "Ranking | None") -> str:
+    names = group_names(ranker.cut_points_)
+    if ranking:
+        names = [f"{name}: {np.sum(ranking.group == name):,}" for name in names]
+    cuts, source = _listing(f"{cut:.3g}" for cut in ranker.cut_points_), ranker.cut_points is None
+    return f"{', '.join(names)}; parted at probability {cuts} ({'the training thirds' if source else 'as given'})"
+
+
+def _imputed(trained: CovariateReport, ranking: "Ranking | None") -> str:
+    if not (trained.imputed or (ranking and ranking.report.imputed)):
+        return "no values"
+    ranked = f", {_counts(ranking.report.imputed)} in the cohort" if ranking else ""
+    return f"{_counts(trained.imputed)} in training{ranked}"
+
+
+def _new_categories(ranked: CovariateReport) -> str:
+    columns = [
+        f"{name}: {_listing(f'{label!r} ({count:,})' for label, count in labels.items())}"
+        for name, labels in ranked.unseen.items()
+    ]
+    return f"{'; '.join(columns)}. Training lacked them, so they count as missing" if columns else ""
+
+
+def _model(ranker: "PairwiseRanker") -> str:
+    model = name_of(ranker.model)
     shares = ", ".join(f"{name} {share:.0%}" for name, share in ranker.weights_.items() if share >= 0.005)
     text = f"{model} of {shares}" if len(ranker.weights_) > 1 else model
     return text + ("; allows for censoring that depends on the covariates" * (ranker.censoring_ == "conditional"))
@@ -76,29 +123,24 @@ def _slack(ranking: "Ranking") -> str:
     if ranking.max_gain is None:
         return "the cohort is too large to bound what another order could add"
     proved = " (the order is proved optimal)" * (ranking.solution.status == "optimal")
-    return f"the most that another order could add is {abs(round(ranking.max_gain, 10)):.2g}{proved}"
+    return f"the most that another order could add to the C-index is {abs(round(ranking.max_gain, 10)):.2g}{proved}"
 
 
-def _observed(cohort: Cohort, risk: np.ndarray, tau: float) -> str:
-    if not len(cohort.y):
-        return ""
+def _observed(ranker: "PairwiseRanker", cohort: Cohort, risk: np.ndarray) -> dict[str, str]:
+    """Score the order and the probabilities on the cohort's outcomes: an external validation."""
     scored, y = cohort.new_outcomes()
     if not len(y):
-        scored, y, who = (
-            cohort.followed,
-            cohort.y,
-            " in the training subjects themselves, so it overstates the accuracy",
-        )
+        scored, y = cohort.followed, cohort.y
+        who = " in the training subjects themselves, so it overstates the accuracy"
     elif len(y) < len(cohort.y):
         who = f" in the {len(y):,} with an outcome who are not in the training table"
     else:
         who = "" if scored.all() else f" in the {len(y):,} with an outcome"
-    risk, basis = risk[scored], f"{y['event'].sum():,} events{who}"
-    scores = []
-    with suppress(ValueError):  # no pair is comparable at all, or none before the horizon
-        scores.append(concordance(y, risk, "harrell"))
-        scores.append(concordance(y, risk, tau=min(tau, horizon(*split_outcome(y)))))
-    return "; ".join([*map(str, scores), basis] if scores else ["none, since no pair is comparable", basis])
+    facts = {"Observed C": "none, since no pair is comparable"}
+    with suppress(NoComparablePair), unjudged():  # the cohort was judged whole
+        facts["Observed C"] = str(concordance(y, risk[scored], "harrell"))  # it stands if no pair precedes the horizon
+        facts = validate(ranker, cohort.X[scored], y, risk[scored]).lines()
+    return facts | {"Observed C": f"{facts['Observed C']}; {y['event'].sum():,} events{who}"}
 
 
 def _counts(imputed: Mapping[Any, int]) -> str:

@@ -18,7 +18,7 @@ import fasrank
 from fasrank.system.errors import describe
 from fasrank.system.options import spelt_for
 
-COMMANDS = ("rank", "evaluate", "compare", "solve", "verify", "convert", "generate")
+COMMANDS = ("rank", "fit", "evaluate", "compare", "solve", "verify", "convert", "generate")
 INTERRUPTED = 130
 _GC_THRESHOLD = 200_000  # sweeps over what the imports create, then and at exit, took a third of a short command
 

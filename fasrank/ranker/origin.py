@@ -14,19 +14,16 @@ class Origin:
         The fields of `fasrank.io.tables.OutcomeCoding`: the outcome's columns, and how they were read.
     id : str or None
         The name of the id column.
-    subjects, events : int
-    coding : str
-        Which code was an event, in words.
+    training : str
+        The numbers of subjects and events, and which code was an event, in words.
     accuracy : tuple or None
         The fields of `fasrank.comparison.Accuracy`: the cross-validated C-index, if it was measured.
-    validated : int
-        How many of the subjects it was measured on.
+    sampled : int or None
+        How many subjects it was measured on, if not all.
     """
 
     outcome: dict[str, Any]
     id: str | None
-    subjects: int
-    events: int
-    coding: str
+    training: str
     accuracy: tuple[Any, ...] | None = None
-    validated: int = 0
+    sampled: int | None = None

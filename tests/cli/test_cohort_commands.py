@@ -41,7 +41,7 @@ def test_rank_gives_the_ranks_of_the_library_and_a_summary(rank):
     columns = TRAIN.columns[1:-2]
     ranking = PairwiseRanker("cox").fit(TRAIN[columns], outcome(TRAIN["time"], TRAIN["event"])).rank(COHORT[columns])
     ranks = pd.read_csv(io.StringIO(out))
-    assert code == 0 and list(ranks) == ["id", "rank", "risk"] and ranks["rank"].is_monotonic_increasing
+    assert code == 0 and list(ranks) == ["id", *ranking.to_frame()] and ranks["rank"].is_monotonic_increasing
     assert ranks.set_index("id")["rank"][COHORT["id"]].tolist() == ranking.rank.tolist()
     observed = concordance(outcome(COHORT["time"], COHORT["event"]), ranking.risk, "harrell")
     events = f"200 subjects, {TRAIN['event'].sum()} events (event = 1 is an event; 0 is censored)"
@@ -101,7 +101,7 @@ def test_listed_columns_are_trusted_and_codes_become_categories(rank):
     train, cohort = (table.assign(row=range(len(table)), site=table.index % 3) for table in (TRAIN, COHORT))
     arguments = "--covariates", "row,site", "--covariates", "age", "--categorical", "site", "--model", "logistic"
     code, _, err = rank(*arguments, train=train, cohort=cohort)
-    assert code == 0 and "Columns used: row, site, age" in err and "site=2" in err.split("Coefficients:")[1]
+    assert code == 0 and "used:      row, site, age" in err and "site=2" in err.split("Coefficients:")[1]
 
 
 def test_new_categories_and_escaped_ids_are_reported(rank):

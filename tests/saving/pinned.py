@@ -5,6 +5,7 @@ change: a change to the stored fields needs a new version, a new folder, and cod
 """
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ import pandas as pd
 
 import fasrank
 from fasrank import PairwiseRanker, losses
+from fasrank.io.tables import OutcomeCoding
 from fasrank.pairs import Blend, SurvivalForest
+from fasrank.ranker.origin import Origin
 from fasrank.saving.files import VERSION
 
 FOLDER = Path(__file__).parent / f"version_{VERSION}"
@@ -36,6 +39,14 @@ def cohort(n=90, seed=0):
     return X, fasrank.outcome(np.minimum(time, until), time <= until)
 
 
+def fitted(name):
+    """Fit one of the models, and give a ranker the origin that the command line would."""
+    model = MODELS[name].fit(*cohort())
+    if isinstance(model, PairwiseRanker):
+        model.origin_ = Origin(asdict(OutcomeCoding("time", "event")), "id", "90 subjects", (0.6, 0.5, 0.7, 2.5, 5))
+    return model
+
+
 def predictions(model):
     figures = {"predict": model.predict(ROWS)}
     if hasattr(model, "predict_survival"):
@@ -47,7 +58,7 @@ def predictions(model):
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
-    for name, model in MODELS.items():
-        model.fit(*cohort()).save(FOLDER / f"{name}.fasrank")
+    for name in MODELS:
+        fitted(name).save(FOLDER / f"{name}.fasrank")
     lines = [f"{json.dumps(name)}: {json.dumps(predictions(model))}" for name, model in MODELS.items()]
     (FOLDER / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -97,7 +97,7 @@ def test_the_files_of_every_version_predict_as_they_did(file):
 
 @pytest.mark.parametrize("name", PINNED["MODELS"])
 def test_the_stored_fields_are_those_of_this_version(name, path):
-    clone(PINNED["MODELS"][name]).fit(X, Y).save(path)
+    PINNED["fitted"](name).save(path)
     now, pinned = (
         {(entry["kind"], field) for entry in objects(document(file)) for field in entry["fields"]}
         for file in (path, PINNED["FOLDER"] / f"{name}.fasrank")
