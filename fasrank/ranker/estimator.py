@@ -21,6 +21,7 @@ from fasrank.ranker.explaining import shapley_parts
 from fasrank.ranker.groups import checked_cut_points, groups_of, thirds
 from fasrank.ranker.origin import Origin
 from fasrank.ranker.ranking import CohortFacts, Ranking, rank_cohort
+from fasrank.survival.mismatch import unjudged
 from fasrank.system.cores import cores
 
 _SUMMARISED = 20_000  # training subjects enough to place a quantile within half a percentile
@@ -160,7 +161,8 @@ class PairwiseRanker(PairEstimator):
             A row adds up to its `predict_probability`, and does not depend on the other rows.
         """
         matrix = self._matrix(X)
-        parts, base = shapley_parts(self._probability, self._background, matrix)
+        with unjudged():  # made-up rows are no cohort, though one of the losses inside would take them for one
+            parts, base = shapley_parts(self._probability, self._background, matrix)
         columns, name = self.covariates_.columns_, "base"
         while name in columns:
             name += "_"

@@ -60,10 +60,10 @@ def test_a_wide_table_takes_no_more_calls_for_each_row_and_finds_every_effect():
     assert shapley_parts(function, background, Z[7:8])[0][0] == pytest.approx(parts[7], abs=1e-12)
 
 
-@pytest.mark.parametrize("model", ["blend", "interactions"])
+@pytest.mark.parametrize("model", ["blend", "interactions", "cox"])
 def test_a_row_sums_to_its_probability_whatever_the_other_rows_are(model):
-    ranker, cohort = PairwiseRanker(model).fit(TABLE, Y), TABLE[:12].set_axis(list("abcdefghijkl"))
-    cohort.loc["c", "age"] = np.nan
+    ranker, cohort = PairwiseRanker(model).fit(TABLE, Y), TABLE[:40].set_axis([f"p{row}" for row in range(40)])
+    cohort.loc["p2", "age"] = np.nan
     parts = ranker.explain(cohort)
     assert list(parts) == [*TABLE, "base"] and parts.index.equals(cohort.index)
     assert parts["base"].nunique() == 1 and not parts["same"].any()
