@@ -174,7 +174,7 @@ def test_training_subjects_do_not_count_in_the_observed_c(rank):
     assert str(concordance(outcome(COHORT["time"], COHORT["event"]), risk, "harrell")) in summary
     assert "the 60 with an outcome who are not in the training table" in summary
     assert "C-index in the 60 new subjects" in Path("report.html").read_text(encoding="utf-8")
-    assert "overstates" in rank("--report", "report.html", "--no-compare", cohort=TRAIN)[2]
+    assert "overstates" in rank("--report", "report.html", "--no-cross-validate", cohort=TRAIN)[2]
     assert "has not been measured" in Path("report.html").read_text(encoding="utf-8")
 
 
