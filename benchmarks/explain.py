@@ -1,11 +1,11 @@
 """Time `explain` beside shap's model-agnostic explainers, and measure each against exact Shapley values.
 
     pip install shap
-    python benchmarks/explain.py [--subjects 1000] [--peer-subjects 20] [--wide 300]
+    python benchmarks/explain.py [--subjects 1000] [--peer-subjects 40] [--wide 300]
 
-All explain the default model on held-out subjects of the Rotterdam study, on one thread and against the same made-up subjects. shap calls the model on the
-prepared matrix, so that it pays nothing for reading a table. It works a subject at a time, so its time is scaled up
-from the subjects on which the errors are measured.
+All explain the default model on held-out subjects of the Rotterdam study, on one thread and against the same made-up
+subjects. shap calls the model on the prepared matrix, so that it pays nothing for reading a table. It works a subject
+at a time, so its time is scaled up from the subjects on which the errors are measured.
 """
 
 import argparse
@@ -51,7 +51,7 @@ def beside_shap(n_subjects, n_peer):
     parts, ours = timed(ranker.explain, cohort)
     results = {"fasrank": (parts.to_numpy()[:n_peer, :-1], ours)}
     runs = {"shap exact": (shap.ExactExplainer(probability, made_up), {})}
-    for orders in (1, 4, 8, 16):
+    for orders in (1, 2, 4, 8):
         explainer = shap.PermutationExplainer(probability, made_up, seed=0)
         runs[f"shap permutation, {orders} orders"] = explainer, {"max_evals": orders * (2 * X.shape[1] + 1)}
     for name, (explainer, options) in runs.items():
@@ -71,7 +71,7 @@ def wide(n_columns):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subjects", type=int, default=1000)
-    parser.add_argument("--peer-subjects", type=int, default=20)
+    parser.add_argument("--peer-subjects", type=int, default=40)
     parser.add_argument("--wide", type=int, metavar="COLUMNS", help="Time a wide table instead.")
     arguments = parser.parse_args()
     with threadpool_limits(1):

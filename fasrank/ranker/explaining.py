@@ -6,6 +6,7 @@ columns, and the errors from higher interactions average out over the orders. Al
 """
 
 from collections.abc import Callable
+from itertools import combinations
 
 import numpy as np
 from scipy.special import logit
@@ -17,6 +18,7 @@ Probability = Callable[[np.ndarray], np.ndarray]  # of the rows of a standardise
 
 MAX_STEPS = 20  # of a walk. In a wider table, the columns that matter least take one step together
 _VALUES_AT_ONCE = 1 << 22  # 32 MB of rows for each call of the model
+_DRAWN = 8  # random orders to choose from, for each one that is needed; more gained nothing
 _PROBES = 4  # made-up subjects in whom a column's effect by itself is measured
 _KNOT_STRIDE = 4  # it is measured at every fourth quantile, and is taken as straight between them
 _BEYOND = np.array([0.5, 1.5, 4.0])  # deviations past the outer quantiles at which that effect is measured too
@@ -46,7 +48,7 @@ def shapley_parts(probability: Probability, background: Background, Z: np.ndarra
 def _walk(probability: Probability, made_up: np.ndarray, rows: np.ndarray, step: np.ndarray) -> np.ndarray:
     """Return the mean change that each step makes, for each row. Covariate j changes in step ``step[j]``."""
     n_steps = step.max() + 1
-    turns = np.random.default_rng(1).permuted(np.tile(np.arange(n_steps), (len(made_up), 1)), axis=1)
+    turns = _balanced_orders(len(made_up), n_steps)
     turns = np.vstack([turns, n_steps - 1 - turns])  # when each walk takes each step
     starts = np.tile(made_up, (2, 1))
     first, last = probability(starts), probability(rows)
@@ -57,6 +59,20 @@ def _walk(probability: Probability, made_up: np.ndarray, rows: np.ndarray, step:
             some = slice(top, top + height)
             parts[some] += _changes(probability, start, rows[some], turn[step], at_start, last[some])[:, turn]
     return parts / len(starts)
+
+
+def _balanced_orders(count: int, n_steps: int) -> np.ndarray:
+    """Return orders in which each of any three steps is the middle one about equally often.
+
+    An order and its reverse misplace an effect of three columns only by which is in the middle, so these errors cancel.
+    """
+    drawn = np.random.default_rng(1).permuted(np.tile(np.arange(n_steps), (_DRAWN * count, 1)), axis=1)
+    triples = np.array(list(combinations(range(n_steps), 3)), dtype=np.intp).reshape(-1, 3)
+    excess = 3 * (drawn[:, triples].argsort().argsort() == 1).reshape(len(drawn), -1) - 1
+    chosen: list[int] = []
+    for _ in range(count):
+        chosen.append(int(np.argmin(excess @ excess[chosen].sum(axis=0))))
+    return drawn[chosen]
 
 
 def _changes(
