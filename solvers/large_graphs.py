@@ -38,7 +38,7 @@ def generate(kind: str, n: int, degree: int = 10, heaviest: int = 1, seed: int =
     return Tournament.from_arcs(n, hidden[tail[distinct]], hidden[head[distinct]], weight), hidden
 
 
-def measure(kind: str, n: int, solver: str, arguments: argparse.Namespace) -> tuple[int, int, float, float, float]:
+def measure(kind: str, n: int, solver: str, arguments: argparse.Namespace) -> tuple[float, ...]:
     """Return the cost of the solver's order and of the hidden one, its bound, the seconds, and the peak GB."""
     graph, hidden = generate(kind, n, arguments.degree, arguments.heaviest)
     if solver in PEERS:
