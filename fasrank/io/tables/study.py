@@ -162,8 +162,8 @@ def read_study(
         y, described = read_outcome(table, time, event, event_value)
         coding = learn_coding(table, time, event, event_value, y)
     unclear = event_value is None and any(problem.cause == Cause.UNCLEAR_EVENT for problem in readings[None])
-    for code in _event_codes(table, event) if unclear else ():
-        readings[code] = [problem for problem in readings[None] if problem.cause != Cause.UNCLEAR_EVENT]
+    for label in _event_codes(table, event) if unclear else ():
+        readings[label] = [problem for problem in readings[None] if problem.cause != Cause.UNCLEAR_EVENT]
     for code, problems in readings.items():
         problems += _suspects(table, typed, listed, ids, time, event, event_value if code is None else code)
 
