@@ -1,7 +1,7 @@
 """Time `explain` beside shap's model-agnostic explainers, and measure each against exact Shapley values.
 
     pip install shap
-    python benchmarks/explain.py [--subjects 1000] [--peer-subjects 40] [--wide 300]
+    python benchmarks/explain.py [--subjects 1000] [--peer-subjects 20] [--wide 300]
 
 All explain the default model on held-out subjects of the Rotterdam study, on one thread and against the same made-up
 subjects. shap calls the model on the prepared matrix, so that it pays nothing for reading a table. It works a subject
@@ -10,7 +10,7 @@ at a time, so its time is scaled up from the subjects on which the errors are me
 
 import argparse
 from math import comb
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 import shap
@@ -32,8 +32,8 @@ def exact_values(probability, made_up, row):
 
 
 def timed(function, *arguments, **options):
-    began = perf_counter()
-    return function(*arguments, **options), perf_counter() - began
+    began = process_time()
+    return function(*arguments, **options), process_time() - began
 
 
 def beside_shap(n_subjects, n_peer):
@@ -71,7 +71,7 @@ def wide(n_columns):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subjects", type=int, default=1000)
-    parser.add_argument("--peer-subjects", type=int, default=40)
+    parser.add_argument("--peer-subjects", type=int, default=20)
     parser.add_argument("--wide", type=int, metavar="COLUMNS", help="Time a wide table instead.")
     arguments = parser.parse_args()
     with threadpool_limits(1):

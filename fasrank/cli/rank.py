@@ -148,6 +148,7 @@ def _read_for(
     from fasrank.survival.errors import Cause, TableError
 
     origin, given = getattr(ranker, "origin_", None), {name: text for name, text in given.items() if text is not None}
+    outcome: OutcomeCoding | None
     if origin:
         outcome = OutcomeCoding(**origin.outcome | given)
         if outcome.event_value != origin.outcome["event_value"]:  # the user says what this cohort's codes mean

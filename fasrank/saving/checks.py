@@ -20,12 +20,12 @@ def check_fields(kind: str, restored: Any) -> None:
     if kind == "forest" and hasattr(restored, "trees_"):
         if not restored.columns_.shape == restored.signs_.shape == (len(restored.columns_),):
             raise ValueError("a forest's columns and signs disagree")
-        if not all(_is_tree(*tree, len(restored.columns_), len(restored.grid_)) for tree in restored.trees_):
+        if not all(_is_tree(len(restored.columns_), len(restored.grid_), *tree) for tree in restored.trees_):
             raise ValueError("a tree points outside itself")
 
 
 def _is_tree(
-    feature: np.ndarray, child: np.ndarray, cut: np.ndarray, curves: np.ndarray, n_columns: int, n_steps: int
+    n_columns: int, n_steps: int, feature: np.ndarray, child: np.ndarray, cut: np.ndarray, curves: np.ndarray
 ) -> bool:
     """Tell whether every path goes forward and ends at a curve, as `fasrank.pairs.trees.add_leaves` assumes."""
     n_nodes = len(feature)

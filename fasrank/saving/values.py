@@ -64,7 +64,7 @@ class Encoder:
         kind = _KIND_AT.get(f"{type(value).__module__}:{type(value).__qualname__}")
         if kind is None:
             return {"law": _name_of_law(value)}
-        fields = value._asdict() if isinstance(value, tuple) else vars(value)
+        fields = value._asdict() if hasattr(value, "_fields") else vars(value)
         return {"kind": kind, "fields": {name: self.encode(item) for name, item in fields.items()}}
 
 
