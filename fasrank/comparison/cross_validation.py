@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -246,4 +245,4 @@ def _mean_uno(folds: list[tuple[np.ndarray, np.ndarray]], y: np.ndarray, subject
         estimate += score.estimate / len(folds)
         influence[rows] += score.influence / len(folds)
     disjoint = min(y["event"].sum(), (subject.max() + 1) // 2)
-    return Share(estimate, disjoint, partial(np.bincount, subject, influence))
+    return Share(estimate, disjoint, lambda: np.bincount(subject, influence).astype(np.float64))

@@ -1,6 +1,5 @@
 """Who is known to have had the event by a time, and the censoring weights behind every metric."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -52,7 +51,7 @@ class Status:
     def __init__(
         self, time: np.ndarray, event: np.ndarray, by: float, train: Any = None, convention: str = "default"
     ) -> None:
-        if not (isinstance(by, Real) and 0 < by < np.inf):
+        if not (np.ndim(by) == 0 and by is not None and 0 < by < np.inf):
             raise ValueError(f"The time must be one positive number, got {by!r}.")
         self.by, self.case, self.control = float(by), event & (time <= by), time > by
         last_seen = (time == by) & ~event

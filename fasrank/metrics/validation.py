@@ -90,7 +90,8 @@ def validate(model: Any, X: Any, y: Any, risk: ArrayLike | None = None, time: fl
 
 def validate_predictions(y: Any, risk: ArrayLike, probability: ArrayLike, time: float) -> Validation:
     """Measure risks, and chances of the event by `time`."""
-    chances, timed = with_probabilities(y, probability)[2], ()
+    chances = with_probabilities(y, probability)[2]
+    timed: tuple[Any, ...] = ()
     with suppress(CannotScore):
         timed = auc(y, chances, time), brier(y, chances, time), calibration(y, chances, time)
     return Validation(time, chances, concordance(y, risk, "harrell"), concordance(y, risk, tau=time), *timed)
