@@ -1,6 +1,5 @@
 """Run one backend on one tournament, keep the history, and decide what has been proved."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -8,20 +7,19 @@ import numpy as np
 
 from fasrank.ordering import backends
 from fasrank.ordering.backends import Backend
+from fasrank.ordering.conclusion import Outcome
 from fasrank.ordering.problem.checks import checked_order
-from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.split import Split
 from fasrank.ordering.problem.split_search import SplitSearch
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.solution import Solution, Status, Step, Witness
+from fasrank.ordering.solution import Solution, Step, Witness
 from fasrank.system.clock import now
 
 _STEP_SECONDS = 1e-3  # closer steps are merged, so that a million components do not make a million steps
-_ROUNDING = 1e-14  # a float bound this close to the cost differs from it only by how the two were summed
 
 
 class Job:
-    """At any moment ``solution`` gives a whole, valid result. ``settings`` go to each component's ``Search``."""
+    """At any moment ``outcome`` gives a whole, valid result. ``settings`` go to each component's ``Search``."""
 
     def __init__(
         self, tournament: Tournament, split: Split, initial_order: np.ndarray | None, began: float, **settings: Any
@@ -55,7 +53,7 @@ class Job:
         else:
             self.history.append(step)
 
-    def solution(self, backend: str) -> Solution:
+    def outcome(self) -> Outcome:
         """End the job, and say what it has proved."""
         self._parts.close()
         split, searches = self._parts.split, self._parts.searches
@@ -66,26 +64,4 @@ class Job:
             proved = proved and scale.proves(search.component, search.order, search.cost, search.bound)
             if search.packing is not None:
                 witnesses.append(Witness(search.packing, split.items[split.span(k)], scale.unit))
-        result = self._parts.order(), bound, proved
-        return conclude(self.tournament, *result, backend, self.began, self.history, witnesses)
-
-
-def conclude(
-    tournament: Tournament,
-    order: np.ndarray,
-    bound: int | float,
-    proved: bool,
-    backend: str,
-    began: float,
-    history: Sequence[Step] = (),
-    witnesses: Sequence[Witness] = (),
-) -> Solution:
-    """Return the result, with the cost of its order recomputed from the tournament's own weights."""
-    cost = tournament.cost_at(positions(order))
-    if isinstance(cost, float) and (bound > cost or (proved and bound >= cost * (1 - _ROUNDING))):
-        bound = cost
-    runtime = now() - began
-    steps = [Step(at, max(paid, cost), min(least, bound)) for at, paid, least in history]
-    steps.append(Step(runtime, cost, bound))
-    status: Status = "optimal" if proved else "feasible"
-    return Solution(order, cost, bound, status, backend, runtime, steps, tournament, list(witnesses))
+        return Outcome(self._parts.order(), bound, proved, self.history, witnesses)

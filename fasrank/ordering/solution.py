@@ -4,12 +4,17 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
+from fasrank.ordering.problem.constraints import Constraints
+from fasrank.ordering.problem.labels import as_ranking
 from fasrank.ordering.problem.search import Packing
 from fasrank.ordering.problem.tournament import Tournament
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Status = Literal["optimal", "feasible"]
 
@@ -45,7 +50,7 @@ class Solution:
     cost : int, float or None
         The total weight of the backward arcs. None for a factored tournament too large for its matrix.
     lower_bound : int or float
-        No order costs less.
+        No order that meets the constraints costs less.
     status : {"optimal", "feasible"}
         "optimal" only when it is proved.
     backend : str
@@ -56,6 +61,8 @@ class Solution:
     tournament : Tournament
     witnesses : list
         What a certificate is made from.
+    constraints : Constraints or None
+        The pairs of ``before``, as the arrays of item indices ``tail`` and ``head``.
     """
 
     order: np.ndarray
@@ -67,6 +74,7 @@ class Solution:
     history: list[Step]
     tournament: Tournament
     witnesses: list[Witness] = field(default_factory=list)
+    constraints: Constraints | None = None
 
     @property
     def gap(self) -> float | None:
@@ -76,8 +84,7 @@ class Solution:
     @cached_property
     def ranking(self) -> list[Hashable]:
         """The items' labels, first to last."""
-        labels = self.tournament.labels
-        return [labels[item] for item in self.order.tolist()]
+        return as_ranking(self.tournament.labels, self.order)
 
     @cached_property
     def feedback_arcs(self) -> list[tuple[Hashable, Hashable, int | float]]:
@@ -113,7 +120,19 @@ class Solution:
             With the keys ranking, cost, lower_bound, gap, status, backend and runtime.
         """
         names = ("ranking", "cost", "lower_bound", "gap", "status", "backend", "runtime")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in names} | {"ranking": list(self.ranking)}
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the ranking as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each item, first to last, with the columns item and rank, from 1.
+        """
+        import pandas as pd
+
+        return pd.DataFrame({"item": pd.Series(list(self.ranking)), "rank": np.arange(1, len(self.order) + 1)})
 
     def __repr__(self) -> str:
         figures = "" if self.cost is None else f"cost={self.cost}, lower_bound={self.lower_bound}, gap={self.gap:.3%}, "

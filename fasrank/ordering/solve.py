@@ -1,6 +1,6 @@
 """The entry point of the solver."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -8,10 +8,14 @@ import numpy as np
 
 from fasrank.ordering import backends
 from fasrank.ordering.backends import Backend
+from fasrank.ordering.conclusion import Outcome, conclude
 from fasrank.ordering.exact.small import settle_small, tiny_optimum
-from fasrank.ordering.job import Job, conclude
-from fasrank.ordering.problem.checks import check_settings, checked_order
+from fasrank.ordering.job import Job
+from fasrank.ordering.problem.checks import check_settings
+from fasrank.ordering.problem.constraints import checked_constraints
 from fasrank.ordering.problem.crossings import Crossings
+from fasrank.ordering.problem.labels import read_order
+from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.split import Split, split_tournament
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Interrupted, Solution, Step
@@ -21,6 +25,7 @@ from fasrank.system.cores import cores
 
 DENSE_LIMIT = 5000  # above this many items, `auto` orders a factored tournament without its matrix
 _WINDOWED = ("auto", "metaheuristic", "local_search")  # order crossings with a larger component window by window
+_START_SHARE = 0.3  # of a time limit, for placing the items that an initial ranking lacks
 _MOST_PAIRS, _MOST_WORK = 50_000_000, 1_000_000_000  # overlaps, and their edges, that can be compared in about a second
 
 
@@ -33,6 +38,7 @@ def solve(
     initial_order: Any = None,
     progress: bool = False,
     options: Mapping[str, Any] | None = None,
+    before: Any = None,
 ) -> Solution:
     """Order the items so that the arcs that point backward weigh as little as possible.
 
@@ -49,12 +55,16 @@ def solve(
         From 0 to 2**32 - 1.
     n_jobs : int, optional
         Threads; by default, the cores that the process may use.
-    initial_order : sequence of int, optional
-        Item indices to start from.
+    initial_order : sequence, optional
+        Item indices to start from; or an earlier ranking by label, which may lack items and name others that are gone.
+        If nothing better is found, its feedback arcs stay.
     progress : bool
         Show cost, bound and gap on standard error.
     options : mapping, optional
-        For the backend, such as ``{"solver": "HiGHS"}`` for "pulp".
+        For the backend, such as ``{"solver": "HiGHS"}`` for "pulp". With ``{"minimal": True}``, each feedback arc closes
+        a cycle also in a graph of more than 500,000 arcs, however long that takes.
+    before : iterable of pairs of labels, optional
+        Hard constraints: a pair's first item comes before its second. Bound and status are those of orders that obey.
 
     Returns
     -------
@@ -63,6 +73,8 @@ def solve(
 
     Raises
     ------
+    Infeasible
+        If the constraints form a cycle; it is a ``ValueError`` with the labels in ``.cycle``.
     Interrupted
         On Ctrl-C; it is a ``KeyboardInterrupt`` with the best result so far in ``.solution``.
 
@@ -74,40 +86,62 @@ def solve(
     """
     began = clock.start(timed=time_limit is not None)
     options = dict(options or {})
-    name = backends.checked_name(backend, options)
+    backends.checked_name(backend, options)
     check_settings(time_limit, seed)
     deadline = None if time_limit is None or time_limit == np.inf else began + time_limit
+    before = list(before) if isinstance(before, Iterator) else before
     # A Ctrl-C while the input is checked still owes the caller an order: the one that is found in no time.
-    with _OnInterrupt(lambda: solve(problem, backend, 0, seed, n_jobs, initial_order, options=options)):
+    with _OnInterrupt(lambda: solve(problem, backend, 0, seed, n_jobs, initial_order, False, options, before)):
         tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
+        constraints = checked_constraints(before, tournament.labels)
+        factored = tournament.factors is not None and needs_no_matrix(tournament.n, backend)
+        windowed = (
+            tournament.crossings is not None and backend in _WINDOWED and _outgrows_matrices(tournament.crossings)
+        )
+        whole = not (factored or windowed)
+        initial = None
         if initial_order is not None:
-            initial_order = checked_order(initial_order, tournament.n, "initial_order")
-    if tournament.factors is not None and needs_no_matrix(tournament.n, backend):
-        return _solve_factored(tournament, initial_order, int(seed), began, deadline)
-    if tournament.crossings is not None and backend in _WINDOWED and _outgrows_matrices(tournament.crossings):
-        return _solve_in_windows(tournament, initial_order, name, int(seed), began, deadline, progress)
+            initial = read_order(initial_order, tournament.labels, "initial_order", partial=True)
+        if initial is not None and len(initial) < tournament.n:
+            from fasrank.ordering.earlier import carried_over
+
+            initial, held = carried_over(tournament, initial, constraints, whole)
+            if held is not None:
+                quick = backend if backend in backends.SEARCHING else "local_search"
+                seconds = None if time_limit is None else _START_SHARE * time_limit
+                initial = solve(tournament, quick, seconds, seed, n_jobs, initial, before=held).order
+        posed = Posed(tournament, constraints, initial, renumber=whole and time_limit != 0, add_arcs=whole)
+    if factored:
+        return _solve_factored(posed, int(seed), began, deadline)
+    if windowed:
+        return _solve_in_windows(posed, backend, int(seed), began, deadline, progress)
 
     if n_jobs is not None:
         cores(n_jobs)  # refuses a bad one even where no thread is needed
+    tournament, thorough = posed.tournament, bool(options.get("minimal"))
     # The kernel for small components leaves no multipliers, and would not keep an initial order that is optimal.
-    settles = backend in backends.SETTLING and initial_order is None and not options.get("certificate")
+    settles = backend in backends.SETTLING and initial is None and not options.get("certificate")
 
     def start(split: Split) -> Job:
-        return Job(tournament, split, initial_order, began, seed=int(seed), n_jobs=cores(n_jobs), options=options)
+        return Job(tournament, split, posed.initial, began, seed=int(seed), n_jobs=cores(n_jobs), options=options)
+
+    def so_far() -> Solution:
+        return conclude(posed, (job or start(split_tournament(tournament))).outcome(), backend, began, deadline=began)
 
     job = None
-    with _OnInterrupt(lambda: (job or start(split_tournament(tournament))).solution(name)):
+    with _OnInterrupt(so_far):
         if settles and time_limit != 0 and (optimum := tiny_optimum(tournament)):
-            return _shown(conclude(tournament, *optimum, True, name, began), began, progress)
+            return _shown(conclude(posed, Outcome(*optimum, True), backend, began), began, progress)
         split = split_tournament(tournament)
         if settles:
             settle_small(split, deadline)
         if not len(split.cyclic):
-            return _shown(conclude(tournament, split.items, split.unavoidable, True, name, began), began, progress)
+            outcome = Outcome(split.items, split.unavoidable, True)
+            return _shown(conclude(posed, outcome, backend, began, deadline, thorough), began, progress)
         job = start(split)
         with _progress(job.history, began) if progress else nullcontext():
             job.run(backend, deadline)
-    return job.solution(name)
+        return conclude(posed, job.outcome(), backend, began, deadline, thorough)
 
 
 def needs_no_matrix(n: int, backend: str | Backend) -> bool:
@@ -156,24 +190,18 @@ def _outgrows_matrices(crossings: Crossings) -> bool:
 
 
 def _solve_in_windows(
-    tournament: Tournament,
-    initial_order: np.ndarray | None,
-    name: str,
-    seed: int,
-    began: float,
-    deadline: float | None,
-    progress: bool,
+    posed: Posed, backend: str | Backend, seed: int, began: float, deadline: float | None, progress: bool
 ) -> Solution:
     from fasrank.ordering.heuristics.crossing_windows import improving_orders
 
-    crossings = tournament.crossings
+    crossings, initial_order = posed.given.crossings, posed.initial
     assert crossings is not None
     bound = crossings.components.unavoidable if _can_compare(crossings) else 0
     best = np.arange(crossings.n) if initial_order is None else initial_order
     history = [Step(now() - began, crossings.count(best), bound)]
 
     def solution() -> Solution:
-        return conclude(tournament, best, bound, crossings.count(best) == bound, name, began, history)
+        return conclude(posed, Outcome(best, bound, False, history), backend, began)
 
     with _OnInterrupt(solution), _progress(history, began) if progress else nullcontext():
         for order, cost in improving_orders(crossings, initial_order, seed, deadline):
@@ -184,16 +212,16 @@ def _solve_in_windows(
     return solution()
 
 
-def _solve_factored(
-    tournament: Tournament, initial_order: np.ndarray | None, seed: int, began: float, deadline: float | None
-) -> Solution:
+def _solve_factored(posed: Posed, seed: int, began: float, deadline: float | None) -> Solution:
     from fasrank.ordering.low_rank.factored import improving_orders, net_score
 
     def solution(order: np.ndarray) -> Solution:
-        if initial_order is not None and net_score(A, B, initial_order) > net_score(A, B, order):
-            order = initial_order
-        return Solution(order, None, 0.0, "feasible", "auto", now() - began, [], tournament)
+        order = posed.repaired(order)
+        if posed.initial is not None and net_score(A, B, posed.initial) > net_score(A, B, order):
+            order = posed.initial
+        return Solution(order, None, 0.0, "feasible", "auto", now() - began, [], tournament, [], posed.constraints)
 
+    tournament = posed.given
     assert tournament.factors is not None
     A, B = tournament.factors
     best = np.arange(tournament.n)

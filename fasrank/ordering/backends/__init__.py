@@ -23,6 +23,7 @@ BACKENDS = {
     "local_ratio": "Demetrescu and Finocchi",
 }
 SETTLING = ("auto", "ilp", "metaheuristic")  # get only the components that `settle_small` leaves
+SEARCHING = (*SETTLING, "cpsat", "pulp", "dp")  # choose among orders of equal cost
 RESUMABLE = frozenset({"auto", "ilp", "cpsat", "pulp", "dp"})  # a second run on a component can still prove it
 
 
@@ -38,20 +39,22 @@ def load(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name}")
 
 
+def name_of(backend: str | Backend) -> str:
+    return backend if isinstance(backend, str) else str(getattr(backend, "name", type(backend).__name__))
+
+
 def checked_name(backend: str | Backend, options: Mapping[str, Any]) -> str:
     """Return the backend's name, if it is one and takes these options. A module lists its own in ``OPTIONS``."""
-    known = {"certificate"}
+    known = {"certificate", "minimal"}
     if isinstance(backend, str):
         if backend not in BACKENDS:
             raise ValueError(f"There is no backend named {backend!r}. Choose one of: {', '.join(BACKENDS)}.")
-        name = backend
-        known.update(getattr(load(name), "OPTIONS", ()) if options else ())
-    elif callable(getattr(backend, "solve", None)) and not isinstance(backend, type):
-        name = str(getattr(backend, "name", type(backend).__name__))
-    else:
+        known.update(getattr(load(backend), "OPTIONS", ()) if options else ())
+    elif not callable(getattr(backend, "solve", None)) or isinstance(backend, type):
         raise TypeError(
             f"A backend is a name or an object with a method solve(tournament, *, time_limit, seed), got {backend!r}."
         )
+    name = name_of(backend)
     if unknown := options.keys() - known:
         raise ValueError(f"The backend {name!r} has no option {min(unknown)!r}. It takes: {', '.join(sorted(known))}.")
     return name

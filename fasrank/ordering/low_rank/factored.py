@@ -133,5 +133,5 @@ def _reordered_blocks(
     tournament = Tournament(np.maximum(margins - margins.T, 0))
     job = Job(tournament, split_tournament(tournament), initial, now(), seed=seed)
     job.run(backend)
-    blocks = job.solution(backend).order
+    blocks = job.outcome().order
     return Placement.from_blocks(sums[blocks], np.add.reduceat(weights, starts)[blocks])

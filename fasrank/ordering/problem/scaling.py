@@ -14,6 +14,7 @@ _FLOAT_BITS = 56
 _WIDE_INTEGERS = 2**44
 _WIDE_RANGE = 1024
 _OFF_STEP = 1e-10  # how far a weight may be from a multiple of the step, as a share of itself
+_TIE_DIGITS = 10  # of the heaviest float weight: fewer than sums of floats get right, and more than data have
 _DIVISORS = np.arange(1.0, 101)[:, None]  # of the lightest weight, to try as the step
 
 
@@ -141,3 +142,13 @@ def whole_values(values: np.ndarray, copies: int, seek_step: bool) -> tuple[np.n
         vanished = whole == 0
         whole[vanished] = np.sign(values[vanished])
     return whole, Scale(exact=False, exponent=exponent, raised=raised // copies)
+
+
+def rounded_for_ties(weight: np.ndarray) -> np.ndarray:
+    """Return weights as whole numbers whose sums are equal where those of the floats are meant to be."""
+    if weight.dtype.kind == "i" or not weight.any():
+        return weight.astype(np.int64, copy=False)
+    power = math.floor(math.log10(weight.max()))
+    with np.errstate(over="ignore"):
+        step = _common_step(weight[weight > 0])
+    return np.rint(weight / step if step else weight / 10.0**power * 10 ** (_TIE_DIGITS - 1)).astype(np.int64)

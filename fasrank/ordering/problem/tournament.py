@@ -21,7 +21,6 @@ from fasrank.ordering.problem.adapters import (
 from fasrank.ordering.problem.checks import (
     MAX_ITEMS,
     checked_edges,
-    checked_order,
     checked_weights,
     numeric_array,
     require_square,
@@ -31,6 +30,7 @@ from fasrank.ordering.problem.component import matrix_arcs
 from fasrank.ordering.problem.crossings import Crossings
 from fasrank.ordering.problem.factors import curve_factors
 from fasrank.ordering.problem.graph import backward_arc_weight, backward_weight, positions
+from fasrank.ordering.problem.labels import read_order
 from fasrank.system.memory import require_memory
 
 Arcs = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -330,6 +330,11 @@ class Tournament:
         return self.factors is None and (self.crossings is not None or self._weights().dtype.kind == "i")
 
     @property
+    def has_free_arcs(self) -> bool:
+        """Whether some arc is listed with a weight of 0."""
+        return self._arcs is not None and np.count_nonzero(self._arcs[2]) < len(self._arcs[2])
+
+    @property
     def total_weight(self) -> int | float:
         """The weight of all arcs. Less ``cost``, it is an order's LOLIB score."""
         return self.crossings.total() if self.crossings else self._weights().sum().item()
@@ -378,15 +383,15 @@ class Tournament:
 
         Parameters
         ----------
-        order : sequence of int
-            Each item index once, first to last.
+        order : sequence
+            Each item once, first to last, by index or by label.
 
         Returns
         -------
         int or float
             An exact int if every weight is a whole number.
         """
-        return self.cost_at(positions(checked_order(order, self.n, "The order")))
+        return self.cost_at(positions(read_order(order, self.labels, "The order")))
 
     def cost_at(self, position: np.ndarray) -> int | float:
         """Return the cost when item i stands at ``position[i]``.
@@ -411,15 +416,15 @@ class Tournament:
 
         Parameters
         ----------
-        order : sequence of int
-            Each item index once, first to last.
+        order : sequence
+            Each item once, first to last, by index or by label.
 
         Returns
         -------
         list of (from, to, weight)
             With labels.
         """
-        order = checked_order(order, self.n, "The order")
+        order = read_order(order, self.labels, "The order")
         position = positions(order)
         tail, head, weight = self.crossings.backward_arcs(order) if self.crossings else self.arcs()
         back = position[head] <= position[tail]
@@ -431,3 +436,16 @@ class Tournament:
             return f"Tournament({self.n:,} items, crossings of {len(self.crossings.top):,} edges)"
         form = "factored" if self.factors else f"{len(self._arcs[0]):,} arcs" if self._arcs else "dense"
         return f"Tournament({self.n:,} items, {form})"
+
+
+def from_checked(labels: Sequence[Hashable], weights: np.ndarray | Arcs | Crossings) -> Tournament:
+    """Wrap labels and weights that come from another tournament, with no check and no copy."""
+    tournament = Tournament.__new__(Tournament)
+    tournament.n, tournament.labels = len(labels), labels
+    if isinstance(weights, tuple):
+        tournament._arcs = weights
+    elif isinstance(weights, Crossings):
+        tournament.crossings = weights
+    else:
+        tournament._matrix = weights
+    return tournament

@@ -1,0 +1,143 @@
+"""Turn what a backend found into a `Solution`: meet the constraints, choose among ties, and drop needless cuts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fasrank.ordering.backends import SEARCHING, Backend, name_of
+from fasrank.ordering.heuristics.strength import weakness
+from fasrank.ordering.heuristics.ties import approach_in_graph, approach_in_matrix, has_ties
+from fasrank.ordering.problem.graph import positions
+from fasrank.ordering.problem.posed import Posed
+from fasrank.ordering.problem.scaling import whole_values
+from fasrank.ordering.problem.tournament import Tournament
+from fasrank.ordering.solution import Solution, Status, Step, Witness
+from fasrank.system.clock import now
+
+_ROUNDING = 1e-14  # a float bound this close to the cost differs from it only by how the two were summed
+_LIGHTEST = 1e-12  # of all float weight: with a lighter arc, rounding could hide the cost of a move
+
+
+@dataclass(frozen=True)
+class ConclusionTuning:
+    """What is spent on an order after its backend has ended."""
+
+    most_arcs: int = 500_000  # of a graph: to seek a path for each cut takes many times as long as `greedy` above this
+    steps: int = 400_000_000  # in those searches: a second or two, which only long thin cycles need
+    late_steps: int = 20_000_000  # once the time limit has passed: a tenth of a second
+    sparse_share: float = 0.2  # a matrix with fewer of its entries filled is read as a list of arcs
+    most_crossing_items: int = 1000  # a larger drawing is left as it is, since its matrix was never built
+
+
+TUNING = ConclusionTuning()
+
+
+class Outcome(NamedTuple):
+    """What a route through the solver found for a `Posed` tournament."""
+
+    order: np.ndarray
+    bound: int | float
+    proved: bool
+    history: Sequence[Step] = ()
+    witnesses: Sequence[Witness] = ()
+
+
+def conclude(
+    posed: Posed,
+    outcome: Outcome,
+    backend: str | Backend,
+    began: float,
+    deadline: float | None = None,
+    thorough: bool = False,
+) -> Solution:
+    """Return the result, with the cost of its order recomputed from the user's own weights.
+
+    If ``thorough``, the cuts are made minimal however long that takes.
+    """
+    order, bound = posed.repaired(outcome.order), outcome.bound
+    proved, ceiling = outcome.proved and order is outcome.order, np.inf
+    if isinstance(backend, str):  # the order from a user's own backend is theirs, and is not improved
+        if posed.fallback is not None:
+            ceiling = posed.plain.cost_at(positions(posed.fallback))
+        order = _polished(posed, order, backend, proved, ceiling, deadline, thorough)
+    order = posed.as_given(order)
+    cost = posed.given.cost_at(positions(order))
+    if not isinstance(cost, float):
+        proved = proved or cost == bound
+    elif bound > cost or (proved and bound >= cost * (1 - _ROUNDING)):
+        bound = cost
+    runtime = now() - began
+    steps = [Step(at, max(min(paid, ceiling), cost), min(least, bound)) for at, paid, least in outcome.history]
+    steps.append(Step(runtime, cost, bound))
+    witnesses = [witness._replace(items=posed.as_given(witness.items)) for witness in outcome.witnesses]
+    status: Status = "optimal" if proved else "feasible"
+    figures = cost, bound, status, name_of(backend), runtime, steps
+    return Solution(order, *figures, posed.given, witnesses, posed.given_constraints)
+
+
+def _polished(
+    posed: Posed, order: np.ndarray, backend: str, proved: bool, ceiling: float, deadline: float | None, thorough: bool
+) -> np.ndarray:
+    """Return an order that costs no more than ``order``, nor than the fallback, whose cost is ``ceiling``."""
+    tournament, is_initial = posed.tournament, False
+    if posed.fallback is not None:
+        gain = ceiling - posed.plain.cost_at(positions(order))
+        is_initial = posed.initial is not None and gain <= (0 if tournament.is_integer else _ROUNDING * ceiling)
+        if is_initial or gain < 0:
+            order = posed.fallback
+    if tournament.crossings is not None:
+        if proved or (tournament.n > TUNING.most_crossing_items and not thorough):
+            return order
+        tournament = Tournament(tournament.to_dense())
+    late = deadline is not None and now() >= deadline
+    if backend in SEARCHING and not is_initial and not (late and _is_large(tournament)):
+        nearer = _break_ties(posed, tournament, order)
+        order = nearer if posed.repaired(nearer) is nearer else order
+    # An exact optimum is minimal already, unless an arc is free.
+    if (proved and tournament.is_integer and not tournament.has_free_arcs) or (_is_large(tournament) and not thorough):
+        return order
+    smaller = _minimal(tournament, order, np.inf if thorough else TUNING.steps, None if thorough else deadline)
+    return smaller if posed.repaired(smaller) is smaller else order
+
+
+def _minimal(tournament: Tournament, order: np.ndarray, steps: float, deadline: float | None) -> np.ndarray:
+    """Return an order whose backward arcs are among those of ``order``, and each close a cycle with forward ones."""
+    from fasrank.ordering.heuristics.minimal import minimal_in_graph, minimal_in_matrix
+
+    def stop(done: int) -> bool:
+        return done >= (steps if deadline is None or now() < deadline else TUNING.late_steps)
+
+    if _is_filled(tournament):
+        return minimal_in_matrix(tournament.to_dense(), order)
+    return minimal_in_graph(tournament.arcs(), order, stop)
+
+
+def _is_large(tournament: Tournament) -> bool:
+    return tournament.is_sparse and len(tournament.arcs()[0]) > TUNING.most_arcs
+
+
+def _is_filled(tournament: Tournament) -> bool:
+    return not tournament.is_sparse and np.count_nonzero(tournament.to_dense()) > TUNING.sparse_share * tournament.n**2
+
+
+def _break_ties(posed: Posed, tournament: Tournament, order: np.ndarray) -> np.ndarray:
+    """Move, at no cost, toward the user's initial order or else toward a sort by strength."""
+
+    def target() -> np.ndarray:
+        if posed.initial is not None:
+            return positions(posed.initial) / len(order)
+        return weakness(len(order), *posed.plain.arcs())
+
+    if _is_filled(tournament):
+        matrix = tournament.to_dense()
+        return approach_in_matrix(matrix, order, target()) if has_ties(matrix, order) else order
+    tail, head, weight = tournament.arcs()
+    if weight.dtype.kind == "f":
+        if weight.min(where=weight > 0, initial=np.inf) > _LIGHTEST * weight.sum():
+            weight = whole_values(weight, copies=1, seek_step=False)[0]
+        else:  # weights that never cancel, so that each item stays between its neighbours
+            position = positions(order)
+            weight = np.sign(position[head] - position[tail])
+    return approach_in_graph((tail, head, weight), order, target())

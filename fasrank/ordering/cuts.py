@@ -1,0 +1,60 @@
+"""What to cut: a solution's feedback arcs with the cycles that they break, and the graph without them."""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fasrank.ordering.problem.graph import group, positions, strong_components
+from fasrank.ordering.problem.paths import Paths
+from fasrank.ordering.problem.posed import Posed
+from fasrank.ordering.problem.tournament import Tournament, from_checked
+from fasrank.ordering.solution import Solution
+
+
+class Cut(NamedTuple):
+    """A feedback arc, and the items of a cycle that opens with it."""
+
+    tail: Hashable
+    head: Hashable
+    weight: int | float
+    cycle: list[Hashable]
+
+
+def cuts(solution: Solution) -> Iterator[Cut]:
+    """Yield the feedback arcs, heaviest first, each with a shortest cycle that it closes with what is kept.
+
+    Constraints count as arcs. An arc that closes none, as a user's own backend may leave, gets a shortest cycle of the
+    whole graph.
+    """
+    posed = Posed(solution.tournament, solution.constraints, solution.order, renumber=True, add_arcs=False)
+    assert posed.initial is not None
+    labels, position = posed.plain.labels, positions(posed.initial)
+    tail, head, weight = posed.plain.arcs()
+    backward = np.flatnonzero(position[head] <= position[tail])
+    backward = backward[np.lexsort((head[backward], tail[backward], -weight[backward]))]
+    rows = zip(tail[backward].tolist(), head[backward].tolist(), weight[backward].tolist(), strict=True)
+    if posed.constraints is not None:
+        tail, head = np.append(tail, posed.constraints.tail), np.append(head, posed.constraints.head)
+    paths = Paths(tail, head, posed.initial)
+    for u, v, paid in rows:
+        cycle = paths.cycle(u, v) or paths.cycle(u, v, forward=False)
+        yield Cut(labels[u], labels[v], paid, [labels[item] for item in cycle])
+
+
+def without_cuts(solution: Solution) -> Tournament:
+    """Return the tournament with only its forward arcs."""
+    tournament, position = solution.tournament, positions(solution.order)
+    if not tournament.is_sparse:
+        return from_checked(tournament.labels, tournament.to_dense() * (position[:, None] < position))
+    tail, head, weight = tournament.arcs()
+    kept = position[tail] < position[head]
+    return from_checked(tournament.labels, (tail[kept], head[kept], weight[kept]))
+
+
+def group_sizes(tournament: Tournament) -> np.ndarray:
+    """Return the sizes of the groups of items that no chain of arcs joins, largest first."""
+    tail, head, weight = tournament.arcs()
+    ends = np.stack([np.append(tail, head), np.append(head, tail)])[:, np.tile(weight > 0, 2)]
+    start, other, _ = group(tournament.n, ends[0].copy(), ends[1].copy(), np.zeros(ends.shape[1], np.int64))
+    return np.sort(np.bincount(strong_components(start, other)[0]))[::-1]
