@@ -1,8 +1,9 @@
 """Solve one file into one row of results."""
 
 import hashlib
+import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,13 +28,28 @@ class Settings:
     options: dict[str, Any]
     reading: Reading
     backend_sha256: str | None = None  # of the code and state of a user's own backend
+    before: tuple[tuple[str, str], ...] = ()  # labels, as text
+    initial_order: tuple[str, ...] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the settings as a results file holds them."""
         options = {key: _plain(value) for key, value in self.options.items()}
         solving = {"backend": checked_name(self.backend, {}), "time_limit": self.time_limit, "seed": self.seed}
         own = {"backend_sha256": self.backend_sha256} if self.backend_sha256 else {}
-        return solving | {"options": options} | self.reading.to_dict() | own
+        guides = {"before": sorted(self.before), "initial_order": self.initial_order}
+        digests = {f"{name}_sha256": _digest(labels) for name, labels in guides.items() if labels}
+        return solving | {"options": options} | self.reading.to_dict() | own | digests
+
+    def guides(self, labels: Sequence[Hashable]) -> dict[str, Any]:
+        """Return ``before`` and ``initial_order`` for `solve`, in an instance's own labels."""
+        if not self.before and self.initial_order is None:
+            return {}
+        from fasrank.io.guidance import label_of
+        from fasrank.ordering.problem.labels import Labels
+
+        label = label_of(labels)
+        initial = None if self.initial_order is None else Labels(map(label, self.initial_order))
+        return {"before": [(label(first), label(second)) for first, second in self.before], "initial_order": initial}
 
 
 class Task(NamedTuple):
@@ -74,6 +90,7 @@ def solve_file(
             n_jobs=n_jobs,
             progress=progress,
             options=settings.options,
+            **settings.guides(tournament.labels),
         )
     except fasrank.Interrupted as interruption:
         solution, interrupted = interruption.solution, True
@@ -97,6 +114,10 @@ def error_row(task: Task, message: str, blame_file: bool = True) -> Row:
 def _row(task: Task, fields: dict[str, Any]) -> Row:
     origin = {"path": task.path, "settings": task.settings.to_dict(), "fasrank": fasrank.__version__}
     return {"file": task.file, **fields, **origin, "version": VERSION}
+
+
+def _digest(labels: Any) -> str:
+    return hashlib.sha256(json.dumps(labels).encode()).hexdigest()
 
 
 def _plain(value: Any) -> Any:

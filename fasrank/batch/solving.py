@@ -49,6 +49,10 @@ def solve_many(
     progress: bool = False,
     certificate: PathLike | None = None,
     callback: Callable[[Row], None] | None = None,
+    before: Iterable[tuple[Any, Any]] = (),
+    initial_order: Iterable[Any] | None = None,
+    on_solution: Callable[[Any], None] | None = None,
+    resume: bool = True,
 ) -> list[Row]:
     """Solve instance files side by side, and return one row for each, in the order given.
 
@@ -76,6 +80,12 @@ def solve_many(
         Where to write the certificate of a lone file's bound.
     callback : callable, optional
         Called with each row, in the order given, as soon as it and those before it are known.
+    before, initial_order
+        As for `fasrank.solve`, for each file, but always by label, and matched as text.
+    on_solution : callable, optional
+        Called with the `Solution` of a lone file that is solved on this machine.
+    resume : bool
+        If False, files are solved again though ``output`` has their rows.
 
     Returns
     -------
@@ -97,7 +107,9 @@ def solve_many(
     columns = {"items": items, "weight": weight, "winner": winner, "scores": scores, "draw": draw}
     reading = Reading.checked(format, unweighted, omitted, **columns)
     own = None if isinstance(backend, str) else fingerprint(backend)
-    settings = Settings(backend, limit, int(seed), options, reading, own)
+    pairs = tuple((str(first), str(second)) for first, second in before)
+    initial = None if initial_order is None else tuple(map(str, initial_order))
+    settings = Settings(backend, limit, int(seed), options, reading, own, pairs, initial)
     by_name = set(named)
     tasks = [Task(file, path, settings, file in by_name) for path, file in files.items()]
     alone = len(tasks) == 1 and scheduler is None
@@ -109,12 +121,12 @@ def solve_many(
     try:
         with ExitStack() as stack:
             results = stack.enter_context(closing(ResultsFile(output))) if output else None
-            if results and not certificate:
+            if results and resume and not certificate:
                 _resume(tasks, results, rows)
             waiting = {k: task for k, task in enumerate(tasks) if k not in rows.known}
             advance = stack.enter_context(_bar(len(tasks), len(rows.known), progress and not alone))
             solved = (
-                _solve_here(waiting, n_jobs, progress, certificate)
+                _solve_here(waiting, n_jobs, progress, certificate, on_solution)
                 if alone or not waiting
                 else _solve_on_workers(waiting, n_jobs, scheduler)
             )
@@ -170,11 +182,17 @@ def _resume(tasks: list[Task], results: ResultsFile, rows: _InOrder) -> None:
 
 
 def _solve_here(
-    tasks: dict[int, Task], n_jobs: int, progress: bool, certificate: PathLike | None
+    tasks: dict[int, Task],
+    n_jobs: int,
+    progress: bool,
+    certificate: PathLike | None,
+    on_solution: Callable[[Any], None] | None,
 ) -> Generator[tuple[int, Row], None, None]:
     for k, task in tasks.items():
         solutions: list[Any] = []
         row = solve_file(task, n_jobs, progress, solutions.append)
+        if on_solution and solutions:
+            on_solution(solutions[0])
         yield k, row
         if certificate and solutions:
             from fasrank.io.certificates import write_certificate

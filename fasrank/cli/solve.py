@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from fasrank.cli import answer
 from fasrank.cli.instance_options import Draw, Format, Items, Omitted, Scores, Seed, Unweighted, Weight, Winner
 
 logger = logging.getLogger("fasrank")
@@ -17,7 +18,9 @@ _COLUMNS = ("file", "items", "cost", "lower bound", "gap", "status", "seconds")
 
 
 def solve(
-    files: Annotated[list[str], typer.Argument(metavar="FILE", help="Instance files, or folders of them.")],
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE", help="Instance files, or folders of them; - is standard input.")
+    ],
     backend: Annotated[
         str,
         typer.Option(
@@ -40,6 +43,20 @@ def solve(
     scores: Scores = None,
     draw: Draw = None,
     omitted: Omitted = None,
+    before: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Pairs, as in an edge list, that must come in that order.")
+    ] = None,
+    initial: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An earlier ranking, whose cuts stay if it is still optimal.")
+    ] = None,
+    ranking: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table of items and ranks.")] = None,
+    ranges: Annotated[
+        bool, typer.Option("--ranges", help="Add each item's best and worst rank over all optimal orders.")
+    ] = False,
+    cuts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the arcs to remove, each with a cycle that it breaks.")
+    ] = None,
+    acyclic: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the graph without those arcs.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each file.")] = False,
     output: Annotated[
         Path | None,
@@ -52,8 +69,8 @@ def solve(
 ) -> None:
     """Solve feedback arc set instances: matrices, graphs, matches, scores or ballots.
 
-    One file gives its ranking, cost and lower bound. Several run side by side and give a table; with -o, the same
-    command goes on where it stopped.
+    One file gives its cost, lower bound, arcs to remove and ranking. Several run side by side and give a table; with
+    -o, the same command goes on where it stopped.
     """
     from fasrank.batch import BatchInterrupted, solve_many
     from fasrank.io.results import encode
@@ -65,6 +82,18 @@ def solve(
             print(encode(row), end="", flush=True)
 
     lone = len(files) == 1 and not Path(files[0]).is_dir()
+    outputs = answer.Outputs(ranking, cuts, acyclic, ranges)
+    asked = bool(outputs.paths or ranges)
+    if asked and (not lone or scheduler):
+        raise ValueError("--ranking, --ranges, --cuts and --acyclic are for one file, solved on this machine.")
+    if as_json and (outputs.use_stdout or (ranges and not ranking)):
+        raise ValueError("--json takes up standard output. Name a file for the table, as in --ranking ranks.csv.")
+    if [*files, str(before), str(initial)].count("-") > 1:
+        raise ValueError("Standard input can be read only once. Give - for one file alone.")
+    # --ranking may replace the earlier ranking, so that one command keeps it up to date.
+    inputs = [*files, before, None if initial == ranking else initial]
+    outputs.check([path for path in inputs if path], [path for path in (output, certificate) if path])
+    solutions: list[Any] = []
     interrupted = False
     try:
         rows = solve_many(
@@ -83,20 +112,22 @@ def solve(
             scores=scores,
             draw=draw,
             omitted=omitted,
-            options=dict(map(_option, option or ())),
+            options=dict(map(_option, option or ())) | ({"minimal": True} if cuts or acyclic else {}),
             progress=sys.stderr.isatty() and not (as_json and sys.stdout.isatty()),
             certificate=certificate,
             callback=report,
+            on_solution=solutions.append,
+            resume=not asked,
+            **_guides(before, initial),
         )
     except BatchInterrupted as interruption:
         rows, interrupted = interruption.results, True
-    if rows and not as_json:
-        if not lone:
-            _print_table(rows)
-            if not output:
-                logger.info("For the rankings, add --json or -o results.jsonl.")
-        elif rows[0]["status"] != "error":
-            _print_result(rows[0])
+    if rows and not lone and not as_json:
+        _print_table(rows)
+        if not output:
+            logger.info("For the rankings, add --json or -o results.jsonl.")
+    elif rows and lone and rows[0]["status"] != "error":
+        _answer(rows[0], solutions[0] if solutions else None, outputs, time_limit, not (as_json or outputs.use_stdout))
     if interrupted:
         logger.warning("Interrupted.%s", " The same command goes on from here." if output else "")
         raise KeyboardInterrupt
@@ -124,10 +155,34 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
     return row["file"], str(row["n"]), cost, bound, f"{row['gap']:.3%}", status, f"{row['runtime']:.3f}"
 
 
-def _print_result(row: dict[str, Any]) -> None:
-    for name, cell in zip(_COLUMNS, _cells(row), strict=True):
-        print(f"{name + ':':13}{cell}")
-    print("ranking, first to last:", *row["ranking"], sep="\n")
+def _guides(before: Path | None, initial: Path | None) -> dict[str, Any]:
+    if not (before or initial):
+        return {}
+    from fasrank.io.guidance import read_pairs, read_ranking
+
+    return {"before": read_pairs(before) if before else (), "initial_order": read_ranking(initial) if initial else None}
+
+
+def _answer(row: dict[str, Any], solution: Any, outputs: answer.Outputs, time_limit: float | None, shown: bool) -> None:
+    """Print and write the result of a lone file. There is no ``solution`` if the row came from elsewhere."""
+    ranges = None
+    if shown:
+        for name, cell in zip(_COLUMNS, _cells(row), strict=True):
+            print(f"{name + ':':13}{cell}")
+    if solution:
+        if shown:
+            answer.print_cuts(solution, written=bool(outputs.cuts))
+        outputs.write_graphs(solution)
+        try:
+            if outputs.ranges and not row["interrupted"]:
+                ranges = answer.ranges_of(solution, time_limit)
+        finally:  # a Ctrl-C during the ranges does not cost the ranking
+            outputs.write_ranking(solution, ranges)
+    if shown:
+        answer.print_ranking(row["ranking"], ranges, written=bool(outputs.ranking))
+    if solution and (shown or outputs.paths):
+        sys.stdout.flush()
+        answer.note_doubts(solution, ranges)
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import sys
 import zlib
 
 from fasrank.io.errors import FileError, at_line
@@ -18,7 +19,9 @@ _ARRAY_MAGIC = (b"\x93NUMPY", b"PK\x03\x04")
 
 
 def load(path: str | os.PathLike[str]) -> bytes:
-    """Return a file's bytes, unless they are too many."""
+    """Return a file's bytes, unless they are too many. The name ``-`` stands for standard input."""
+    if os.fspath(path) == "-":
+        return sys.stdin.buffer.read()
     with open(path, "rb") as file:
         require_bytes(os.fstat(file.fileno()).st_size, what=f"{path}: the file")
         return file.read()

@@ -12,7 +12,7 @@ from fasrank.system.atomic import PathLike, atomic_write
 from fasrank.system.memory import require_memory
 from fasrank.system.options import option
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}
 _WRITERS = {
     "lolib": lolib.write,
     "dimacs": dimacs.write,
@@ -31,7 +31,7 @@ def output_format(path: PathLike, format: str | None) -> str | None:
     end = ending(Path(path))
     implied = by_ending(Path(path))
     chosen = checked_format(format) if format else implied
-    if chosen is None and end not in _SEPARATORS:
+    if chosen is None and end not in SEPARATORS:
         raise ValueError(
             f"The name {path} does not tell the format. Give {option('to')} with one of: {', '.join(ENDINGS)}."
         )
@@ -103,5 +103,5 @@ def _encode(tournament: Tournament, format: str, end: str) -> bytes:
     if format == "matrix":
         return matrix.write(tournament, "\t" if end == ".tsv" else ",")
     if format == "edges":
-        return edges.write(tournament, _SEPARATORS.get(end, " "), header=end not in ENDINGS["edges"])
+        return edges.write(tournament, SEPARATORS.get(end, " "), header=end not in ENDINGS["edges"])
     return _WRITERS[format](tournament) if format in _WRITERS else graphs.write(tournament, format)

@@ -52,6 +52,14 @@ def without_cuts(solution: Solution) -> Tournament:
     return from_checked(tournament.labels, (tail[kept], head[kept], weight[kept]))
 
 
+def without_lone_items(tournament: Tournament) -> Tournament:
+    """Return the graph of the items that have an arc."""
+    tail, head, weight = tournament.arcs()
+    items, ends = np.unique(np.stack([tail, head]), return_inverse=True)
+    tail, head = ends.reshape(2, -1).astype(np.int32)
+    return from_checked([tournament.labels[item] for item in items.tolist()], (tail, head, weight))
+
+
 def group_sizes(tournament: Tournament) -> np.ndarray:
     """Return the sizes of the groups of items that no chain of arcs joins, largest first."""
     tail, head, weight = tournament.arcs()

@@ -190,7 +190,10 @@ def rank_ranges(problem: Any, time_limit: float | None = None, before: Any = Non
                 break
             seconds = None if limit is None else solving * min(left, 4 * left / (len(waiting) - done))
             count, proved[side, item] = _fewest_ahead(*sides[side], item, seconds)
-            ahead[side, item] = min(ahead[side, item], count)
+            ahead[side, item] = count if proved[side, item] else min(ahead[side, item], count)
+    # A rank that was seen only in an order that is not optimal can lie beyond the other end of the range.
+    for side in (0, 1):
+        ahead[side] = np.where(proved[side], ahead[side], np.minimum(ahead[side], net.n - 1 - ahead[1 - side]))
     columns = {"best": ahead[0] + 1, "worst": net.n - ahead[1], "proved": proved.all(axis=0)}
     items = pd.Index(list(posed.plain.labels), name="item", tupleize_cols=False)
     return pd.DataFrame(columns, items).iloc[first.order]

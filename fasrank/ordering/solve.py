@@ -61,8 +61,8 @@ def solve(
     progress : bool
         Show cost, bound and gap on standard error.
     options : mapping, optional
-        For the backend, such as ``{"solver": "HiGHS"}`` for "pulp". With ``{"minimal": True}``, each feedback arc closes
-        a cycle also in a graph of more than 500,000 arcs, however long that takes.
+        For the backend, such as ``{"solver": "HiGHS"}`` for "pulp". With ``{"minimal": True}``, each feedback arc
+        closes a cycle also in a graph of more than 500,000 arcs, however long that takes.
     before : iterable of pairs of labels, optional
         Hard constraints: a pair's first item comes before its second. Bound and status are those of orders that obey.
 

@@ -22,7 +22,8 @@ def run(cli, tmp_path):
 
 def test_solve_prints_the_figures_and_the_ranking(run):
     status, out, _ = run("solve g.txt")
-    assert status == 0 and "cost:        2\n" in out and "optimal" in out and out.endswith("NA\n007\n7\nx\n")
+    assert status == 0 and "cost:        2\n" in out and "optimal" in out and "  7 -> NA  (2)\n" in out
+    assert out.endswith("  1  NA\n  2  007\n  3  7\n  4  x\n")
 
 
 def test_json_is_the_row_of_the_results_file(run, tmp_path):

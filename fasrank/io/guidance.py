@@ -1,0 +1,58 @@
+"""Read the files that guide a solve: pairs that must keep their order, and an earlier ranking."""
+
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
+
+from fasrank.io.delimited import Delimited
+from fasrank.io.errors import FileError, naming
+from fasrank.io.instances import parse_instance
+from fasrank.io.source import load, unzipped
+from fasrank.system.atomic import PathLike
+
+_COLUMNS = ("item", "rank")
+
+
+def read_pairs(path: PathLike) -> list[tuple[str, str]]:
+    """Return the arcs of an edge list or a graph file, as pairs of labels. A file with no rows has none."""
+    data = load(path)
+    if not data.strip():
+        return []
+    is_graph = Path(path).suffix.lower() in (".dot", ".gv", ".gml", ".graphml")
+    graph = parse_instance(data, path, None if is_graph else "edges")
+    rows = zip(*(column.tolist() for column in graph.arcs()), strict=True)
+    return [(str(graph.labels[u]), str(graph.labels[v])) for u, v, weight in rows if u != v or weight]
+
+
+def read_ranking(path: PathLike) -> list[str]:
+    """Return the labels in a table with a column "item", sorted by any column "rank"; or else one from each line."""
+    import pandas as pd
+
+    with naming(path):
+        if Path(path).suffix.lower() == ".parquet":
+            table = pd.read_parquet(path)
+        elif Path(path).suffix.lower() == ".xlsx":
+            table = pd.read_excel(path, dtype=str, keep_default_na=False)
+        else:
+            text = Delimited(unzipped(load(path)), _COLUMNS)
+            header = next((row for row in text.head if "item" in map(str.lower, row.cells)), None)
+            if header is None or (len(header.cells) == 1 and header is not text.head[0]):
+                return [line.strip() for _, line in text.lines()]
+            table = text.table(header.line)
+        table = table.rename(columns=lambda name: str(name).lower())
+        if "item" not in table:
+            raise FileError("there is no column named 'item'. Give a table with the columns item and rank.")
+        if "rank" in table:
+            ranks = pd.to_numeric(table["rank"], errors="coerce")
+            if ranks.isna().any():
+                raise FileError(f"the rank of {table['item'][ranks.isna()].iloc[0]!r} is not a number. Correct it.")
+            table = table.iloc[ranks.to_numpy().argsort(kind="stable")]
+        return [str(label) for label in table["item"]]
+
+
+def label_of(labels: Sequence[Hashable]) -> Callable[[Hashable], Hashable]:
+    """Return a function that gives the label that a text spells, or else that text.
+
+    It sees through the ``'`` that keeps a spreadsheet from running a label.
+    """
+    spelt = {f"'{label}": label for label in labels} | {str(label): label for label in labels}
+    return lambda text: spelt.get(str(text), text)
