@@ -186,7 +186,7 @@ def _solve_here(
     n_jobs: int,
     progress: bool,
     certificate: PathLike | None,
-    on_solution: Callable[[Any], None] | None,
+    on_solution: Callable[[Any], None] | None = None,
 ) -> Generator[tuple[int, Row], None, None]:
     for k, task in tasks.items():
         solutions: list[Any] = []

@@ -28,6 +28,7 @@ class ConclusionTuning:
     steps: int = 400_000_000  # in those searches: a second or two, which only long thin cycles need
     late_steps: int = 20_000_000  # once the time limit has passed: a tenth of a second
     sparse_share: float = 0.2  # a matrix with fewer of its entries filled is read as a list of arcs
+    thin: int = 2  # arcs for each item: with fewer and no names, as in a circuit, a graph is no ranking by strength
     most_crossing_items: int = 1000  # a larger drawing is left as it is, since its matrix was never built
 
 
@@ -91,8 +92,7 @@ def _polished(
         if proved or (tournament.n > TUNING.most_crossing_items and not thorough):
             return order
         tournament = Tournament(tournament.to_dense())
-    late = deadline is not None and now() >= deadline
-    if backend in SEARCHING and not is_initial and not (late and _is_large(tournament)):
+    if backend in SEARCHING and not is_initial and _ties_matter(posed, deadline):
         nearer = _break_ties(posed, tournament, order)
         order = nearer if posed.repaired(nearer) is nearer else order
     # An exact optimum is minimal already, unless an arc is free.
@@ -112,6 +112,16 @@ def _minimal(tournament: Tournament, order: np.ndarray, steps: float, deadline: 
     if _is_filled(tournament):
         return minimal_in_matrix(tournament.to_dense(), order)
     return minimal_in_graph(tournament.arcs(), order, stop)
+
+
+def _ties_matter(posed: Posed, deadline: float | None) -> bool:
+    """Say whether a choice among ties is worth its time, which on a thin graph can match that of the solve."""
+    plain = posed.plain
+    if not plain.is_sparse:
+        return True
+    if isinstance(plain.labels, range) and posed.initial is None and len(plain.arcs()[0]) < TUNING.thin * plain.n:
+        return False
+    return deadline is None or now() < deadline or not _is_large(plain)
 
 
 def _is_large(tournament: Tournament) -> bool:

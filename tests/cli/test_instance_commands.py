@@ -141,10 +141,10 @@ def test_matches_are_solved_verified_and_converted_with_the_same_options(cli, tm
     options = ["--items", "home,away", "--scores", "hg,ag"]
     status, _, messages = cli("solve", "games.csv")
     assert status == 1 and " ".join(options) in messages
-    assert cli("solve", "games.csv", *options, "--certificate", "proof.json")[1].split()[-3:] == ["z", "y", "x"]
+    assert cli("solve", "games.csv", *options, "--certificate", "proof.json")[1].split()[-5::2] == ["z", "y", "x"]
     assert "verified optimal" in cli("verify", "games.csv", "proof.json", *options)[1]
     assert cli("convert", "games.csv", "games.dot", *options)[0] == 0
-    assert cli("solve", "games.dot")[1].split()[-3:] == ["z", "y", "x"]
+    assert cli("solve", "games.dot")[1].split()[-5::2] == ["z", "y", "x"]
 
 
 @pytest.mark.parametrize("text", ["notes on the fasrank-certificate", '{"about": "fasrank-certificate"}'])
