@@ -11,8 +11,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fasrank.saving import save
+from fasrank.survival.alignment import aligned
 from fasrank.survival.covariates import Covariates
-from fasrank.survival.curves import survival_functions
+from fasrank.survival.curves import at_own_times, survival_functions
+from fasrank.survival.outcome import read_times
 from fasrank.system.atomic import PathLike
 
 
@@ -33,7 +35,7 @@ class SurvivalEstimator(BaseEstimator):
     last_time_: float
     _extrapolates = False  # whether the model itself says what its curves do past the last time
 
-    def predict_survival(self, X: Any, times: ArrayLike) -> np.ndarray:
+    def predict_survival(self, X: Any, times: ArrayLike, entry: ArrayLike | None = None) -> np.ndarray:
         """Predict each subject's chance of being free of the event.
 
         Parameters
@@ -41,15 +43,18 @@ class SurvivalEstimator(BaseEstimator):
         X : DataFrame or array of shape (n, n_features)
         times : float or array of shape (k,)
             Up to `last_time_`. Cox's curves stay flat after it, and a parametric model's follow its law.
+        entry : float or array of shape (n,), optional
+            Each subject is known to be free of events, of any cause, at this time.
 
         Returns
         -------
         ndarray of shape (n, k)
-            P(T > t | x).
+            P(T > t | x). Under competing risks, one minus the cumulative incidence.
         """
-        return self._survival(self._matrix(X), self._checked_times(times, self._extrapolates))
+        Z, times = self._matrix(X), self._checked_times(times, self._extrapolates)
+        return self._survival_after(Z, times, self._checked_entry(X, entry, len(Z)))
 
-    def predict_probability(self, X: Any, time: float | None = None) -> np.ndarray:
+    def predict_probability(self, X: Any, time: float | None = None, entry: ArrayLike | None = None) -> np.ndarray:
         """Predict each subject's chance of the event by a given time.
 
         Parameters
@@ -57,6 +62,8 @@ class SurvivalEstimator(BaseEstimator):
         X : DataFrame or array of shape (n, n_features)
         time : float, optional
             Up to `last_time_`. By default the horizon `tau_`, or the last time if that is earlier.
+        entry : float or array of shape (n,), optional
+            Each subject is known to be free of events, of any cause, at this time.
 
         Returns
         -------
@@ -65,7 +72,8 @@ class SurvivalEstimator(BaseEstimator):
         """
         if time is not None and np.ndim(time) != 0:
             raise ValueError("time must be one number. For several times, use predict_survival.")
-        return self._probability(self._matrix(X), time)
+        Z = self._matrix(X)
+        return self._probability(Z, time, self._checked_entry(X, entry, len(Z)))
 
     def predict_survival_function(self, X: Any) -> np.ndarray:
         """Give `predict_survival` in the form that scikit-survival's scorers call.
@@ -158,10 +166,33 @@ class SurvivalEstimator(BaseEstimator):
             )
         return times
 
-    def _probability(self, Z: np.ndarray, time: float | None = None) -> np.ndarray:
+    def _checked_entry(self, X: Any, entry: ArrayLike | None, n: int) -> np.ndarray | None:
+        if entry is None:
+            return None
+        given = np.full(n, entry) if np.ndim(entry) == 0 else aligned(X, entry, "X and entry")
+        entries = read_times(given, role="entry")
+        if len(entries) != n:
+            raise ValueError(f"Got {len(entries)} entry times for {n} subjects. Give one for each, or one for all.")
+        return entries
+
+    def _probability(self, Z: np.ndarray, time: float | None = None, entry: np.ndarray | None = None) -> np.ndarray:
         """Return `predict_probability` for the rows of a prepared matrix."""
         times = self._checked_times(min(self.tau_, self.last_time_) if time is None else time)
-        return 1 - self._survival(Z, times)[:, 0]
+        return 1 - self._survival_after(Z, times, entry)[:, 0]
+
+    def _survival_after(self, Z: np.ndarray, times: np.ndarray, entry: np.ndarray | None) -> np.ndarray:
+        """Return the curves of subjects who are free of events at `entry`. They are 1 until then."""
+        curves = self._survival(Z, times)
+        if entry is None or not curves.size:
+            return curves
+        entry = np.minimum(entry, times.max())
+        at_entry, free = (at_own_times(curve, Z, entry)[:, None] for curve in (self._survival, self._event_free))
+        left = np.divide(free - at_entry + curves, free, out=np.zeros(curves.shape), where=free > 0)
+        return np.where(times > entry[:, None], np.clip(left, 0, 1), 1.0)
+
+    def _event_free(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Return the chances of no event of any cause. A model of competing risks must give its own."""
+        return self._survival(Z, times)
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Return the curves of the rows of a prepared matrix."""

@@ -15,7 +15,7 @@ from fasrank.metrics.estimates import Share, difference_columns, interval_column
 from fasrank.survival.association import mid_ranks
 from fasrank.survival.censoring import horizon
 from fasrank.survival.columns import as_names, names_of
-from fasrank.survival.outcome import split_outcome
+from fasrank.survival.outcome import read_outcome
 
 
 class Accuracy(NamedTuple):
@@ -166,7 +166,7 @@ def compare(
     Comparison
     """
     subjects = Subjects(X, y, ids, covariates, categorical)
-    scored_until = horizon(*split_outcome(subjects.y), tau)
+    scored_until = horizon(read_outcome(subjects.y), tau)
     held_out = subjects.folds(scored_until, folds, repeats, seed)
     chosen = methods if isinstance(methods, Mapping) else {name: name for name in as_names(methods) or method_names()}
     built = {

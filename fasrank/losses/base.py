@@ -46,14 +46,16 @@ class RiskEstimator(SurvivalEstimator, ABC):
         self
         """
         with self._fitting():
-            sample, covariates = read_sample(X, y, sample_weight, categorical=self.categorical)
+            sample, covariates = read_sample(
+                X, y, sample_weight, categorical=self.categorical, method=type(self).__name__
+            )
             self._keep_covariates(covariates)
             self._names = covariates.get_feature_names_out().tolist()
             self._risk_slopes = np.zeros(len(self._names))
             self._fit(sample)
             self.last_time_ = float(sample.time.max())
             if not hasattr(self, "tau_"):
-                self.tau_ = automatic_horizon(sample.time, sample.event, sample.weight)
+                self.tau_ = automatic_horizon(sample.observed)
             self._learn_survival(sample)
         return self
 

@@ -47,7 +47,7 @@ class ScoreCurves:
     def _learn(cls, score: np.ndarray, sample: Sample) -> Self:
         mean = float(np.average(score, weights=sample.weight))
         spread = float(np.sqrt(np.average((score - mean) ** 2, weights=sample.weight))) or 1.0
-        return cls(mean, spread, fit_cox(*sample._replace(Z=_column(score, mean, spread)), alpha="ridge"))
+        return cls(mean, spread, fit_cox(_column(score, mean, spread), *sample[1:4], alpha="ridge"))
 
     def survival(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Return P(T > t | score), with a row for each score."""

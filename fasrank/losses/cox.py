@@ -57,7 +57,7 @@ class CoxRanker(CurveEstimator):
         self.categorical = categorical
 
     def _fit(self, sample: Sample) -> None:
-        self._model = fit_cox(*sample, alpha=self.alpha, l1_ratio=self.l1_ratio, ties=self.ties, names=self._names)
+        self._model = fit_cox(*sample[:4], alpha=self.alpha, l1_ratio=self.l1_ratio, ties=self.ties, names=self._names)
         estimate = self._model.estimate
         self._note_penalty(estimate)
         self._risk_slopes = estimate.slopes[0]

@@ -100,7 +100,7 @@ class FenchelYoungRanker(RiskEstimator):
         if self.regressor is not None and self.omega != "squared":
             raise ValueError("A regressor minimises the squared loss. Use omega='squared', or leave regressor out.")
         censoring = CensoringCurve(sample.time, sample.event, sample.weight)
-        self.tau_ = horizon(sample.time, sample.event, self.tau, sample.weight)
+        self.tau_ = horizon(sample.observed, self.tau)
         require_follow_up(sample, censoring, self.tau_)
         target, weight = weighted_targets(sample, censoring, self.tau_)
         if self.augmented and not weight.all():
@@ -122,7 +122,7 @@ class FenchelYoungRanker(RiskEstimator):
 
     def _working(self, sample: Sample) -> Curves:
         if self.working_model is None:
-            return fit_cox(*sample, alpha="ridge", ties="breslow", names=self._names).survival
+            return fit_cox(*sample[:4], alpha="ridge", ties="breslow", names=self._names).survival
         model = fresh_curve_model(self.working_model)
         model.fit(sample.Z, outcome(sample.time, sample.event))
         return model.predict_survival

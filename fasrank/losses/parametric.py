@@ -30,7 +30,7 @@ class ParametricEstimator(CurveEstimator):
         self.categorical = categorical
 
     def _maximise(self, model: Specification, sample: Sample) -> ParametricFit:
-        self._model = fit_parametric(model, *sample, self.alpha, self.l1_ratio, self._names)
+        self._model = fit_parametric(model, *sample[:4], self.alpha, self.l1_ratio, self._names)
         self._note_penalty(self._model.estimate)
         self.log_likelihood_ = self._model.log_likelihood
         return self._model

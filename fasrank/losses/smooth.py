@@ -57,9 +57,9 @@ class SmoothCRanker(RiskEstimator):
         self.categorical = categorical
 
     def _fit(self, sample: Sample) -> None:
-        Z, time, event, weight = sample
+        Z, time, event, weight = sample[:4]
         censoring = CensoringCurve(time, event, weight)
-        self.tau_ = horizon(time, event, self.tau, weight)
+        self.tau_ = horizon(sample.observed, self.tau)
         counted = weight * (event & (time < self.tau_))
         pairs = ComparablePairs(time, event, weight, counted / np.where(counted > 0, censoring.before(time), 1) ** 2)
         n_columns, n_events = max(Z.shape[1], 1), count_events(counted[counted > 0])

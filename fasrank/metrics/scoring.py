@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fasrank.metrics.cindex import concordance
 from fasrank.survival.alignment import aligned
 from fasrank.survival.censoring import horizon
-from fasrank.survival.outcome import split_outcome
+from fasrank.survival.outcome import read_outcome
 
 
 def risk_of(estimator: Any, X: Any) -> NDArray[np.float64]:
@@ -51,7 +51,7 @@ def scoring_time(y: Any, tau: float | None = None) -> float:
     float
         `tau`, or the automatic horizon of `y` if that is earlier.
     """
-    followed = horizon(*split_outcome(y))
+    followed = horizon(read_outcome(y))
     return followed if tau is None else min(tau, followed)
 
 

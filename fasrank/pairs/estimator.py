@@ -12,9 +12,7 @@ from fasrank.pairs.reference import Reference
 from fasrank.pairs.rows import distinct_rows, in_chunks
 from fasrank.pairs.training import Training
 from fasrank.pairs.weights import follow_up
-from fasrank.survival.alignment import aligned
 from fasrank.survival.censoring import horizon
-from fasrank.survival.groups import read_groups
 from fasrank.survival.sample import read_sample
 from fasrank.system.cores import cores
 
@@ -85,13 +83,18 @@ class PairEstimator(SurvivalEstimator):
     def _fit_margins(self, model: "MarginModel", X: Any, y: Any, groups: Any) -> Training:
         n_jobs, seed = cores(self.n_jobs), int(check_random_state(self.random_state).randint(2**31))
         sample, covariates = read_sample(
-            X, y, columns=self.covariates, categorical=self.categorical, every_level=model.every_level, screened=True
+            X,
+            y,
+            columns=self.covariates,
+            categorical=self.categorical,
+            every_level=model.every_level,
+            screened=True,
+            groups=groups,
         )
-        tau = horizon(sample.time, sample.event, self.tau)
+        tau = horizon(sample.observed, self.tau)
         if sample.Z.shape[1] == 0:
             raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")
-        ids = None if groups is None else read_groups(aligned(X, groups, "X and groups"), len(sample.Z))
-        (Z, time, event, _), together = sample.for_folds(ids)
+        (Z, time, event, *_), together = sample.for_folds()
         with threadpool_limits(1, user_api="blas"):  # threads change the rounding, and are slow on small matrices
             followed = follow_up(Z, time, event, tau, self.censoring, seed)
             training = Training(Z, covariates.sources_, time, event, tau, followed, together, seed, n_jobs)

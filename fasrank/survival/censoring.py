@@ -1,10 +1,12 @@
-"""The Kaplan-Meier curve of the censoring time, from which inverse-probability weights and the horizon come."""
+"""The chance of being under observation, from which inverse-probability weights and the horizon come."""
 
 from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fasrank.survival.design import Observed
+from fasrank.survival.risk_sets import RiskSets, sum_at_risk
 from fasrank.system.options import option
 
 HORIZON_FLOOR = 0.1  # the automatic horizon keeps every pair's weight 1/G² at or below 100
@@ -66,26 +68,73 @@ class CensoringCurve:
         return float(self.times[below[0]]) if len(below) else self._last_time
 
 
-def horizon(time: np.ndarray, event: np.ndarray, tau: float | None = None, weight: np.ndarray | None = None) -> float:
+class ObservationCurve:
+    """K(t) = P(entry < t ≤ C), the chance of being under observation at t. Without delayed entry it is G(t−).
+
+    With it, K is the number at risk over the chance of no event before t. That fixes it only up to a factor, so it
+    is 1 where most subjects are at risk, and may be larger later. Events of every cause are events.
+
+    Attributes
+    ----------
+    start : float
+        The first time with K ≥ 0.1, or minus infinity without delayed entry. Weighted pairs leave out whoever had
+        an event before it, so they describe those who were free of events until then.
+    """
+
+    def __init__(self, observed: Observed) -> None:
+        self._observed, self.start = observed, -np.inf
+        if observed.entry is None:
+            self._censoring = CensoringCurve(observed.time, observed.ended, observed.weight)
+            return
+        sets = RiskSets(observed)
+        ending = sets.share(sets.events + sets.competing)
+        # A risk set that dies out before others enter would put the curve at 0 for good.
+        logs = np.append(0.0, np.log1p(-np.where(ending < 1 - 1e-9, ending, 0.5)).cumsum())
+        peak = int(np.argmax(sets.at_risk * (1 - 1e-12 * np.arange(len(ending)))))  # the first of equals, if rounded
+        self._times, self._per_subject = sets.times, np.exp(np.minimum(logs[peak] - logs, 300)) / sets.at_risk[peak]
+        enough = sets.times[sets.at_risk * self._per_subject[:-1] >= HORIZON_FLOOR - 1e-12]
+        self.start, self._end = float(enough[0]), float(enough[-1])
+
+    def at(self, t: ArrayLike) -> NDArray[np.float64]:
+        """Return K(t)."""
+        if self._observed.entry is None:
+            return self._censoring.before(t)
+        return sum_at_risk(self._observed, t) * self._per_subject[np.searchsorted(self._times, np.asarray(t))]
+
+    def inverse(self, t: ArrayLike) -> NDArray[np.float64]:
+        """Return 1/K(t), or 0 before `start` and where K is 0.
+
+        An event at t weighs ``inverse(t)**2`` against a subject still at risk, and ``inverse(t) * inverse(s)``
+        against one who had a competing event at s ≤ t.
+        """
+        chance = np.where(np.asarray(t) >= self.start, self.at(t), 0.0)
+        return np.divide(1, chance, out=np.zeros(chance.shape), where=chance > 0)
+
+    def last_well_followed(self) -> float:
+        """Return the last observed time with K ≥ 0.1."""
+        return self._censoring.last_well_followed() if self._observed.entry is None else self._end
+
+
+def horizon(observed: Observed, tau: float | None = None) -> float:
     """Return the time before which a first failure decides a pair. Every fit and every score uses this rule.
 
     Parameters
     ----------
-    time, event : ndarray of shape (n,)
-        As returned by `split_outcome`, with at least one event.
+    observed : Observed
+        As returned by `read_outcome`, with at least one event.
     tau : float, optional
         The user's horizon, which is checked. By default, the last time at which a tenth of the subjects would still
         be followed or, if no event comes before that, just after the last event.
-    weight : ndarray of shape (n,), optional
-        Positive sample weights.
     """
+    observed = _counted(observed)
+    time, event = observed.time, observed.event
     first = time[event].min()
-    if not ((time > first) | ((time == first) & ~event)).any():
+    if not ((time > first) | ((time == first) & ~event) | (observed.ended & ~event)).any():
         raise NoComparablePair(
             "Nobody is known to outlive an event, so no pair is comparable. Check the times and events."
         )
     if tau is None:
-        return automatic_horizon(time, event, weight)
+        return automatic_horizon(observed)
     if not (isinstance(tau, Real) and tau > 0):
         raise ValueError(f"{option('tau').rstrip('=')} must be a positive time after the first event, got {tau!r}.")
     if tau <= first:
@@ -96,7 +145,12 @@ def horizon(time: np.ndarray, event: np.ndarray, tau: float | None = None, weigh
     return float(tau)
 
 
-def automatic_horizon(time: np.ndarray, event: np.ndarray, weight: np.ndarray | None = None) -> float:
+def automatic_horizon(observed: Observed) -> float:
     """Return the default of `horizon`, also for a model that needs no comparable pair."""
-    followed = CensoringCurve(time, event, weight).last_well_followed()
-    return followed if followed > time[event].min() else float(np.nextafter(time[event].max(), np.inf))
+    observed = _counted(observed)
+    followed, failures = ObservationCurve(observed).last_well_followed(), observed.time[observed.event]
+    return followed if followed > failures.min() else float(np.nextafter(failures.max(), np.inf))
+
+
+def _counted(observed: Observed) -> Observed:
+    return observed if observed.weight.all() else observed.subset(observed.weight > 0)

@@ -13,6 +13,7 @@ from sklearn.base import clone
 from fasrank.survival.outcome import split_outcome
 
 _PLOTTED = 201  # times at which a survival function offers its values
+_OWN_TIMES = 256  # rows for each call that gives all of them at all of their times
 _CHUNK = 2000  # subjects for each call to a model that predicts at every training time
 
 
@@ -88,6 +89,16 @@ def steps_at(knots: np.ndarray, curves: np.ndarray, times: np.ndarray) -> np.nda
     """Evaluate step curves (one in each row) that start at 1, drop at the sorted knots and keep their last value."""
     index = np.searchsorted(knots, times, side="right") - 1
     return np.where(index >= 0, curves[:, index], 1.0)
+
+
+def at_own_times(curves: Callable[..., np.ndarray], X: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Return each row's value of ``curves(X, times)`` at its own time, in work that grows only as the rows do."""
+    values, order = np.empty(len(X)), np.argsort(times, kind="stable")
+    for start in range(0, len(X), _OWN_TIMES):
+        rows = order[start : start + _OWN_TIMES]
+        distinct, position = np.unique(times[rows], return_inverse=True)
+        values[rows] = curves(X[rows], distinct)[np.arange(len(rows)), position]
+    return values
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,7 @@ class Cause(StrEnum):
     INFINITE = auto()
     NEGATIVE = auto()
     UNCLEAR_EVENT = auto()
+    UNCLEAR_COMPETING = auto()
     NO_EVENTS = auto()
     NOT_A_SUBJECT = auto()
     UNCLEAR_ID = auto()

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from fasrank.survival.errors import Cause, Problem, TableError, locate
+
 _FAILURES_IN_FOLD = 4  # with fewer, what is held out says nothing
 _LARGEST_REPEAT = 0.1  # of the table; more rows alike than that are a common kind of subject, not one subject
 
@@ -58,11 +60,25 @@ def held_out(failed: np.ndarray, groups: np.ndarray, count: int, enough: int, se
 
 def read_groups(groups: Any, n: int) -> np.ndarray:
     """Check a user's labels of groups, and return them as numbers. A row without a label is a group of its own."""
-    labels = np.asarray(groups, dtype=object)
-    if labels.shape not in {(n,), (n, 1)}:
-        raise ValueError(f"groups needs one label for each of the {n} rows, got shape {labels.shape}.")
-    codes = _codes(labels.ravel())
+    codes = _codes(_labels(groups, n, "groups"))
     return np.where(codes < 0, n + np.arange(n), codes)
+
+
+def read_strata(strata: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Check a user's labels of strata. Return each row's number, and the labels in order of first appearance."""
+    codes, labels = pd.factorize(_labels(strata, n, "strata"))
+    if (codes < 0).any():
+        row, place = locate(strata, int(np.argmax(codes < 0)))
+        finding, advice = f"The stratum is missing in {place}.", "Give that subject one, or remove the subject."
+        raise TableError(Problem(Cause.MISSING, getattr(strata, "name", None), finding, advice, row))
+    return codes.astype(np.int64), labels
+
+
+def _labels(values: Any, n: int, name: str) -> np.ndarray:
+    labels = np.asarray(values, dtype=object)
+    if labels.shape not in {(n,), (n, 1)}:
+        raise ValueError(f"{name} needs one label for each of the {n} rows, got shape {labels.shape}.")
+    return labels.ravel()
 
 
 def _repeats(pattern: np.ndarray, outcome: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The one way from a user's table, outcome and weights to the arrays that every model is fitted on."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,35 +10,49 @@ from fasrank.survival.alignment import aligned
 from fasrank.survival.association import mid_ranks
 from fasrank.survival.columns import as_names
 from fasrank.survival.covariates import Covariates
+from fasrank.survival.design import Design, Observed, UnsupportedDesign
 from fasrank.survival.errors import TableError
-from fasrank.survival.groups import fold_groups
-from fasrank.survival.outcome import read_numbers, split_outcome
+from fasrank.survival.groups import fold_groups, read_groups, read_strata
+from fasrank.survival.outcome import read_outcome
 from fasrank.survival.screening import refuse_text_ids, screen_typed, with_suspects
 
 
 class Sample(NamedTuple):
-    """Checked training data: a standardised matrix, and positive weights."""
+    """Checked training data: a standardised matrix, the fields of `Observed` with positive weights, and labels.
+
+    `strata` and `groups` are whole numbers, or None if the user gave none.
+    """
 
     Z: np.ndarray
     time: np.ndarray
     event: np.ndarray
     weight: np.ndarray
+    entry: np.ndarray | None = None
+    competing: np.ndarray | None = None
+    strata: np.ndarray | None = None
+    groups: np.ndarray | None = None
+
+    @property
+    def observed(self) -> Observed:
+        """The outcome, with its design and weights."""
+        return Observed(self.time, self.event, self.weight, self.entry, self.competing)
 
     def subset(self, rows: np.ndarray) -> "Sample":
         """Return the subjects that a mask or indices select."""
-        return Sample(*(values[rows] for values in self))
+        return self._make(None if values is None else values[rows] for values in self)
 
-    def for_folds(self, ids: np.ndarray | None = None) -> tuple["Sample", np.ndarray]:
+    def for_folds(self) -> tuple["Sample", np.ndarray]:
         """Return the subjects by time with events first, and the groups of them that a fold must keep whole.
 
         Ties follow a mix of the covariates, so the result does not depend on the order of rows and columns.
         """
         mix = np.einsum("i,ij->j", self.event + mid_ranks(self.time), self.Z)
-        order = np.lexsort((np.einsum("ij,j->i", self.Z, mix), ~self.event, self.time))
+        design = [values for values in (self.weight, self.entry, self.competing) if values is not None]
+        order = np.lexsort((*design, np.einsum("ij,j->i", self.Z, mix), ~self.event, self.time))
         ordered = self.subset(order)
         # Equal rows, and in practice no others, have the same product with a random vector.
         pattern = np.einsum("ij,j->i", ordered.Z, np.random.default_rng(0).random(self.Z.shape[1]))
-        return ordered, fold_groups(pattern, ordered.time, ordered.event, None if ids is None else ids[order])
+        return ordered, fold_groups(pattern, ordered.time, ordered.event, ordered.groups)
 
 
 def read_sample(
@@ -50,6 +64,10 @@ def read_sample(
     categorical: Iterable[Hashable] | None = None,
     every_level: bool = False,
     screened: bool = False,
+    groups: Any = None,
+    strata: Any = None,
+    method: str = "This model",
+    honoured: Collection[Design] = (Design.WEIGHTS,),
 ) -> tuple[Sample, Covariates]:
     """Type, check, encode and standardise a training table.
 
@@ -65,6 +83,10 @@ def read_sample(
         Give a category's first level an indicator too.
     screened : bool
         Refuse any id or leaked outcome. Otherwise only text ids are refused, which a model would keep as levels.
+    groups, strata : array of shape (n,), optional
+        Labels. Strata are numbered as by `read_strata`.
+    method, honoured
+        Who is fitting, and the designs that it honours. Any other raises `UnsupportedDesign`.
 
     Returns
     -------
@@ -79,9 +101,14 @@ def read_sample(
         typed = covariates.learn_types(X)
     except TableError as error:
         if columns is None and screened:
-            raise with_suspects(error, X, *split_outcome(aligned(X, y, "X and y")), as_names(categorical)) from None
+            seen = read_outcome(aligned(X, y, "X and y"))
+            raise with_suspects(error, X, seen.time, seen.event, as_names(categorical)) from None
         raise
-    time, event = split_outcome(aligned(X, y, "X and y"))
+    observed = read_outcome(aligned(X, y, "X and y"), aligned(X, sample_weight, "X and sample_weight"))
+    observed.require(method, honoured)
+    if strata is not None and Design.STRATA not in honoured:
+        raise UnsupportedDesign(method, [Design.STRATA])
+    time, event = observed.time, observed.event
     if (rows := typed.values.shape[1]) != len(time):
         raise ValueError(f"X has {rows} rows but y has {len(time)}. Give one outcome for each subject.")
     if rows == 1:
@@ -90,11 +117,15 @@ def read_sample(
         screen_typed(typed, time, event)
     elif columns is None:
         refuse_text_ids(typed, categorical)
-    Z = covariates.learn_matrix(typed)
-    if sample_weight is None:
-        return Sample(Z, time, event, np.ones(len(Z))), covariates
-    weight = _read_weights(aligned(X, sample_weight, "X and sample_weight"), event)
-    return _standardised_by_weight(Sample(Z, time, event, weight).subset(weight > 0), covariates), covariates
+    sample = Sample(
+        covariates.learn_matrix(typed),
+        *observed,
+        strata=None if strata is None else read_strata(aligned(X, strata, "X and strata"), rows)[0],
+        groups=None if groups is None else read_groups(aligned(X, groups, "X and groups"), rows),
+    )
+    if Design.WEIGHTS in observed.designs:
+        sample = _standardised_by_weight(sample.subset(sample.weight > 0), covariates)
+    return sample, covariates
 
 
 def _standardised_by_weight(sample: Sample, covariates: Covariates) -> Sample:
@@ -106,14 +137,3 @@ def _standardised_by_weight(sample: Sample, covariates: Covariates) -> Sample:
     covariates.mean_ += mean * covariates.scale_
     covariates.scale_ *= spread
     return sample._replace(Z=(Z - mean) / spread)
-
-
-def _read_weights(sample_weight: ArrayLike, event: np.ndarray) -> np.ndarray:
-    weight = read_numbers(sample_weight, "sample weight")
-    if weight.shape != event.shape:
-        raise ValueError(f"Got {len(weight)} sample weights for {len(event)} subjects. Give one for each.")
-    if (weight < 0).any():
-        raise ValueError(f"The sample weight in row {np.argmax(weight < 0)} is negative. Weights must be 0 or more.")
-    if not weight[event].any():
-        raise ValueError("Every event has a sample weight of zero, so there is nothing to fit.")
-    return weight

@@ -7,6 +7,7 @@ from fasrank import PairwiseRanker, concordance, outcome
 from fasrank.comparison import compare
 from fasrank.losses import CoxRanker, FenchelYoungRanker, SmoothCRanker
 from fasrank.survival.censoring import NoComparablePair, horizon
+from fasrank.survival.outcome import read_outcome
 from fasrank.system.options import spelt_for
 
 _rng = np.random.default_rng(0)
@@ -19,7 +20,7 @@ ALL_AT_THE_END = outcome(TIME, EVENT)
 @pytest.mark.parametrize("model", [PairwiseRanker("logistic"), CoxRanker(), SmoothCRanker()], ids=repr)
 def test_events_that_all_tie_at_the_last_time_are_fitted_and_scored(model):
     model.fit(X, ALL_AT_THE_END)
-    assert getattr(model, "tau_", horizon(TIME, EVENT)) == np.nextafter(5, 6)
+    assert getattr(model, "tau_", horizon(read_outcome(outcome(TIME, EVENT)))) == np.nextafter(5, 6)
     assert model.score(X, ALL_AT_THE_END) == pytest.approx(concordance(ALL_AT_THE_END, model.predict(X)).estimate)
     assert model.score(X, ALL_AT_THE_END) > 0.7
 
@@ -33,4 +34,4 @@ def test_they_are_compared_and_a_regression_on_the_time_says_why_it_cannot_be():
 
 def test_a_horizon_before_every_event_is_refused_by_the_name_of_its_option():
     with spelt_for(shell=True), pytest.raises(NoComparablePair, match="Leave --tau out"):
-        horizon(TIME, EVENT, 5)
+        horizon(read_outcome(outcome(TIME, EVENT)), 5)

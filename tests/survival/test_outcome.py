@@ -85,7 +85,7 @@ def test_an_unknown_status_is_not_censoring(word):
 def test_a_misspelt_event_is_not_censoring():
     with pytest.raises(ValueError, match="'daed' only in row 2"):
         outcome([1, 2, 3], ["dead", "alive", "daed"], event_value="dead")
-    assert outcome([1, 2, 3], ["dead", "not dead", "moved"], event_value="dead")["event"].tolist() == [1, 0, 0]
+    assert outcome([1, 2, 3], ["dead", "not dead", "moved"], "dead", competing=[])["event"].tolist() == [1, 0, 0]
 
 
 def test_series_in_different_orders_are_not_paired_by_position():
