@@ -97,7 +97,7 @@ def solve_many(
     BatchInterrupted
         On Ctrl-C; it is a ``KeyboardInterrupt`` with the rows so far in ``.results``.
     """
-    named = list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     files = instance_files(named, output)
     options = dict(options or {}) | ({"certificate": True} if certificate else {})
     checked_name(backend, options)

@@ -91,12 +91,15 @@ def ranges_of(solution: Solution, time_limit: float | None) -> pd.DataFrame:
 
 def print_cuts(solution: Solution, written: bool) -> None:
     """Print a graph's feedback arcs, heaviest first."""
+    from fasrank.ordering.cuts import heaviest_first
+
     if not solution.tournament.is_sparse:
         return
-    arcs = sorted(solution.feedback_arcs, key=lambda arc: (-arc[2], str(arc[0]), str(arc[1])))
-    print(f"arcs to remove: {len(arcs):,}")
-    lines = (f"  {tail} -> {head}" + (f"  ({weight})" if weight != 1 else "") for tail, head, weight in arcs)
-    _print_some(lines, len(arcs), _MOST_CUTS, None if written else "--cuts FILE")
+    labels, arcs = solution.tournament.labels, heaviest_first(solution.tournament, solution.order)
+    print(f"arcs to remove: {len(arcs[0]):,}")
+    rows = zip(*(column[:_MOST_CUTS].tolist() for column in arcs), strict=True)
+    lines = (f"  {labels[u]} -> {labels[v]}" + (f"  ({weight})" if weight != 1 else "") for u, v, weight in rows)
+    _print_some(lines, len(arcs[0]), _MOST_CUTS, None if written else "--cuts FILE")
 
 
 def print_ranking(ranking: list[Any], ranges: pd.DataFrame | None, written: bool) -> None:

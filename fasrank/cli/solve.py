@@ -166,19 +166,18 @@ def _guides(before: Path | None, initial: Path | None) -> dict[str, Any]:
 def _answer(row: dict[str, Any], solution: Any, outputs: answer.Outputs, time_limit: float | None, shown: bool) -> None:
     """Print and write the result of a lone file. There is no ``solution`` if the row came from elsewhere."""
     ranges = None
-    if shown:
-        for name, cell in zip(_COLUMNS, _cells(row), strict=True):
-            print(f"{name + ':':13}{cell}")
-    if solution:
-        if shown:
-            answer.print_cuts(solution, written=bool(outputs.cuts))
+    if solution:  # files come first, so that a reader who closes the pipe does not cost them
         outputs.write_graphs(solution)
         try:
             if outputs.ranges and not row["interrupted"]:
                 ranges = answer.ranges_of(solution, time_limit)
-        finally:  # a Ctrl-C during the ranges does not cost the ranking
+        finally:  # nor does a Ctrl-C during the ranges
             outputs.write_ranking(solution, ranges)
     if shown:
+        for name, cell in zip(_COLUMNS, _cells(row), strict=True):
+            print(f"{name + ':':13}{cell}")
+        if solution:
+            answer.print_cuts(solution, written=bool(outputs.cuts))
         answer.print_ranking(row["ranking"], ranges, written=bool(outputs.ranking))
     if solution and (shown or outputs.paths):
         sys.stdout.flush()

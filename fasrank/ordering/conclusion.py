@@ -11,7 +11,7 @@ from fasrank.ordering.heuristics.strength import weakness
 from fasrank.ordering.heuristics.ties import approach_in_graph, approach_in_matrix, has_ties
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.posed import Posed
-from fasrank.ordering.problem.scaling import whole_values
+from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Solution, Status, Step, Witness
 from fasrank.system.clock import now
@@ -95,8 +95,8 @@ def _polished(
     if backend in SEARCHING and not is_initial and _ties_matter(posed, deadline):
         nearer = _break_ties(posed, tournament, order)
         order = nearer if posed.repaired(nearer) is nearer else order
-    # An exact optimum is minimal already, unless an arc is free.
-    if (proved and tournament.is_integer and not tournament.has_free_arcs) or (_is_large(tournament) and not thorough):
+    exempt = _is_large(tournament) or (backend == "borda" and _is_round_robin(tournament))
+    if (proved and not _may_hide_cuts(tournament)) or (exempt and not thorough):
         return order
     smaller = _minimal(tournament, order, np.inf if thorough else TUNING.steps, None if thorough else deadline)
     return smaller if posed.repaired(smaller) is smaller else order
@@ -117,19 +117,41 @@ def _minimal(tournament: Tournament, order: np.ndarray, steps: float, deadline: 
 def _ties_matter(posed: Posed, deadline: float | None) -> bool:
     """Say whether a choice among ties is worth its time, which on a thin graph can match that of the solve."""
     plain = posed.plain
+    on_time = deadline is None or now() < deadline
     if not plain.is_sparse:
-        return True
+        return on_time or plain.n**2 <= TUNING.most_arcs
     if isinstance(plain.labels, range) and posed.initial is None and len(plain.arcs()[0]) < TUNING.thin * plain.n:
         return False
-    return deadline is None or now() < deadline or not _is_large(plain)
+    return on_time or not _is_large(plain)
+
+
+def _may_hide_cuts(tournament: Tournament) -> bool:
+    """Say whether an arc is so light that even a proved order may cut it for nothing."""
+    if not tournament.is_sparse:
+        return not tournament.is_integer
+    weight = tournament.arcs()[2]
+    if weight.dtype.kind == "f":
+        return bool(weight.min() <= FLOAT_TOLERANCE * weight.sum())
+    return bool(np.count_nonzero(weight) < len(weight))
 
 
 def _is_large(tournament: Tournament) -> bool:
     return tournament.is_sparse and len(tournament.arcs()[0]) > TUNING.most_arcs
 
 
+def _is_round_robin(tournament: Tournament) -> bool:
+    """Say whether this is a matrix that compares every pair. Users ask for its Borda count by name."""
+    if tournament.is_sparse:
+        return False
+    compared = tournament.to_dense() > 0
+    return int(np.count_nonzero(compared | compared.T)) == tournament.n * (tournament.n - 1)
+
+
 def _is_filled(tournament: Tournament) -> bool:
-    return not tournament.is_sparse and np.count_nonzero(tournament.to_dense()) > TUNING.sparse_share * tournament.n**2
+    return (
+        not tournament.is_sparse
+        and int(np.count_nonzero(tournament.to_dense())) > TUNING.sparse_share * tournament.n**2
+    )
 
 
 def _break_ties(posed: Posed, tournament: Tournament, order: np.ndarray) -> np.ndarray:

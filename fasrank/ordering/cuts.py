@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasrank.ordering.problem.graph import group, positions, strong_components
+from fasrank.ordering.problem.graph import adjacency, group, positions, strong_components
 from fasrank.ordering.problem.paths import Paths
 from fasrank.ordering.problem.posed import Posed
-from fasrank.ordering.problem.tournament import Tournament, from_checked
+from fasrank.ordering.problem.tournament import Arcs, Tournament, from_checked
 from fasrank.ordering.solution import Solution
 
 
@@ -21,6 +21,15 @@ class Cut(NamedTuple):
     cycle: list[Hashable]
 
 
+def heaviest_first(tournament: Tournament, order: np.ndarray) -> Arcs:
+    """Return the backward arcs, heaviest first, and otherwise by the places of their ends."""
+    position, (tail, head, weight) = positions(order), tournament.arcs()
+    arcs = np.flatnonzero(position[head] <= position[tail])
+    arcs = arcs[(position[tail[arcs]] << 32 | position[head[arcs]]).argsort()]
+    arcs = arcs[np.argsort(-weight[arcs], kind="stable")]
+    return tail[arcs], head[arcs], weight[arcs]
+
+
 def cuts(solution: Solution) -> Iterator[Cut]:
     """Yield the feedback arcs, heaviest first, each with a shortest cycle that it closes with what is kept.
 
@@ -29,11 +38,8 @@ def cuts(solution: Solution) -> Iterator[Cut]:
     """
     posed = Posed(solution.tournament, solution.constraints, solution.order, renumber=True, add_arcs=False)
     assert posed.initial is not None
-    labels, position = posed.plain.labels, positions(posed.initial)
-    tail, head, weight = posed.plain.arcs()
-    backward = np.flatnonzero(position[head] <= position[tail])
-    backward = backward[np.lexsort((head[backward], tail[backward], -weight[backward]))]
-    rows = zip(tail[backward].tolist(), head[backward].tolist(), weight[backward].tolist(), strict=True)
+    labels, (tail, head, _) = posed.plain.labels, posed.plain.arcs()
+    rows = zip(*(column.tolist() for column in heaviest_first(posed.plain, posed.initial)), strict=True)
     if posed.constraints is not None:
         tail, head = np.append(tail, posed.constraints.tail), np.append(head, posed.constraints.head)
     paths = Paths(tail, head, posed.initial)
@@ -62,7 +68,12 @@ def without_lone_items(tournament: Tournament) -> Tournament:
 
 def group_sizes(tournament: Tournament) -> np.ndarray:
     """Return the sizes of the groups of items that no chain of arcs joins, largest first."""
-    tail, head, weight = tournament.arcs()
-    ends = np.stack([np.append(tail, head), np.append(head, tail)])[:, np.tile(weight > 0, 2)]
-    start, other, _ = group(tournament.n, ends[0].copy(), ends[1].copy(), np.zeros(ends.shape[1], np.int64))
+    if tournament.is_sparse:
+        tail, head, weight = tournament.arcs()
+        tail, head = tail[weight > 0], head[weight > 0]
+        ends = np.append(tail, head), np.append(head, tail)
+        start, other, _ = group(tournament.n, *ends, np.zeros(2 * len(tail), np.int64))
+    else:
+        joined = tournament.to_dense() > 0
+        start, other = adjacency(joined | joined.T)
     return np.sort(np.bincount(strong_components(start, other)[0]))[::-1]

@@ -26,6 +26,7 @@ from fasrank.system.cores import cores
 DENSE_LIMIT = 5000  # above this many items, `auto` orders a factored tournament without its matrix
 _WINDOWED = ("auto", "metaheuristic", "local_search")  # order crossings with a larger component window by window
 _START_SHARE = 0.3  # of a time limit, for placing the items that an initial ranking lacks
+_RENUMBERED_ITEMS = 1000  # under a time limit, more are not sorted by label: the order would not repeat anyway
 _MOST_PAIRS, _MOST_WORK = 50_000_000, 1_000_000_000  # overlaps, and their edges, that can be compared in about a second
 
 
@@ -107,10 +108,10 @@ def solve(
 
             initial, held = carried_over(tournament, initial, constraints, whole)
             if held is not None:
-                quick = backend if backend in backends.SEARCHING else "local_search"
                 seconds = None if time_limit is None else _START_SHARE * time_limit
-                initial = solve(tournament, quick, seconds, seed, n_jobs, initial, before=held).order
-        posed = Posed(tournament, constraints, initial, renumber=whole and time_limit != 0, add_arcs=whole)
+                initial = solve(tournament, _placer(backend), seconds, seed, n_jobs, initial, before=held).order
+        renumber = whole and (deadline is None or tournament.n <= _RENUMBERED_ITEMS)
+        posed = Posed(tournament, constraints, initial, renumber, add_arcs=whole)
     if factored:
         return _solve_factored(posed, int(seed), began, deadline)
     if windowed:
@@ -147,6 +148,13 @@ def solve(
 def needs_no_matrix(n: int, backend: str | Backend) -> bool:
     """Say whether `solve` orders a factored tournament of ``n`` items from its factors, and so with no bound."""
     return backend == "auto" and n > DENSE_LIMIT
+
+
+def _placer(backend: str | Backend) -> str:
+    """Return the backend that places new items in an earlier ranking: as thorough as this one, and for any size."""
+    if backend in ("auto", "metaheuristic"):
+        return "auto"
+    return "ilp" if backend in backends.SEARCHING else "local_search"
 
 
 class _OnInterrupt:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fasrank.comparison import Comparison
 from fasrank.losses.base import RiskEstimator
+from fasrank.ordering.solution import Solution
 from fasrank.plot.axes import BLUE, GREY, PIXELS, RED, axes_or_new, label_rows, shortened
 from fasrank.survival.outcome import read_numbers
 
@@ -20,16 +21,19 @@ _MAX_TICKS = 30
 
 
 def plot_margins(
-    margins: ArrayLike, risk: ArrayLike, labels: Sequence[Any] | None = None, ax: Axes | None = None
+    margins: ArrayLike | Solution,
+    risk: ArrayLike | None = None,
+    labels: Sequence[Any] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the margins with subjects in rank order. Blue above the diagonal is a pair that the order goes against.
 
     Parameters
     ----------
-    margins : array of shape (n, n)
-        From ``ranker.margins(X)``.
-    risk : array of shape (n,)
-        From ``ranker.rank(X).risk``.
+    margins : array of shape (n, n), or Solution
+        From ``ranker.margins(X)``; or from `fasrank.solve`, whose net weights are drawn in its order, with its labels.
+    risk : array of shape (n,), optional
+        From ``ranker.rank(X).risk``. A solution needs none.
     labels : sequence, optional
         The subjects' ids, shown if there are at most 30.
     ax : Axes, optional
@@ -38,27 +42,55 @@ def plot_margins(
     -------
     Axes
     """
-    matrix, order = np.asarray(margins), np.argsort(-read_numbers(risk, "risk", infinite=True), kind="stable")
-    n = len(order)
-    if matrix.shape != (n, n):
-        raise ValueError(f"Got margins of shape {matrix.shape} for {n} risks. Both must come from one cohort.")
-    ax = axes_or_new(ax)
-    shown = order[np.linspace(0, n - 1, min(n, PIXELS)).round().astype(int)]
-    picture = matrix[np.ix_(shown, shown)]
+    if isinstance(margins, Solution):
+        order, picture = margins.order, _net_weights(margins)
+        labels = margins.tournament.labels if labels is None else labels
+        meaning, first = "Net weight (red: the row should come first)", "comes first"
+    elif risk is None:
+        raise TypeError("Give the risks with the margins, or else a Solution.")
+    else:
+        matrix, order = np.asarray(margins), np.argsort(-read_numbers(risk, "risk", infinite=True), kind="stable")
+        if matrix.shape != (len(order),) * 2:
+            raise ValueError(
+                f"Got margins of shape {matrix.shape} for {len(order)} risks. Both must come from one cohort."
+            )
+        picture = matrix[np.ix_(_sampled(order), _sampled(order))]
+        meaning, first = "Margin (red: the row fails first)", "is the highest risk"
+    n, ax = len(order), axes_or_new(ax)
     reach = np.abs(picture).max() or 1.0
     extent = (0.5, n + 0.5, n + 0.5, 0.5)
     image = ax.imshow(picture, cmap="RdBu_r", vmin=-reach, vmax=reach, extent=extent, interpolation="none")
-    bar = ax.figure.colorbar(image, ax=ax, shrink=0.8, label="Margin (red: the row fails first)")
+    bar = ax.figure.colorbar(image, ax=ax, shrink=0.8, label=meaning)
     bar.outline.set_visible(False)
     if labels is not None and n <= _MAX_TICKS:
-        names = [shortened(label) for label in np.asarray(labels, dtype=object)[order]]
+        names = [shortened(label) for label in map(list(labels).__getitem__, order)]
         ax.set_yticks(range(1, n + 1), names, parse_math=False, fontsize="small")
     else:
         ax.set_ylabel("Rank")
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    ax.set_xlabel("Rank (1 is the highest risk)")
+    ax.set_xlabel(f"Rank (1 {first})")
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     return ax
+
+
+def _sampled(order: np.ndarray) -> np.ndarray:
+    return order[np.linspace(0, len(order) - 1, min(len(order), PIXELS)).round().astype(int)]
+
+
+def _net_weights(solution: Solution) -> np.ndarray:
+    """Return a solution's net weights in its order. A large graph's are summed in blocks, and others' are sampled."""
+    tournament, shown = solution.tournament, _sampled(solution.order)
+    if tournament.crossings is not None:
+        return tournament.crossings.matrix(shown, net=True)
+    if tournament.factors is not None:
+        return tournament.factors[0][shown] @ tournament.factors[1][shown].T
+    if tournament.is_sparse:
+        tail, head, weight = tournament.arcs()
+        block, weights = solution.order.argsort() * len(shown) // tournament.n, np.zeros((len(shown),) * 2)
+        np.add.at(weights, (block[tail], block[head]), weight)
+    else:
+        weights = tournament.to_dense()[np.ix_(shown, shown)]
+    return weights - weights.T
 
 
 def plot_comparison(comparison: Comparison, ax: Axes | None = None) -> Axes:

@@ -131,6 +131,17 @@ def test_each_cut_closes_a_cycle(backend, form):
         assert solution.cost == sum(weight for *_, weight in solution.feedback_arcs)
 
 
+@pytest.mark.parametrize("backend", ["borda", "kwiksort", "greedy"])
+@pytest.mark.parametrize("density", [0.03, 0.5])
+def test_each_cut_closes_a_cycle_in_a_larger_matrix(backend, density):
+    rng = np.random.default_rng(0)
+    weights = rng.random((150, 150)) < density
+    order = fasrank.solve(weights, backend).order
+    arcs = weights[np.ix_(order, order)]
+    reaches = np.isfinite(scipy.sparse.csgraph.shortest_path(np.triu(arcs, 1)))
+    assert reaches[np.triu(arcs.T, 1)].all()
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("weight", [lambda rng: 1, lambda rng: rng.choice([0.1, 0.2, 0.3])], ids=["whole", "floats"])
 def test_the_order_of_the_rows_changes_nothing(backend, weight):

@@ -78,9 +78,9 @@ def _by_label(order: list | np.ndarray, labels: Sequence[Hashable], what: str, p
     if len(known) < len(found) and not (partial and len(known)):
         fault = f"{order[found.index(None)]!r} is not an item"
     elif times.max(initial=0) > 1:
-        fault = f"it has {labels[times.argmax()]!r} more than once"
+        fault = f"it has {labels[int(times.argmax())]!r} more than once"
     elif len(known) < len(labels) and not (partial and len(known)):
-        fault = f"it lacks {labels[times.argmin()]!r}"
+        fault = f"it lacks {labels[int(times.argmin())]!r}"
     else:
         return known
     raise ValueError(f"{what} must list each item once, first to last, by index or by label, but {fault}.")

@@ -33,7 +33,7 @@ class Paths:
             return [tail]
         self._searches += 1
         lists = self._start, self._other, self._position, self._work
-        last, first, _ = _meet(*lists, np.int64(tail), np.int64(head), self._searches, forward)
+        last, first, _ = _meet(*lists, tail, head, self._searches, forward)
         if last < 0:
             return []
         outward, inward = [last], [first]
@@ -83,7 +83,7 @@ def _meet(
         for slot in range(first, last):
             node = work[side, _QUEUE, slot]
             for arc in range(start[side, node], start[side, node + 1]):
-                found = np.int64(other[side, arc])
+                found: int = np.int64(other[side, arc])  # type: ignore[assignment]
                 if forward and not sign * position[node] < sign * position[found] <= sign * limit:
                     continue
                 if work[1 - side, _MARK, found] == stamp:

@@ -330,11 +330,6 @@ class Tournament:
         return self.factors is None and (self.crossings is not None or self._weights().dtype.kind == "i")
 
     @property
-    def has_free_arcs(self) -> bool:
-        """Whether some arc is listed with a weight of 0."""
-        return self._arcs is not None and np.count_nonzero(self._arcs[2]) < len(self._arcs[2])
-
-    @property
     def total_weight(self) -> int | float:
         """The weight of all arcs. Less ``cost``, it is an order's LOLIB score."""
         return self.crossings.total() if self.crossings else self._weights().sum().item()
