@@ -12,7 +12,7 @@ from fasrank.survival.alignment import aligned
 from fasrank.survival.column_types import typed_table
 from fasrank.survival.columns import as_names, as_table, names_of, require_columns
 from fasrank.survival.groups import fold_groups, read_groups
-from fasrank.survival.outcome import outcome, split_outcome
+from fasrank.survival.outcome import outcome, read_outcome, split_outcome
 from fasrank.survival.screening import screen
 from fasrank.system.options import option
 
@@ -48,7 +48,7 @@ class Subjects:
             require_columns(listed, names_of(table), f"which is listed in {option('covariates')}")
             table = pd.DataFrame(table)[listed]
         self.given, self.typed, self.y = table, typed_table(table, as_names(categorical)), outcome(time, event)
-        screen(self.typed, time, event, listed)
+        screen(self.typed, read_outcome(self.y), listed)
 
         rows = pd.DataFrame(self.typed)
         labels = pd.Series(list(rows.index if ids is None else ids), dtype=object)

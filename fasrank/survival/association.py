@@ -1,8 +1,10 @@
 """Measures of association that the screen shares."""
 
-from math import lgamma
+from math import lgamma, log
 
 import numpy as np
+
+UNLIKELY = log(3e4)  # the least `surprise` that counts
 
 
 def mid_ranks(values: np.ndarray) -> np.ndarray:

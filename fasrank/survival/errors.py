@@ -33,6 +33,7 @@ class Cause(StrEnum):
     ID = auto()
     LEAK = auto()
     START_STOP = auto()
+    ENTRY = auto()
     MISMATCH = auto()
     UNSAVED_FORMULA = auto()
 

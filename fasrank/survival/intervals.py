@@ -1,15 +1,29 @@
-"""Recognise a table whose rows are intervals of follow-up, several for each subject."""
+"""Recognise rows that do not start at time zero: subjects who entered late, or several intervals of one subject."""
 
 import numpy as np
 import pandas as pd
 
 from fasrank.survival.errors import Cause, Problem
 from fasrank.survival.typed import Typed
+from fasrank.system.options import in_shell, option
 
 _MIN_LINKS = 5  # starts that are stops too; with ids, chance is so much smaller that fewer will do
 _MIN_LINKS_WITH_IDS = 2
 _SLIPS = 0.03  # the share of rows that may break the pattern
 _GLANCE = 200  # rows that rule most columns out
+_ENTRY_NAMES = ("entry", "start", "tstart")
+
+
+def undeclared_entries(typed: Typed, time: np.ndarray) -> list[Problem]:
+    """Name each column that is called as entry times are, and lies below the time wherever it has a value."""
+    problems = []
+    for (name, column), values in zip(typed.types.items(), typed.values, strict=True):
+        named = column.kind == "number" and isinstance(name, str) and name.strip().casefold() in _ENTRY_NAMES
+        if named and (values < time).any() and not (values > time).any():
+            finding = f"Column {name!r} lies below the time in every row, so it is the time of entry and no covariate."
+            how = option("entry", name) if in_shell() else f"{option('entry')} of fasrank.outcome, and drop it from X"
+            problems.append(Problem(Cause.ENTRY, name, finding, f"Give it as {how}; or, if it is not, rename it."))
+    return problems
 
 
 def start_stop_problems(typed: Typed, time: np.ndarray, ids: np.ndarray | None = None) -> list[Problem]:
@@ -39,9 +53,11 @@ def _are_starts(start: np.ndarray, stop: np.ndarray, ids: np.ndarray | None) -> 
         earlier = rows.groupby("id")["stop"].shift()
         links = np.count_nonzero((rows["start"] == earlier) & (rows["start"] != rows.groupby("id")["start"].shift()))
         return bool(links >= max(_MIN_LINKS_WITH_IDS, earlier.count() / 2))
-    later = pd.Series(start[start > np.nanmin(start)]).value_counts()
-    links = np.minimum(later, pd.Series(stop).value_counts().reindex(later.index, fill_value=0)).sum()
     # A small count also lies below most times and equals some, but it would do so in any order of the rows.
-    slips_by_chance = np.searchsorted(np.sort(stop), start, "right").sum() / len(stop)
-    surprising = slips_by_chance > _MIN_LINKS + 10 * np.count_nonzero(~(start < stop))
-    return bool(links >= max(_MIN_LINKS, (1 - _SLIPS) * later.sum()) and surprising)
+    stops = np.sort(stop)
+    slips_by_chance = np.searchsorted(stops, start, "right").sum() / len(stop)
+    if slips_by_chance <= _MIN_LINKS + 10 * np.count_nonzero(~(start < stop)):
+        return False
+    later, counts = np.unique(start[start > np.nanmin(start)], return_counts=True)
+    links = np.minimum(counts, np.searchsorted(stops, later, "right") - np.searchsorted(stops, later)).sum()
+    return bool(links >= max(_MIN_LINKS, (1 - _SLIPS) * counts.sum()))

@@ -2,33 +2,59 @@
 
 import re
 from collections.abc import Hashable, Mapping
+from itertools import product
 from math import log
 
 import numpy as np
 
-from fasrank.survival.association import correlation, log_choose, mid_ranks, rank_correlation, surprise
-from fasrank.survival.column_types import ColumnType
+from fasrank.survival.association import UNLIKELY, correlation, log_choose, mid_ranks, rank_correlation, surprise
+from fasrank.survival.column_types import NUMBER, ColumnType
+from fasrank.survival.design import Observed
+from fasrank.survival.follow_up import dated_in_follow_up, falls_in_follow_up, goes_with, needs_long_follow_up
 from fasrank.survival.leaking_pairs import leaking_pairs
+from fasrank.system.options import option
 
 MIN_ROWS = 10  # in fewer, chance alone makes honest columns look like any of these
 _SAMPLE = 1500  # events, and as many censored subjects: enough to recognise a leak
 _EXAMINED = 200  # columns of a wide table, those most related to the outcome, that meet every rule
 _PAIRS = _EXAMINED**2  # pairs of columns that are tried
-_UNLIKELY = log(3e4)  # the least `surprise` that counts
+_DATES = 20  # columns that are tried as the start of follow-up
+_AGE_SCALE = 0.8  # the correlation of entry and time from which whatever follows the entry seems to give the time
 _SAME_RATIO = 0.02  # two times agree within this much, since one may have been rounded in another unit
 _STATUS_LEVELS = 4
 _ROLE_WORDS = re.compile(r"time|months?|days?|years?|weeks?|status|event|indicator|[\W_]")
 
 
-def find_leaks(
+def find_leaks(types: Mapping[Hashable, ColumnType], values: np.ndarray, observed: Observed) -> dict[int, str]:
+    """Return, by its row in `values`, what is wrong with each column that gives the outcome away."""
+    n_columns, clocks = len(types), [observed.time]
+    if (entry := observed.entry) is not None and entry.any():
+        clocks = [observed.time - entry, *clocks * bool(correlation(entry, observed.time) < _AGE_SCALE)]
+        types, values = {**types, _Entry(): NUMBER}, np.vstack([values, entry])
+    events = [observed.event] if observed.competing is None else [observed.ended, observed.event, observed.competing]
+    found: dict[int, str] = {}
+    for clock, event in product(clocks, events):
+        found = _leaks(types, values, clock, event) | found
+    return {index: fault for index, fault in found.items() if index < n_columns}
+
+
+class _Entry:
+    """Stands for the entry among the names of the columns, since it may give the time together with one of them."""
+
+    def __repr__(self) -> str:
+        return "the entry"
+
+
+def _leaks(
     types: Mapping[Hashable, ColumnType], values: np.ndarray, time: np.ndarray, event: np.ndarray
 ) -> dict[int, str]:
-    """Return, by its row in `values`, what is wrong with each column that gives the outcome away."""
+    """Search for one scale of time and one kind of event."""
     rows = _sample(values, time, event)
     values, time, event = values.take(rows, axis=1), time[rows], event[rows]
     names, kinds = list(types), [column.kind for column in types.values()]
     examined = _most_related(values, time, event)
-    found, endpoints = {}, []
+    dates = values[[index for index, kind in enumerate(kinds) if kind == "date"][:_DATES]]
+    found, endpoints, later = {}, [], []
     for index in examined:
         column, kind = values[index], kinds[index]
         if fault := _tells_event(column, event):
@@ -39,10 +65,15 @@ def find_leaks(
         elif kind == "number" and _shared_times(column, time, event) is not None:
             found[index] = "often equals the time, as a second endpoint does"
             endpoints.append(index)
-        elif kind == "number" and _falls_in_follow_up(column, time):
-            found[index] = "looks like the time of something that happened during follow-up"
+        elif fault := _filled_later(column, kind, dates, time, event):
+            found[index] = fault
+            later.append(index)
         elif kind == "date" and _ends_follow_up(column, time, event):
             found[index] = "looks like the date of the last contact"
+
+    for index, owner in product(examined, later):
+        if index not in found and goes_with(values[index], ~np.isnan(values[owner])):
+            found[index] = f"tells who has a value of {names[owner]!r}"
 
     stems = {_stem(names[endpoint]): endpoint for endpoint in endpoints}
     sides = {endpoint: _shared_times(values[endpoint], time, event) for endpoint in endpoints}
@@ -59,6 +90,18 @@ def find_leaks(
     for index, partner in leaking_pairs(values, measured, leading, time, event).items():
         found[index] = f"gives the time together with {names[partner]!r}"
     return found
+
+
+def _filled_later(values: np.ndarray, kind: str, dates: np.ndarray, time: np.ndarray, event: np.ndarray) -> str | None:
+    """Say how a column with gaps shows that it was filled in during follow-up."""
+    if kind == "number" and falls_in_follow_up(values, time):
+        entry = f"if it is the entry, put 0 in its gaps and name it with {option('entry')}"
+        return f"looks like the time of something that happened during follow-up ({entry})"
+    if kind == "date" and dated_in_follow_up(values, dates, time):
+        return "looks like the date of something that happened during follow-up"
+    if needs_long_follow_up(~np.isnan(values), time, event):
+        return "is filled in only for subjects who were followed long enough"
+    return None
 
 
 def _sample(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray:
@@ -109,7 +152,7 @@ def _foretells(codes: np.ndarray, n_codes: int, event: np.ndarray) -> bool:
 def _only_among(marked: np.ndarray, group: np.ndarray, least_share: float) -> bool:
     """Some of the `group` are `marked`, and but for a few slips nobody else."""
     inside, outside = marked[group].mean(), marked[~group].mean()
-    return inside > least_share and outside <= 0.04 * inside and surprise(marked, group) > _UNLIKELY
+    return inside > least_share and outside <= 0.04 * inside and surprise(marked, group) > UNLIKELY
 
 
 def _copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
@@ -167,23 +210,13 @@ def _is_status(values: np.ndarray, sides: np.ndarray | None, event: np.ndarray) 
     if marked[quiet].mean() > 0.15:
         return False
     if earlier.any() and marked[earlier].mean() >= 0.85:
-        return surprise(marked[quiet | earlier], earlier[quiet | earlier]) > _UNLIKELY
+        return surprise(marked[quiet | earlier], earlier[quiet | earlier]) > UNLIKELY
     if not event.any():
         return False
     # The endpoint follows the event, as death follows a relapse, though some may reach it without one.
     marked, event = marked[quiet | event], event[quiet | event]
-    follows = marked[event].mean() - marked[~event].mean() > 0.5 and surprise(marked, event) > _UNLIKELY
+    follows = marked[event].mean() - marked[~event].mean() > 0.5 and surprise(marked, event) > UNLIKELY
     return follows or _only_among(marked, event, 0.3)
-
-
-def _falls_in_follow_up(values: np.ndarray, time: np.ndarray) -> bool:
-    """Only some subjects have a value, and it never passes their own time, though it would often pass another's."""
-    known = ~np.isnan(values)
-    values, time = values[known], time[known]
-    if not MIN_ROWS <= len(values) <= 0.9 * len(known):
-        return False
-    by_chance = np.searchsorted(np.sort(time), values).sum() / len(time)
-    return bool(by_chance > _UNLIKELY + 30 * np.count_nonzero(values > time))
 
 
 def _stem(name: Hashable) -> str:

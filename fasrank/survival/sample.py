@@ -14,7 +14,7 @@ from fasrank.survival.design import Design, Observed, UnsupportedDesign
 from fasrank.survival.errors import TableError
 from fasrank.survival.groups import fold_groups, read_groups, read_strata
 from fasrank.survival.outcome import read_outcome
-from fasrank.survival.screening import refuse_text_ids, screen_typed, with_suspects
+from fasrank.survival.screening import screen_lightly, screen_typed, with_suspects
 
 
 class Sample(NamedTuple):
@@ -82,7 +82,7 @@ def read_sample(
     every_level : bool
         Give a category's first level an indicator too.
     screened : bool
-        Refuse any id or leaked outcome. Otherwise only text ids are refused, which a model would keep as levels.
+        Refuse any id or leaked outcome. Otherwise only text ids and an undeclared entry are refused.
     groups, strata : array of shape (n,), optional
         Labels. Strata are numbered as by `read_strata`.
     method, honoured
@@ -102,21 +102,20 @@ def read_sample(
     except TableError as error:
         if columns is None and screened:
             seen = read_outcome(aligned(X, y, "X and y"))
-            raise with_suspects(error, X, seen.time, seen.event, as_names(categorical)) from None
+            raise with_suspects(error, X, seen, as_names(categorical)) from None
         raise
     observed = read_outcome(aligned(X, y, "X and y"), aligned(X, sample_weight, "X and sample_weight"))
     observed.require(method, honoured)
     if strata is not None and Design.STRATA not in honoured:
         raise UnsupportedDesign(method, [Design.STRATA])
-    time, event = observed.time, observed.event
-    if (rows := typed.values.shape[1]) != len(time):
-        raise ValueError(f"X has {rows} rows but y has {len(time)}. Give one outcome for each subject.")
+    if (rows := typed.values.shape[1]) != len(observed.time):
+        raise ValueError(f"X has {rows} rows but y has {len(observed.time)}. Give one outcome for each subject.")
     if rows == 1:
         raise ValueError("Got 1 sample, and a risk needs at least two subjects to compare.")
     if columns is None and screened:
-        screen_typed(typed, time, event)
+        screen_typed(typed, observed)
     elif columns is None:
-        refuse_text_ids(typed, categorical)
+        screen_lightly(typed, observed, categorical)
     sample = Sample(
         covariates.learn_matrix(typed),
         *observed,

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from fasrank.survival.columns import as_names, as_table, names_of
+from fasrank.survival.design import Observed
 from fasrank.survival.errors import Cause, Problem, TableError, gathered
-from fasrank.survival.intervals import start_stop_problems
+from fasrank.survival.follow_up import is_follow_up_field
+from fasrank.survival.intervals import start_stop_problems, undeclared_entries
 from fasrank.survival.leaks import MIN_ROWS, find_leaks
 from fasrank.survival.typed import Typed, type_training
 from fasrank.system.options import option
@@ -22,18 +24,18 @@ _ID_NAME = re.compile(
 
 
 class SuspectColumn(TableError):
-    """Columns look like ids (`Cause.ID`) or like the outcome (`Cause.LEAK`), or rows like intervals."""
+    """Columns look like ids (`Cause.ID`), the outcome (`Cause.LEAK`) or its entry, or rows like intervals."""
 
 
-def screen(X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashable] | None = None) -> None:
-    """Raise `SuspectColumn` for the columns that are ids, give the outcome away, or start intervals.
+def screen(X: Any, observed: Observed, trusted: Iterable[Hashable] | None = None) -> None:
+    """Raise `SuspectColumn` for the columns that are ids, give the outcome away, or start follow-up.
 
     Parameters
     ----------
     X : DataFrame or array
         Training covariates.
-    time, event : ndarray
-        The outcome, as `split_outcome` returns it.
+    observed : Observed
+        The outcome, as `read_outcome` returns it.
     trusted : list of column names, optional
         Columns that the user asked for, which are not examined.
     """
@@ -42,49 +44,55 @@ def screen(X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashab
     try:
         typed = type_training(table, names)
     except TableError as unreadable:
-        raise with_suspects(unreadable, table, time, event, listed) from None
-    screen_typed(typed, time, event)
+        raise with_suspects(unreadable, table, observed, listed) from None
+    screen_typed(typed, observed)
 
 
-def with_suspects(
-    error: TableError, X: Any, time: np.ndarray, event: np.ndarray, trusted: Iterable[Hashable] = ()
-) -> TableError:
+def with_suspects(error: TableError, X: Any, observed: Observed, trusted: Iterable[Hashable] = ()) -> TableError:
     """Return the refusal of some columns of `X`, together with what the screen finds among the others."""
     problems, skipped = list(error.problems), {*trusted, *(problem.column for problem in error.problems)}
-    if len(X) == len(time) and not any(problem.cause == Cause.REPEATED_COLUMN for problem in problems):
+    if len(X) == len(observed.time) and not any(problem.cause == Cause.REPEATED_COLUMN for problem in problems):
         with gathered(problems):
-            screen(X, time, event, skipped)
+            screen(X, observed, skipped)
     return TableError(*problems)
 
 
-def screen_typed(typed: Typed, time: np.ndarray, event: np.ndarray, intervals: bool = True) -> None:
+def screen_typed(typed: Typed, observed: Observed, intervals: bool = True) -> None:
     """Screen columns that already have their types. Without `intervals`, start/stop rows are the caller's to find."""
-    if len(time) < MIN_ROWS:
-        return
-    names = list(typed.types)
-    problems = start_stop_problems(typed, time) if intervals else []
+    names, enough = list(typed.types), len(observed.time) >= MIN_ROWS
+    problems = undeclared_entries(typed, observed.time) if observed.entry is None else []
+    if intervals and enough and observed.entry is None:
+        # Whole entry times can all equal other subjects' times, so the name "entry" is believed.
+        rows = [p for p in start_stop_problems(typed, observed.time) if str(p.column).casefold() != "entry"]
+        problems = list({problem.column: problem for problem in [*problems, *rows]}.values())
     starts = {problem.column for problem in problems}
-    ids, leaks = _find_ids(typed), find_leaks(typed.types, typed.values, time, event)
+    ids, leaks = (_find_ids(typed), find_leaks(typed.types, typed.values, observed)) if enough else ({}, {})
+    for index, (name, values) in enumerate(zip(names, typed.values, strict=True)):
+        if is_follow_up_field(name) and np.fmin.reduce(values) < np.fmax.reduce(values):
+            leaks.setdefault(index, "is one of the follow-up fields of TCGA and cBioPortal")
     advice = f"Drop it or, if it is a real covariate, list it in {option('covariates')}."
     for index in sorted(ids.keys() | leaks.keys()):
         name = names[index]
+        if name in starts:
+            continue
         if index in ids and (typed.types[name].levels or index not in leaks):
             problems.append(Problem(Cause.ID, name, f"Column {name!r} {ids[index]}.", advice))
-        elif name not in starts:
+        else:
             finding = f"Column {name!r} {leaks[index]}, and is not known when a subject is ranked."
             problems.append(Problem(Cause.LEAK, name, finding, advice))
     if problems:
         raise SuspectColumn(*problems)
 
 
-def refuse_text_ids(typed: Typed, trusted: Iterable[Hashable] | None = None) -> None:
-    """Raise `SuspectColumn` for columns of text ids, which a fitted model would keep as the names of its levels."""
+def screen_lightly(typed: Typed, observed: Observed, trusted: Iterable[Hashable] | None = None) -> None:
+    """Raise `SuspectColumn` for an undeclared entry, and for text ids, which a model would keep as its levels."""
     advice, listed = f"Drop it or, if it is a covariate, list it in {option('categorical')}.", as_names(trusted)
     problems = [
         Problem(Cause.ID, name, f"Column {name!r} {_TEXT_ID}.", advice)
         for position, ((name, column), values) in enumerate(zip(typed.types.items(), typed.values, strict=True))
         if column.levels and name not in listed and position not in listed and _names_rows(values, len(column.levels))
     ]
+    problems += undeclared_entries(typed, observed.time) if observed.entry is None else []
     if problems:
         raise SuspectColumn(*problems)
 

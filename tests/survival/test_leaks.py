@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 from fasrank import PairwiseRanker, outcome
+from fasrank.losses import CoxRanker
 from fasrank.survival.errors import Cause, TableError
+from fasrank.survival.outcome import read_outcome
 from fasrank.survival.screening import SuspectColumn, screen
 
 N = 300
@@ -19,7 +21,7 @@ SOME = RNG.random(N) < 0.3
 
 def refused(columns, time=TIME, event=EVENT):
     try:
-        screen(pd.DataFrame({"age": AGE, "sex": SOME} | columns), time, event)
+        screen(pd.DataFrame({"age": AGE, "sex": np.arange(N) % 2} | columns), read_outcome(outcome(time, event)))
     except SuspectColumn as error:
         return {problem.column for problem in error.problems}
     return set()
@@ -33,6 +35,19 @@ TABLES = {
     "total and rate": ({"paid": RATE * TIME * RNG.normal(1, 0.03, N), "rate": RATE}, {"paid"}),
     "some of the events": ({"cause": np.where(EVENT & SOME, "heart", None)}, {"cause"}),
     "an event on the way": ({"graft": np.where(SOME, TIME * RNG.random(N), np.nan)}, {"graft"}),
+    "a graft, its date and its match": (
+        {
+            "in": ENTRY,
+            "on": (ENTRY + pd.to_timedelta(TIME * RATE / 110, "D")).where(SOME),
+            "match": np.where(SOME, AGE, np.nan),
+            "grafted": SOME,
+        },
+        {"on", "match", "grafted"},
+    ),
+    "a later visit": ({"lab": np.where((TIME > 365) & ~SOME, RATE, np.nan)}, {"lab"}),
+    "a test of the first recruits": ({"lab": np.where((FOLLOW_UP > 1000) & ~SOME, RATE, np.nan)}, set()),
+    "a registry's name": ({"Tumor status": RATE > 50, "tumor stage": RATE > 70}, {"Tumor status"}),
+    "an entry": ({"Entry": TIME * RATE / 120, "start": RATE}, {"Entry"}),
     "baseline data": ({"in": ENTRY, "rate": RATE, "lab": np.where(SOME, RATE, np.nan)}, set()),
 }
 
@@ -46,6 +61,30 @@ def test_a_later_endpoint_is_named_with_its_status():
     assert refused({"os": TIME, "dead": EVENT}, FREE, FAILED) == {"os", "dead"}
 
 
+def test_drop_outs_show_a_later_visit_where_the_event_does_not_end_the_visits():
+    left = np.where(RATE < 32, RNG.uniform(0, 900, N), RNG.uniform(1000, 1200, N))
+    assert refused({"lab": np.where(left > 700, AGE, np.nan)}, np.minimum(RELAPSE * 3, left), left > RELAPSE * 3) == {
+        "lab"
+    }
+
+
+def test_the_age_scale_passes_age_and_birth_but_not_the_follow_up():
+    X = pd.DataFrame({"age": AGE, "born": 2010 - AGE + RNG.normal(size=N), "rate": RATE, "days": TIME})
+    with pytest.raises(SuspectColumn) as refusal:
+        screen(X, read_outcome(outcome(AGE + TIME / 365, EVENT, entry=AGE)))
+    assert [problem.column for problem in refusal.value.problems] == ["days"]
+
+
+def test_a_copy_of_the_competing_event_is_a_leak():
+    with pytest.raises(SuspectColumn, match="'other'"):
+        screen(pd.DataFrame({"other": EVENT & SOME}), read_outcome(outcome(TIME, EVENT * (1 + SOME), 1, competing=2)))
+
+
+def test_a_loss_refuses_an_undeclared_entry():
+    with pytest.raises(SuspectColumn, match="Give it as entry="):
+        CoxRanker().fit(pd.DataFrame({"age": AGE, "tstart": TIME / 2}), outcome(TIME, EVENT))
+
+
 def test_a_pair_is_found_among_many_columns():
     genes = {f"g{k}": RNG.standard_normal(N) for k in range(600)}
     assert refused(genes | TABLES["total and rate"][0]) == {"paid"}
@@ -54,7 +93,7 @@ def test_a_pair_is_found_among_many_columns():
 def test_the_order_of_the_rows_hides_no_copy():
     event = np.arange(6000) % 2 == 0
     with pytest.raises(SuspectColumn, match="copy of the event"):
-        screen(pd.DataFrame({"copy": event}), RNG.exponential(size=6000), event)
+        screen(pd.DataFrame({"copy": event}), read_outcome(outcome(RNG.exponential(size=6000), event)))
 
 
 def test_start_stop_rows_are_refused_but_a_small_count_is_not():
@@ -64,7 +103,7 @@ def test_start_stop_rows_are_refused_but_a_small_count_is_not():
     stop[:N][SOME] = switch
     event = np.concatenate([EVENT & ~SOME, EVENT[SOME]])
     with pytest.raises(SuspectColumn) as refusal:
-        screen(pd.DataFrame({"from": start}), stop, event)
+        screen(pd.DataFrame({"from": start}), read_outcome(outcome(stop, event)))
     assert refusal.value.cause == Cause.START_STOP
     assert refused({"earlier stays": RNG.poisson(0.5, N)}, np.ceil(TIME / 30)) == set()
 

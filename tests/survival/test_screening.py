@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fasrank.survival.outcome import outcome, read_outcome
 from fasrank.survival.screening import SuspectColumn, screen
 
 N = 400
@@ -42,24 +43,24 @@ def test_ids_and_leaks_are_refused_by_name_unless_trusted(name):
     values, reason = SUSPECT[name]
     table = pd.DataFrame({"age": NOISE, name: values})
     with pytest.raises(SuspectColumn, match=f"'{name}'.*{reason}") as refusal:
-        screen(table, TIME, EVENT)
+        screen(table, read_outcome(outcome(TIME, EVENT)))
     assert refusal.value.column == name
-    assert screen(table, TIME, EVENT, trusted=[name]) is None
+    assert screen(table, read_outcome(outcome(TIME, EVENT)), trusted=[name]) is None
 
 
 @pytest.mark.parametrize("name", HONEST)
 def test_honest_columns_pass(name):
-    assert screen(pd.DataFrame({name: HONEST[name]}), TIME, EVENT) is None
+    assert screen(pd.DataFrame({name: HONEST[name]}), read_outcome(outcome(TIME, EVENT))) is None
 
 
 def test_a_noisy_copy_is_found_when_everyone_is_censored_on_one_day():
     time = np.minimum(TRUE_TIME, 700)
     with pytest.raises(SuspectColumn, match="copy of the time"):
-        screen(pd.DataFrame({"stay": time + 5 * NOISE}), time, time < 700)
+        screen(pd.DataFrame({"stay": time + 5 * NOISE}), read_outcome(outcome(time, time < 700)))
 
 
 @pytest.mark.parametrize("n", [10, 16, 30])
 def test_chance_does_not_condemn_a_column_of_a_small_table(n):
     rng = np.random.default_rng(n)
     X = np.hstack([rng.integers(0, 2, (n, 60)), rng.integers(0, 9, (n, 60)), rng.integers(30, 90, (n, 60))])
-    assert screen(X, rng.exponential(size=n), np.arange(n) % 2 == 0) is None
+    assert screen(X, read_outcome(outcome(rng.exponential(size=n), np.arange(n) % 2 == 0))) is None

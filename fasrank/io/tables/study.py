@@ -17,7 +17,8 @@ from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import ColumnType, learn_types, typed_frame
 from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, warn
 from fasrank.survival.intervals import start_stop_problems
-from fasrank.survival.outcome import outcome, read_events, split_outcome
+from fasrank.survival.outcome import outcome, read_events
+from fasrank.survival.outcome import read_outcome as read_observed
 from fasrank.survival.screening import screen_typed
 from fasrank.survival.typed import Typed, stacked
 from fasrank.system.atomic import PathLike
@@ -243,13 +244,14 @@ def _suspects(
         cells = Cells(table.column(time), table)
         times, events = cells.spread(cells.numbers()[0], np.nan), read_events(table.column(event), event_value)
         rows = np.isfinite(times) & (times >= 0)
-        times, events = split_outcome(outcome(times[rows], events[rows]))
+        observed = read_observed(outcome(times[rows], events[rows]))
+        times = observed.time
     except TableError:
         return []
     problems: list[Problem] = []
     if not listed:
         with gathered(problems):
-            screen_typed(typed._replace(values=typed.values.compress(rows, axis=1)), times, events, ids is None)
+            screen_typed(typed._replace(values=typed.values.compress(rows, axis=1)), observed, ids is None)
     if ids is not None and pd.Index(ids).has_duplicates:  # leaving out their starts would not make intervals subjects
         unused = [name for name in table.frame.columns if name not in typed.types and name not in (time, event)]
         _, others = _readable_columns(RawTable(table.frame, table.decimal), unused[:_MAX_UNUSED], [], [])

@@ -1,0 +1,92 @@
+"""Find the columns that were filled in during follow-up: by when they have a value, or by a registry's name."""
+
+from collections.abc import Hashable
+from math import log
+
+import numpy as np
+
+from fasrank.survival.association import UNLIKELY, surprise
+from fasrank.system.names import squeezed
+
+_MIN_VALUES = 10
+_MOST_FILLED = 0.9  # a time that nearly everyone has, and that never passes their own, is more likely their entry
+_SLIP = 30  # values that chance would put past the time, for each one that is past it
+_THIN = 0.25  # drop-outs come at most this often, beside the censoring at the end of a study
+_DAYS = (1, 7, 365.25 / 12, 365.25)  # in each unit that the time may have
+_REGISTRY_FIELDS = frozenset(
+    squeezed(name)
+    for name in (
+        *("TUMOR_STATUS", "PERSON_NEOPLASM_CANCER_STATUS", "NEW_TUMOR_EVENT_AFTER_INITIAL_TREATMENT"),
+        *("TREATMENT_OUTCOME_FIRST_COURSE", "PRIMARY_THERAPY_OUTCOME_SUCCESS", "VITAL_STATUS", "DAYS_TO_DEATH"),
+        *("DAYS_TO_LAST_FOLLOWUP", "DAYS_LAST_FOLLOWUP"),
+        *(f"{endpoint}_{part}" for endpoint in ("OS", "DFS", "DSS", "PFS", "RFS") for part in ("STATUS", "MONTHS")),
+    )
+)
+
+
+def is_follow_up_field(name: Hashable) -> bool:
+    """Tell whether TCGA and cBioPortal give this name to something that they record after the diagnosis."""
+    return isinstance(name, str) and squeezed(name) in _REGISTRY_FIELDS
+
+
+def falls_in_follow_up(values: np.ndarray, time: np.ndarray) -> bool:
+    """Only some subjects have a value, and it never passes their own time, though it would often pass another's."""
+    known = ~np.isnan(values)
+    if not _MIN_VALUES <= known.sum() <= _MOST_FILLED * len(known):
+        return False
+    by_chance = np.searchsorted(np.sort(time), values[known]).sum() / len(time)
+    return bool(by_chance > UNLIKELY + _SLIP * np.count_nonzero((values > time) | (values < 0)))
+
+
+def dated_in_follow_up(dates: np.ndarray, starts: np.ndarray, time: np.ndarray) -> bool:
+    """The days from some row of `starts` to the dates fall in follow-up, in one of the usual units of time."""
+    if np.isnan(dates).mean() < 1 - _MOST_FILLED:
+        return False
+    complete = starts[np.isnan(starts).mean(axis=1) < 1 - _MOST_FILLED]
+    return any(falls_in_follow_up((dates - start) / days, time) for start in complete for days in _DAYS)
+
+
+def needs_long_follow_up(filled: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
+    """Nobody who left before some time has a value, as with a measurement at a later visit.
+
+    A test that only the first recruits had is also empty for all who were censored early. But those are no thin tail
+    of drop-outs, and the early events have a value.
+    """
+    if filled.all():
+        return False
+    visit = _visit(filled, time)
+    if visit is not None and surprise(filled[event], time[event] >= visit) > UNLIKELY:
+        return True
+    censored = time[~event]  # the event may not have ended the visits
+    if (visit := _visit(filled[~event], censored)) is None:
+        return False
+    early, late = censored[censored < visit], censored[censored >= visit]
+    return bool(len(early) * np.ptp(late) < _THIN * len(late) * np.ptp(early))
+
+
+def _visit(filled: np.ndarray, time: np.ndarray) -> float | None:
+    """Return the time at which the share that is `filled` jumps from nothing. With a low risk it would only creep."""
+    if filled.sum() < _MIN_VALUES:
+        return None
+    for visit in np.quantile(time[filled], [0, 0.01], method="lower"):  # a few may have come early
+        late = time >= visit
+        if late.all() or surprise(filled, late) < UNLIKELY + log(len(time)):  # the cut was chosen among so many
+            continue
+        usual, next_ones = filled[late].mean(), np.argsort(time[late], kind="stable")[: np.count_nonzero(~late)]
+        if filled[~late].mean() <= 0.1 * usual and filled[late][next_ones].mean() > usual / 2:
+            return float(visit)
+    return None
+
+
+def goes_with(values: np.ndarray, filled: np.ndarray) -> bool:
+    """The column only says who is `filled` in another, or has values only for those subjects, and for most of them."""
+    known = ~np.isnan(values)
+    marks = [known]
+    if len(codes := np.unique(values[known])) == 2:
+        marks += [values == code for code in codes]
+    return not filled.all() and any(
+        mark[filled].mean() > (0.5 if mark is known else 0.98)
+        and mark[~filled].mean() <= 0.02
+        and surprise(mark, filled) > UNLIKELY
+        for mark in marks
+    )
