@@ -15,6 +15,8 @@ from .ordering.optimal import optimal_orders as optimal_orders
 from .ordering.optimal import rank_ranges as rank_ranges
 from .ordering.problem.constraints import Infeasible as Infeasible
 from .ordering.problem.tournament import Tournament as Tournament
+from .ordering.rivals.answers import Answer as Answer
+from .ordering.rivals.executable import Executable as Executable
 from .ordering.solution import Interrupted as Interrupted
 from .ordering.solution import Solution as Solution
 from .ordering.solve import solve as solve

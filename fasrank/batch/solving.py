@@ -13,6 +13,7 @@ from fasrank.io.reading import Reading
 from fasrank.io.results import ResultsFile, Row
 from fasrank.ordering.backends import checked_name
 from fasrank.ordering.problem.checks import check_settings
+from fasrank.ordering.rivals.naming import backend_named
 from fasrank.system.atomic import PathLike, check_output
 from fasrank.system.cores import cores
 from fasrank.system.errors import describe
@@ -63,7 +64,8 @@ def solve_many(
     paths : path-like or iterable of path-like
         Files, and folders to search.
     backend, time_limit, seed, options
-        As for `fasrank.solve`, for each file.
+        As for `fasrank.solve`, for each file. As text, a backend may also be ``module:name``, ``file.py:name`` or
+        the command of an `Executable`.
     n_jobs : int, optional
         Worker processes, each on one core; by default, one for each core. A lone file is solved in this process,
         with this many threads.
@@ -100,6 +102,7 @@ def solve_many(
     named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     files = instance_files(named, output)
     options = dict(options or {}) | ({"certificate": True} if certificate else {})
+    backend = backend_named(backend) if isinstance(backend, str) else backend
     checked_name(backend, options)
     check_settings(time_limit, seed)
     n_jobs = cores(n_jobs)

@@ -26,7 +26,7 @@ def solve(
         typer.Option(
             metavar="NAME",
             help="auto; the exact ilp, cpsat, pulp or dp; or metaheuristic, local_search, greedy, borda, kwiksort "
-            "or local_ratio.",
+            "or local_ratio; or your own as module:name, file.py:name or ./program.",
         ),
     ] = "auto",
     time_limit: Annotated[float | None, typer.Option(metavar="SECONDS", help="For each file.")] = None,
@@ -152,6 +152,9 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
         f"{value:.10g}" if isinstance(value, float) else str(value) for value in (row["cost"], row["lower_bound"])
     )
     status = row["status"] + (" (interrupted)" if row["interrupted"] else "")
+    if claim := row.get("claim"):
+        said = "optimal" if claim["optimal"] else f"a bound of {claim['lower_bound']}"
+        status += f" (the backend {'FALSELY ' * claim['refuted']}claims {said})"
     return row["file"], str(row["n"]), cost, bound, f"{row['gap']:.3%}", status, f"{row['runtime']:.3f}"
 
 

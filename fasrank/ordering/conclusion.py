@@ -13,7 +13,7 @@ from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.solution import Solution, Status, Step, Witness
+from fasrank.ordering.solution import Claim, Solution, Status, Step, Witness
 from fasrank.system.clock import now
 
 _ROUNDING = 1e-14  # a float bound this close to the cost differs from it only by how the two were summed
@@ -43,6 +43,7 @@ class Outcome(NamedTuple):
     proved: bool
     history: Sequence[Step] = ()
     witnesses: Sequence[Witness] = ()
+    claim: Claim | None = None
 
 
 def conclude(
@@ -75,7 +76,10 @@ def conclude(
     witnesses = [witness._replace(items=posed.as_given(witness.items)) for witness in outcome.witnesses]
     status: Status = "optimal" if proved else "feasible"
     figures = cost, bound, status, name_of(backend), runtime, steps
-    return Solution(order, *figures, posed.given, witnesses, posed.given_constraints)
+    claim = outcome.claim
+    if claim and claim.optimal and posed.repaired(outcome.order) is not outcome.order:
+        claim = claim._replace(optimal=False)
+    return Solution(order, *figures, posed.given, witnesses, posed.given_constraints, claim)
 
 
 def _polished(

@@ -1,19 +1,20 @@
 """Run one backend on one tournament, keep the history, and decide what has been proved."""
 
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fasrank.ordering import backends
 from fasrank.ordering.backends import Backend
 from fasrank.ordering.conclusion import Outcome
-from fasrank.ordering.problem.checks import checked_order
 from fasrank.ordering.problem.split import Split
 from fasrank.ordering.problem.split_search import SplitSearch
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.solution import Solution, Step, Witness
+from fasrank.ordering.solution import Step, Witness
 from fasrank.system.clock import now
+
+if TYPE_CHECKING:
+    from fasrank.ordering.rivals.referee import Referee
 
 _STEP_SECONDS = 1e-3  # closer steps are merged, so that a million components do not make a million steps
 
@@ -28,23 +29,20 @@ class Job:
         self._parts = SplitSearch(split, initial_order, **settings)
         self.history = [Step(now() - began, self._parts.cost, self._parts.bound)]
         self._parts.report = self._record
+        self._referee: Referee | None = None
 
     def run(self, backend: str | Backend, deadline: float | None = None) -> None:
         """Give each cyclic component to a built-in backend, or to the user's own."""
         parts = self._parts
         if not isinstance(backend, str):
-            return parts.run(partial(self._run_own, backend), deadline, retry=False)
+            from fasrank.ordering.rivals.referee import Referee
+
+            self._referee = Referee(backend, parts, self.tournament.labels)
+            return self._referee.run(deadline)
         module, cyclic = backends.load(backend), parts.split.cyclic
         if hasattr(module, "check") and len(cyclic):
             module.check(parts.search(int(cyclic[-1])).component)  # the largest, before time is spent on the others
         parts.run(lambda k: module.run(parts.search(k)), deadline, retry=backend in backends.RESUMABLE)
-
-    def _run_own(self, backend: Backend, k: int) -> None:
-        search, split = self._parts.search(k), self._parts.split
-        labels = [self.tournament.labels[item] for item in split.items[split.span(k)]]
-        result = backend.solve(split.tournament(k, labels), time_limit=search.seconds_left, seed=search.seed)
-        order = result.order if isinstance(result, Solution) else result
-        search.offer(checked_order(order, len(labels), f"The order from {type(backend).__name__}.solve"), force=True)
 
     def _record(self) -> None:
         step = Step(now() - self.began, self._parts.cost, self._parts.bound)
@@ -64,4 +62,5 @@ class Job:
             proved = proved and scale.proves(search.component, search.order, search.cost, search.bound)
             if search.packing is not None:
                 witnesses.append(Witness(search.packing, split.items[split.span(k)], scale.unit))
-        return Outcome(self._parts.order(), bound, proved, self.history, witnesses)
+        claim = self._referee.claim() if self._referee else None
+        return Outcome(self._parts.order(), bound, proved, self.history, witnesses, claim)

@@ -35,6 +35,14 @@ class Witness(NamedTuple):
     unit: Fraction
 
 
+class Claim(NamedTuple):
+    """What a user's own backend says that it has proved. ``refuted`` means that a known order contradicts it."""
+
+    lower_bound: int | float
+    optimal: bool
+    refuted: bool
+
+
 def relative_gap(cost: float, lower_bound: float) -> float:
     return (cost - lower_bound) / cost if cost else 0.0
 
@@ -63,6 +71,8 @@ class Solution:
         What a certificate is made from.
     constraints : Constraints or None
         The pairs of ``before``, as the arrays of item indices ``tail`` and ``head``.
+    claim : Claim or None
+        The ``lower_bound`` and ``optimal`` that your own backend claims, and whether they are ``refuted``.
     """
 
     order: np.ndarray
@@ -75,6 +85,7 @@ class Solution:
     tournament: Tournament
     witnesses: list[Witness] = field(default_factory=list)
     constraints: Constraints | None = None
+    claim: Claim | None = None
 
     @property
     def gap(self) -> float | None:
@@ -117,10 +128,11 @@ class Solution:
         Returns
         -------
         dict
-            With the keys ranking, cost, lower_bound, gap, status, backend and runtime.
+            With the keys ranking, cost, lower_bound, gap, status, backend and runtime; and claim, if there is one.
         """
         names = ("ranking", "cost", "lower_bound", "gap", "status", "backend", "runtime")
-        return {name: getattr(self, name) for name in names} | {"ranking": list(self.ranking)}
+        claim = {"claim": self.claim._asdict()} if self.claim else {}
+        return {name: getattr(self, name) for name in names} | {"ranking": list(self.ranking)} | claim
 
     def to_frame(self) -> "pd.DataFrame":
         """Return the ranking as a table.

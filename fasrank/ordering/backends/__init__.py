@@ -1,6 +1,6 @@
 """The table of backends. Each module here has ``run(search)``, and is loaded only when it is used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -27,11 +27,14 @@ SEARCHING = (*SETTLING, "cpsat", "pulp", "dp")  # choose among orders of equal c
 RESUMABLE = frozenset({"auto", "ilp", "cpsat", "pulp", "dp"})  # a second run on a component can still prove it
 
 
-class Backend(Protocol):
-    """A user's own backend: any object with this one method."""
+class Solver(Protocol):
+    """A user's own backend as an object: it needs this one method."""
 
-    def solve(self, tournament: "Tournament", *, time_limit: float | None, seed: int) -> Sequence[int]:
-        """Return the item indices of one strong component, first to last."""
+    def solve(self, tournament: "Tournament", *, time_limit: float | None, seed: int) -> Any:
+        """Return the item indices of one strong component, first to last; or an `Answer`."""
+
+
+Backend = Solver | Callable[..., Any]
 
 
 @cache
@@ -40,7 +43,9 @@ def load(name: str) -> ModuleType:
 
 
 def name_of(backend: str | Backend) -> str:
-    return backend if isinstance(backend, str) else str(getattr(backend, "name", type(backend).__name__))
+    if isinstance(backend, str):
+        return backend
+    return str(getattr(backend, "name", getattr(backend, "__name__", type(backend).__name__)))
 
 
 def checked_name(backend: str | Backend, options: Mapping[str, Any]) -> str:
@@ -50,9 +55,10 @@ def checked_name(backend: str | Backend, options: Mapping[str, Any]) -> str:
         if backend not in BACKENDS:
             raise ValueError(f"There is no backend named {backend!r}. Choose one of: {', '.join(BACKENDS)}.")
         known.update(getattr(load(backend), "OPTIONS", ()) if options else ())
-    elif not callable(getattr(backend, "solve", None)) or isinstance(backend, type):
+    elif not callable(getattr(backend, "solve", backend)) or isinstance(backend, type):
         raise TypeError(
-            f"A backend is a name or an object with a method solve(tournament, *, time_limit, seed), got {backend!r}."
+            "A backend is a name, a function, a fasrank.Executable, or an object with a method "
+            f"solve(tournament, *, time_limit, seed), got {backend!r}."
         )
     name = name_of(backend)
     if unknown := options.keys() - known:

@@ -1,0 +1,1 @@
+"""Other people's solvers as backends: objects, functions and executables, and what they claim."""

@@ -1,0 +1,138 @@
+"""A solver that is a program of its own: arcs go to its standard input, and its order is read from its output."""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO, TYPE_CHECKING
+
+from fasrank.ordering.rivals.answers import Answer
+
+if TYPE_CHECKING:
+    from fasrank.ordering.problem.tournament import Tournament
+
+_GRACE_SECONDS = 0.3  # between SIGTERM and SIGKILL, for a program to print its best order
+_SHOWN = 200  # characters of a program's output, in a message
+
+
+class Executable:
+    """A backend that runs a program, once for each problem.
+
+    The program reads ``n m`` and then m lines ``from to weight``, with items numbered from 0. It prints
+    ``order 2 0 1 ...`` and, if it has them, ``bound NUMBER`` and ``optimal``. The environment gives it
+    ``FASRANK_SEED`` and, if there is a limit, ``FASRANK_TIME_LIMIT``; at the limit it gets SIGTERM.
+
+    Parameters
+    ----------
+    command : str, path-like or sequence of str
+        The program and its arguments. Text is split into words as a shell would, but no shell is run.
+    """
+
+    def __init__(self, command: str | os.PathLike[str] | Sequence[str]) -> None:
+        if isinstance(command, os.PathLike) or (isinstance(command, str) and os.path.isfile(command)):
+            command = [os.path.join(os.curdir, command)]
+        words = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
+        if not words or (program := shutil.which(words[0])) is None:
+            raise ValueError(
+                f"There is no program to run in {shlex.join(words)!r}. Check the path, and make the file executable "
+                "or put its interpreter in front, as in 'python mine.py'."
+            )
+        self.name = shlex.join([os.path.basename(words[0]), *words[1:]])
+        self.command = [os.path.abspath(program), *words[1:]]
+        self._digests = [_digest(word) for word in self.command]  # so that a resumed run notices a new build
+
+    def solve(self, tournament: "Tournament", *, time_limit: float | None, seed: int) -> Answer:
+        """Run the program.
+
+        Parameters
+        ----------
+        tournament : Tournament
+        time_limit : float or None
+        seed : int
+
+        Returns
+        -------
+        Answer
+            The last order and the last bound that it printed.
+        """
+        environment = {name: value for name, value in os.environ.items() if name != "FASRANK_TIME_LIMIT"}
+        environment["FASRANK_SEED"] = str(seed)
+        if time_limit is not None:
+            environment["FASRANK_TIME_LIMIT"] = f"{time_limit:.3f}"
+        tail, head, weight = (column.tolist() for column in tournament.arcs())
+        # Files, unlike pipes, let the program read and write in any order, and outlast its children.
+        with _scratch() as given, _scratch() as output, _scratch() as errors:
+            given.write(f"{tournament.n} {len(tail)}\n")
+            given.writelines(map("{} {} {}\n".format, tail, head, weight))
+            given.seek(0)
+            process = subprocess.Popen(self.command, stdin=given, stdout=output, stderr=errors, env=environment)
+            stopped = _wait(process, time_limit)
+            if process.returncode and not stopped:
+                errors.seek(0)
+                last = " ".join(errors.read().split())[-_SHOWN:]
+                raise ValueError(f"The solver {self.name} ended with exit status {process.returncode}. {last}".strip())
+            output.seek(0)
+            return self._answer(output, stopped, cut_short=bool(process.returncode))
+
+    def _answer(self, output: IO[str], stopped: bool, cut_short: bool) -> Answer:
+        answer = Answer(None)
+        for line in output:
+            if cut_short and not line.endswith("\n"):
+                break
+            try:
+                match line.lower().split():
+                    case ["order", *items]:
+                        answer = answer._replace(order=list(map(int, items)))
+                    case ["bound", number]:
+                        answer = answer._replace(lower_bound=int(number) if number.isdecimal() else float(number))
+                    case ["optimal"]:
+                        answer = answer._replace(optimal=True)
+            except ValueError:
+                raise ValueError(f"The solver {self.name} printed {line[:_SHOWN]!r}, where numbers are due.") from None
+        if answer.order is None and not stopped:
+            raise ValueError(f"The solver {self.name} printed no order. It must print a line such as 'order 2 0 1'.")
+        return answer
+
+
+def _scratch() -> IO[str]:
+    return tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")
+
+
+def _digest(word: str) -> str | None:
+    if not (os.path.isfile(word) and os.access(word, os.R_OK)):
+        return None
+    with open(word, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _wait(process: subprocess.Popen, time_limit: float | None) -> bool:
+    """Wait for a program, and say whether it had to be stopped. What it has started is stopped with it.
+
+    It stays in this process's group, so that whatever kills a worker kills it too.
+    """
+    import psutil
+
+    waiter = threading.Thread(target=process.wait, daemon=True)  # `wait(timeout)` polls, which would blur its time
+    waiter.start()
+    try:
+        waiter.join(None if time_limit is None else min(time_limit, threading.TIMEOUT_MAX))
+        return process.returncode is None
+    finally:
+        family = []
+        with suppress(psutil.NoSuchProcess):
+            if process.returncode is None:
+                family = [root := psutil.Process(process.pid), *root.children(recursive=True)]
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.terminate()
+        psutil.wait_procs(family[1:], _GRACE_SECONDS / 2)
+        waiter.join(_GRACE_SECONDS / 2 if family[1:] else _GRACE_SECONDS)
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        process.wait()
