@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fasrank.ordering.backends import SEARCHING, Backend, name_of
+from fasrank.ordering.exact.small import tiny_optimum
 from fasrank.ordering.heuristics.strength import weakness
 from fasrank.ordering.heuristics.ties import approach_in_graph, approach_in_matrix, has_ties
+from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
@@ -27,6 +29,7 @@ class ConclusionTuning:
     most_arcs: int = 500_000  # of a graph: to seek a path for each cut takes many times as long as `greedy` above this
     steps: int = 400_000_000  # in those searches: a second or two, which only long thin cycles need
     late_steps: int = 20_000_000  # once the time limit has passed: a tenth of a second
+    descended_arcs: int = 50_000  # with more, to alternate descent and those searches would no longer be quick
     sparse_share: float = 0.2  # a matrix with fewer of its entries filled is read as a list of arcs
     thin: int = 2  # arcs for each item: with fewer and no names, as in a circuit, a graph is no ranking by strength
     most_crossing_items: int = 1000  # a larger drawing is left as it is, since its matrix was never built
@@ -82,6 +85,20 @@ def conclude(
     return Solution(order, *figures, posed.given, witnesses, posed.given_constraints, claim)
 
 
+def conclude_tiny(tournament: Tournament, backend: str, began: float) -> Solution | None:
+    """Return the result for a tiny graph whose optimum needs none of the work of `conclude`, if the kernel proves it.
+
+    Posing and concluding would add a third to the time of such a solve.
+    """
+    if not _is_thin(tournament) or (optimum := tiny_optimum(tournament)) is None or _may_hide_cuts(tournament):
+        return None
+    order, bound = optimum
+    if isinstance(bound, float):
+        return conclude(Posed(tournament), Outcome(order, bound, True), backend, began)
+    cost, runtime = tournament.cost_at(positions(order)), now() - began
+    return Solution(order, cost, bound, "optimal", backend, runtime, [Step(runtime, cost, bound)], tournament)
+
+
 def _polished(
     posed: Posed, order: np.ndarray, backend: str, proved: bool, ceiling: float, deadline: float | None, thorough: bool
 ) -> np.ndarray:
@@ -103,7 +120,26 @@ def _polished(
     if (proved and not _may_hide_cuts(tournament)) or (exempt and not thorough):
         return order
     smaller = _minimal(tournament, order, np.inf if thorough else TUNING.steps, None if thorough else deadline)
+    if backend == "local_search" and (posed.constraints is not None or not np.array_equal(smaller, order)):
+        smaller = _descended(tournament, smaller, deadline)
     return smaller if posed.repaired(smaller) is smaller else order
+
+
+def _descended(tournament: Tournament, order: np.ndarray, deadline: float | None) -> np.ndarray:
+    """Make a changed order a local optimum again, and keep its cuts minimal."""
+    from fasrank.ordering.heuristics.descent import descend
+
+    tail, head, weight = tournament.arcs()
+    if len(tail) > TUNING.descended_arcs:
+        return order
+    whole = weight if tournament.is_integer else whole_values(weight, copies=1, seek_step=False)[0]
+    graph = Sparse.from_arcs(tournament.n, tail, head, whole)
+    while deadline is None or now() < deadline:
+        lower = descend(graph, order)
+        if tournament.cost_at(positions(lower)) >= tournament.cost_at(positions(order)):
+            break
+        order = _minimal(tournament, lower, TUNING.steps, deadline)
+    return order
 
 
 def _minimal(tournament: Tournament, order: np.ndarray, steps: float, deadline: float | None) -> np.ndarray:
@@ -124,9 +160,14 @@ def _ties_matter(posed: Posed, deadline: float | None) -> bool:
     on_time = deadline is None or now() < deadline
     if not plain.is_sparse:
         return on_time or plain.n**2 <= TUNING.most_arcs
-    if isinstance(plain.labels, range) and posed.initial is None and len(plain.arcs()[0]) < TUNING.thin * plain.n:
+    if posed.initial is None and _is_thin(plain):
         return False
     return on_time or not _is_large(plain)
+
+
+def _is_thin(tournament: Tournament) -> bool:
+    unnamed = tournament.is_sparse and isinstance(tournament.labels, range)
+    return unnamed and len(tournament.arcs()[0]) < TUNING.thin * tournament.n
 
 
 def _may_hide_cuts(tournament: Tournament) -> bool:

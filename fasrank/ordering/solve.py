@@ -8,7 +8,7 @@ import numpy as np
 
 from fasrank.ordering import backends
 from fasrank.ordering.backends import Backend
-from fasrank.ordering.conclusion import Outcome, conclude
+from fasrank.ordering.conclusion import Outcome, conclude, conclude_tiny
 from fasrank.ordering.exact.small import settle_small, tiny_optimum
 from fasrank.ordering.job import Job
 from fasrank.ordering.problem.checks import check_settings
@@ -91,10 +91,18 @@ def solve(
     backends.checked_name(backend, options)
     check_settings(time_limit, seed)
     deadline = None if time_limit is None or time_limit == np.inf else began + time_limit
-    before = list(before) if isinstance(before, Iterator) else before
+    if n_jobs is not None:
+        cores(n_jobs)  # refuses a bad one even where no thread is needed
+    if before is not None and isinstance(before, Iterator):
+        before = list(before)  # it is read again after a Ctrl-C
+    # The kernel for small components leaves no multipliers, and would not keep an initial order that is optimal.
+    settles = backend in backends.SETTLING and initial_order is None and not options.get("certificate")
+    tries_tiny = settles and time_limit != 0
     # A Ctrl-C while the input is checked still owes the caller an order: the one that is found in no time.
     with _OnInterrupt(lambda: solve(problem, backend, 0, seed, n_jobs, initial_order, False, options, before)):
         tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
+        if tries_tiny and before is None and (tiny := conclude_tiny(tournament, str(backend), began)):
+            return _shown(tiny, began, progress)
         constraints = checked_constraints(before, tournament.labels)
         factored = tournament.factors is not None and needs_no_matrix(tournament.n, backend)
         windowed = (
@@ -118,11 +126,7 @@ def solve(
     if windowed:
         return _solve_in_windows(posed, backend, int(seed), began, deadline, progress)
 
-    if n_jobs is not None:
-        cores(n_jobs)  # refuses a bad one even where no thread is needed
     tournament, thorough = posed.tournament, bool(options.get("minimal"))
-    # The kernel for small components leaves no multipliers, and would not keep an initial order that is optimal.
-    settles = backend in backends.SETTLING and initial is None and not options.get("certificate")
 
     def start(split: Split) -> Job:
         return Job(tournament, split, posed.initial, began, seed=int(seed), n_jobs=cores(n_jobs), options=options)
@@ -132,7 +136,7 @@ def solve(
 
     job = None
     with _OnInterrupt(so_far):
-        if settles and time_limit != 0 and (optimum := tiny_optimum(tournament)):
+        if tries_tiny and (optimum := tiny_optimum(tournament)):
             return _shown(conclude(posed, Outcome(*optimum, True), backend, began), began, progress)
         split = split_tournament(tournament)
         if settles:

@@ -142,6 +142,14 @@ def test_each_cut_closes_a_cycle_in_a_larger_matrix(backend, density):
     assert reaches[np.triu(arcs.T, 1)].all()
 
 
+def test_local_search_ends_in_a_local_optimum_though_cuts_were_dropped():
+    for seed in range(10):
+        weights = np.random.default_rng(seed).random((80, 80)) < 0.05
+        order = fasrank.solve(weights, "local_search").order
+        margins = (weights.astype(int) - weights.T)[np.ix_(order, order)]
+        assert np.triu(margins).cumsum(axis=1).min() >= 0 >= np.tril(margins)[:, ::-1].cumsum(axis=1).max()
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("weight", [lambda rng: 1, lambda rng: rng.choice([0.1, 0.2, 0.3])], ids=["whole", "floats"])
 def test_the_order_of_the_rows_changes_nothing(backend, weight):

@@ -99,8 +99,16 @@ def _renumbered(given: Tournament, items: np.ndarray, number: np.ndarray) -> Tou
         require_memory(16 * given.n**2, f"Solving a dense tournament of {given.n:,} items")
         return from_checked(labels, given.to_dense().take(items, axis=0).take(items, axis=1))
     tail, head, weight = given.arcs()
-    keys = number[tail] << 32 | number[head]
-    # A sum of floats depends on their order, so parallel arcs are sorted too.
-    by_key = np.lexsort((weight, keys)) if weight.dtype.kind == "f" else keys.argsort()
-    keys = keys[by_key]
-    return from_checked(labels, ((keys >> 32).astype(np.int32), keys.astype(np.int32), weight[by_key]))
+    bits = given.n.bit_length()
+    keys, spare = number[tail] << bits | number[head], 63 - 2 * bits
+    if (
+        weight.dtype.kind == "i" and int(weight.max(initial=0)) >> spare == 0
+    ):  # one plain sort is several times as quick
+        keys <<= spare
+        keys |= weight
+        keys.sort()
+        keys, weight = keys >> spare, keys & (1 << spare) - 1
+    else:
+        by_key = np.lexsort((weight, keys))  # parallel arcs too, since a sum of floats depends on their order
+        keys, weight = keys[by_key], weight[by_key]
+    return from_checked(labels, ((keys >> bits).astype(np.int32), (keys & (1 << bits) - 1).astype(np.int32), weight))
