@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -49,6 +50,9 @@ class Settings:
 
         label = label_of(labels)
         initial = None if self.initial_order is None else Labels(map(label, self.initial_order))
+        if initial and (old := set(initial)) != (now := set(labels)):
+            note = "Since the earlier ranking, %d items are new and %d are gone."
+            logging.getLogger("fasrank").info(note, len(now - old), len(old - now))
         return {"before": [(label(first), label(second)) for first, second in self.before], "initial_order": initial}
 
 
