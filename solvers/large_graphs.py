@@ -42,7 +42,7 @@ def measure(kind: str, n: int, solver: str, arguments: argparse.Namespace) -> tu
     """Return the cost of the solver's order and of the hidden one, its bound, the seconds, and the peak GB."""
     graph, hidden = generate(kind, n, arguments.degree, arguments.heaviest)
     if solver in PEERS:
-        run = PEERS[solver](graph, None)
+        run = PEERS[solver].prepare(graph, None)
         began = perf_counter()
         order, bound = run(arguments.seconds, 0).order, 0.0
     else:

@@ -9,21 +9,14 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from fasrank import Tournament
+from fasrank import Answer, Tournament
+from fasrank.benchmark.solvers import Peer
 
 _MAX_TRIANGLE_ITEMS = 400  # 10 million rows
 _FLOAT_GAP = 1e-6  # as for our own proofs
-
-
-class Answer(NamedTuple):
-    order: Sequence[int] | np.ndarray | None
-    proved: bool = False
-    lower_bound: float = 0
-    history: Sequence[Sequence[float]] = ()
 
 
 Run = Callable[[float, int], Answer]
@@ -43,7 +36,7 @@ def igraph_peer(method: str, tournament: Tournament, path: str | None) -> Run:
         removed = graph.feedback_arc_set(weights, method=method)
         rest = graph.copy()
         rest.delete_edges(removed)
-        return Answer(rest.topological_sorting(), proved=method == "ip")
+        return Answer(rest.topological_sorting(), optimal=method == "ip")
 
     return run
 
@@ -86,8 +79,8 @@ def highs_peer(tournament: Tournament, path: str | None) -> Run:
         solution = highs.getSolution()
         return Answer(
             model.order(solution.col_value) if solution.value_valid else None,
-            highs.getModelStatus() == highspy.HighsModelStatus.kOptimal,
             max(highs.getInfo().mip_dual_bound, 0),
+            highs.getModelStatus() == highspy.HighsModelStatus.kOptimal,
         )
 
     return run
@@ -110,7 +103,7 @@ def ortools_peer(tournament: Tournament, path: str | None) -> Run:
         if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
             return Answer(None)
         order = triangles.order([solver.value(variable) for variable in x])
-        return Answer(order, status == cp_model.OPTIMAL, max(solver.best_objective_bound, 0))
+        return Answer(order, max(solver.best_objective_bound, 0), status == cp_model.OPTIMAL)
 
     return run
 
@@ -133,17 +126,17 @@ def corankco_peer(algorithm: str, tournament: Tournament, path: str | None) -> R
     def run(time_limit: float, seed: int) -> Answer:
         consensus = solver.compute_consensus_rankings(dataset, scheme, True)
         order = [item.value for tie in consensus.consensus_rankings[0] for item in tie]
-        return Answer(order + sorted(set(range(tournament.n)) - set(order)), consensus.necessarily_optimal)
+        return Answer(order + sorted(set(range(tournament.n)) - set(order)), optimal=consensus.necessarily_optimal)
 
     return run
 
 
-PEERS: dict[str, Callable[[Tournament, str | None], Run]] = {
-    "igraph": partial(igraph_peer, "ip"),
-    "highs": highs_peer,
-    "ortools": ortools_peer,
-    "corankco": partial(corankco_peer, "exact.exactalgorithmpulp:ExactAlgorithmPulp"),  # its default needs CPLEX
-    "eades": partial(igraph_peer, "eades"),
-    "bioconsert": partial(corankco_peer, "bioconsert:BioConsert"),
+PEERS = {
+    "igraph": Peer(partial(igraph_peer, "ip"), exact=True),
+    "highs": Peer(highs_peer, exact=True, keeps_its_limit=True),
+    "ortools": Peer(ortools_peer, exact=True, keeps_its_limit=True),
+    # Its default exact method needs CPLEX.
+    "corankco": Peer(partial(corankco_peer, "exact.exactalgorithmpulp:ExactAlgorithmPulp"), exact=True),
+    "eades": Peer(partial(igraph_peer, "eades")),
+    "bioconsert": Peer(partial(corankco_peer, "bioconsert:BioConsert")),
 }
-EXACT_PEERS = ("igraph", "highs", "ortools", "corankco")

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -18,7 +18,7 @@ import fasrank
 from fasrank.system.errors import describe
 from fasrank.system.options import spelt_for
 
-COMMANDS = ("rank", "fit", "evaluate", "compare", "solve", "verify", "convert", "generate")
+COMMANDS = ("rank", "fit", "evaluate", "compare", "solve", "benchmark", "verify", "convert", "generate")
 INTERRUPTED = 130
 _GC_THRESHOLD = 200_000  # sweeps over what the imports create, then and at exit, took a third of a short command
 
@@ -51,7 +51,8 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     for name in COMMANDS:
-        app.command(name)(getattr(import_module(f"fasrank.cli.{name}"), name))
+        module = import_module(f"fasrank.cli.{name}")
+        app.command(name, cls=getattr(module, "Command", None))(getattr(module, name))
     return app
 
 
@@ -77,10 +78,10 @@ def _plain_notices() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
+def main(arguments: Sequence[str] | None = None, **context: Any) -> NoReturn:
     """Run the command line and exit: 0 on success, 1 on an error, 2 on wrong usage and 130 after Ctrl-C.
 
-    Setting the environment variable ``FASRANK_DEBUG`` shows an error's traceback.
+    Setting the environment variable ``FASRANK_DEBUG`` shows an error's traceback. ``context`` goes to Typer's.
     """
     if arguments is None:  # the process is ours
         gc.set_threshold(_GC_THRESHOLD)
@@ -90,7 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     try:
         with _plain_notices(), spelt_for(shell=True, arguments=sys.argv[1:] if arguments is None else arguments):
             try:
-                build_app()(args=arguments, prog_name="fasrank")
+                build_app()(args=arguments, prog_name="fasrank", **context)
             finally:
                 sys.stdout.flush()
     except BrokenPipeError:

@@ -1,7 +1,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from solvers.plots import cost_profile
+from fasrank.benchmark.plots import cost_profile
 
 
 def test_the_cost_profile_starts_at_zero_and_counts_cases_without_an_order():

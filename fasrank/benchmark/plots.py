@@ -7,18 +7,19 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from solvers.report import excess
+from fasrank.benchmark.report import share
 
 
 def draw(runs: pd.DataFrame, folder: Path) -> None:
     """Write ``profile.png`` and ``gaps.png``."""
-    folder.mkdir(parents=True, exist_ok=True)
     for name, panels in {"profile": (time_profile, cost_profile), "gaps": (proved_gap, distance_from_best)}.items():
         figure = Figure(figsize=(11, 4), layout="constrained")
         for panel, ax in zip(panels, figure.subplots(1, 2), strict=True):
             panel(runs, ax)
             ax.grid(alpha=0.3)
-        figure.legend(*ax.get_legend_handles_labels(), loc="outside right upper")
+        legend = figure.legend(*ax.get_legend_handles_labels(), loc="outside right upper")
+        for name_text in legend.get_texts():
+            name_text.set_parse_math(False)  # a command may hold a $
         figure.savefig(folder / f"{name}.png", dpi=130)
 
 
@@ -32,7 +33,8 @@ def time_profile(runs: pd.DataFrame, ax: Axes) -> None:
 
 def cost_profile(runs: pd.DataFrame, ax: Axes) -> None:
     """Draw the share of cases on which each solver ends within a distance of the best order found."""
-    _profile(100 * runs["excess"], runs["solver"], 0, max(200 * runs["excess"].fillna(0).max(), 0.01), ax)
+    percent = 100 * runs["excess"].where(np.isfinite(runs["excess"]))
+    _profile(percent, runs["solver"], 0, max(2 * percent.fillna(0).max(), 0.01), ax)
     ax.set_xscale("symlog", linthresh=0.001)
     ax.set_xlim(left=-0.0001)
     ax.set(xlabel="cost above the best found, %", ylabel="share of cases")
@@ -41,8 +43,8 @@ def cost_profile(runs: pd.DataFrame, ax: Axes) -> None:
 def _profile(values: pd.Series, solver: pd.Series, least: float, most: float, ax: Axes) -> None:
     for name, own in values.groupby(solver, sort=False):
         reached = np.sort(own.dropna())
-        share = np.append(np.arange(len(reached) + 1), len(reached)) / len(own)
-        ax.step([least, *reached, most], share, where="post", label=name)
+        solved = np.append(np.arange(len(reached) + 1), len(reached)) / len(own)
+        ax.step([least, *reached, most], solved, where="post", label=name)
     ax.set_ylim(-0.02, 1.02)
 
 
@@ -59,14 +61,15 @@ def distance_from_best(runs: pd.DataFrame, ax: Axes) -> None:
 
 
 def _over_time(runs: pd.DataFrame, ax: Axes, against_bound: bool) -> None:
-    """A solver counts as 100% until its first order. A peer reports only its last."""
+    """A solver counts as 100% until its first order, and never as more. A rival reports only its last order."""
     times = np.geomspace(1e-4, 1.2 * runs["time_limit"].max(), 400)
     for name, own in runs.groupby("solver", sort=False):
         gaps = np.ones((len(own), len(times)))
         for gap, run in zip(gaps, own.itertuples(), strict=True):
-            if run.cost is not None:
+            if run.cost is not None and not (against_bound and run.false):
                 at, cost, bound = np.array(run.history or [[run.seconds, run.cost, run.lower_bound]], float).T
-                steps = np.append(1.0, excess(cost, bound if against_bound else run.best))
+                gaps_then = share(cost - bound, cost) if against_bound else share(cost - run.best, run.best)
+                steps = np.append(1.0, gaps_then.clip(0, 1))
                 gap[:] = steps[np.searchsorted(at, times, side="right")]
         ax.plot(times, 100 * gaps.mean(axis=0), label=name)
     ax.set_yscale("symlog", linthresh=0.001)

@@ -1,0 +1,124 @@
+"""Run each solver on each case, and go on after a kill from where the last run stopped."""
+
+import logging
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from fasrank.benchmark.cases import Case, load
+from fasrank.benchmark.results import VERSION, Row, append_row, is_claim, key_of, read_results
+from fasrank.benchmark.solvers import Peer, Solver, solver_named
+from fasrank.benchmark.timing import TimedSolver
+from fasrank.ordering.rivals.answers import contradicts
+
+logger = logging.getLogger("fasrank")
+
+_SHORTEST_RACE = 0.25  # seconds; stopping a rival sooner saves less than restarting it costs
+
+
+class Comparison:
+    """Solvers, cases and the rows so far, which ``results`` keeps from one run to the next.
+
+    With no ``names``, the solvers are those of ``results``; with no ``cases``, all its rows are reported.
+    Solvers named in ``rerun`` are run again though they have rows.
+
+    Attributes
+    ----------
+    known : dict
+        Every row, whether or not it was asked for. Any of their orders may be the best, or refute a claim.
+    exact : set of str
+        The rivals that set out to prove their orders, or have claimed to.
+    """
+
+    def __init__(
+        self,
+        cases: Sequence[Case],
+        names: Sequence[str],
+        peers: Mapping[str, Peer],
+        results: Path | None = None,
+        rerun: Sequence[str] = (),
+    ) -> None:
+        self.cases, self._results, self._rerun = cases, results, rerun
+        self.known = read_results(results) if results else {}
+        recorded = [name for _, name in self.known]
+        self.names = list(dict.fromkeys([*(names or recorded), *rerun]))
+        self._solvers: list[Solver] = []
+        # A name in a file is never loaded or run unless the user gives it too.
+        for name in dict.fromkeys([*names, *rerun]) if cases else ():
+            try:
+                self._solvers.append(solver_named(name, peers))
+            except ValueError as error:
+                if name in rerun or name not in recorded:
+                    raise
+                logger.warning("Only the rows that %s has for %s are shown. %s", results, name, error)
+        self.exact = {name for name, peer in peers.items() if peer.exact}
+        self.exact |= {solver.name for solver in self._solvers if solver.peer and solver.peer.exact}
+        for row in self.known.values():
+            self._note_proof(row)
+
+    def run(self, race: bool = False) -> Generator[Row, None, None]:
+        """Yield each new row, once it is saved.
+
+        With ``race``, an exact rival is stopped once it is slower than the fastest so far. The last winner goes first.
+        """
+        winner = None
+        with ExitStack() as stack:
+            timed = [stack.enter_context(closing(TimedSolver(solver))) for solver in self._solvers]
+            for case in self.cases:
+                rows = {solver.name: row for solver in self._solvers if (row := self._finished(case, solver))}
+                for each in sorted(timed, key=lambda each: each.solver.name != winner):
+                    name, limit = each.solver.name, case.time_limit
+                    if race and name in self.exact:
+                        limit = min(limit, max(self._fastest_rival(rows, limit)[0], _SHORTEST_RACE))
+                    if name not in rows or (rows[name]["status"] == "outraced" and rows[name]["limit"] < limit):
+                        rows[name] = self._measure(each, case, limit)
+                        yield rows[name]
+                winner = self._fastest_rival(rows, case.time_limit)[1] or winner
+
+    def rows(self) -> list[Row]:
+        """Return the rows that were asked for, case by case."""
+        if not self.cases:
+            return [row for row in self.known.values() if row["solver"] in self.names]
+        rows = []
+        for case in self.cases:
+            found = [self.known[key] for name in self.names if (key := (case.identity(), name)) in self.known]
+            total = {}
+            if any(row.get("cost") is not None and "total_weight" not in row for row in found):  # as from 0.1.0
+                with suppress(ValueError):
+                    total = {"total_weight": load(case).total_weight}
+            rows += [row | case._asdict() | total for row in found]
+        return rows
+
+    def _finished(self, case: Case, solver: Solver) -> Row | None:
+        row = self.known.get((case.identity(), solver.name))
+        if row is None or row["status"] == "error" or solver.name in self._rerun:
+            return None
+        return row if row.get("solver_sha256", solver.sha256) == solver.sha256 else None
+
+    def _measure(self, timed: TimedSolver, case: Case, limit: float) -> Row:
+        row: Row = {"comparison": VERSION, **case._asdict(), "solver": timed.solver.name, "limit": limit}
+        row |= timed.measure(case, limit)
+        if row["status"] == "timeout" and limit < case.time_limit:
+            row["status"] = "outraced"
+        if timed.solver.sha256:
+            row["solver_sha256"] = timed.solver.sha256
+        if self._results:
+            append_row(self._results, row)
+        self.known[key_of(row)] = row
+        self._note_proof(row)
+        return row
+
+    def _note_proof(self, row: Row) -> None:
+        if row["status"] == "optimal" and is_claim(row):
+            self.exact.add(row["solver"])
+
+    def _fastest_rival(self, rows: Mapping[str, Row], time_limit: float) -> tuple[float, str | None]:
+        """Return the seconds and the name of the quickest rival whose proof stands."""
+        costs = [row["cost"] for row in rows.values() if row.get("cost") is not None]
+        proofs = [
+            (row["seconds"], name)
+            for name, row in rows.items()
+            if name in self.exact and row["status"] == "optimal"
+            if not (row.get("refuted") or contradicts(min(costs), row["cost"]))
+        ]
+        return min(proofs, default=(time_limit, None))
