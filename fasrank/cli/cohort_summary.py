@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from fasrank.cli.regression_tables import regression_tables
 from fasrank.comparison import Accuracy
-from fasrank.io.tables.study import Cohort
+from fasrank.io.tables.study import Cohort, Study
 from fasrank.metrics import concordance, validate
 from fasrank.pairs.blend import name_of
 from fasrank.ranker.groups import group_names
@@ -67,10 +68,10 @@ def summarise(
     return {label: text for label, text in facts.items() if text}
 
 
-def model_tables(ranker: "PairwiseRanker") -> dict[str, str]:
+def model_tables(ranker: "PairwiseRanker", study: Study | None) -> dict[str, str]:
     """Return the labelled tables that the terminal gets after the summary."""
     if ranker.model != "logistic":
-        return {}
+        return regression_tables(ranker.model, study, len(ranker.covariates_.sources_)) if study else {}
     width = max(map(len, ranker.coefficients_.index))
     lines = [f"{name:<{width}}  {value:+.4g}" for name, value in ranker.coefficients_.items()]
     return {"Coefficients": "\n".join(["log odds of failing first, for each unit above the other subject", *lines])}

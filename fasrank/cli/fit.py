@@ -84,7 +84,8 @@ def fit(
         if cross_validate:
             measure_accuracy(ranker, study, notes, show)
         ranker.set_params(n_jobs=None).save(output)
-    shared.print_summary(summarise(ranker) | model_tables(ranker) | {"Saved": str(output)}, notes)
+        tables = model_tables(ranker, study)
+    shared.print_summary(summarise(ranker) | tables | {"Saved": str(output)}, notes)
 
 
 def _check_model_output(output: Path, train: Path) -> None:

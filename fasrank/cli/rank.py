@@ -115,8 +115,8 @@ def rank(
     with shared.notes_in_summary(), shared.progress_bar() as show:
         if study and cross_validate and not interrupted:
             comparison = fit.measure_accuracy(ranker, study, notes, show, baselines=refits)
-        facts = summarise(ranker, subjects, ranking)
-    shared.print_summary(facts | model_tables(ranker), notes)
+        facts, tables = summarise(ranker, subjects, ranking), model_tables(ranker, study)
+    shared.print_summary(facts | tables, notes)
     if interrupted:
         raise KeyboardInterrupt
     if report:

@@ -6,11 +6,11 @@ from functools import partial
 from fasrank.losses.base import RiskEstimator
 from fasrank.losses.bounds import fenchel_young_bound, lipschitz_constant, measured_lipschitz, score_error_bound
 from fasrank.losses.cox import CoxRanker
+from fasrank.losses.cox_fit import fit_cox
 from fasrank.losses.fenchel_young import FenchelYoungRanker
 from fasrank.losses.likelihood import fit_aft
 from fasrank.losses.omega import OMEGAS, Omega
 from fasrank.losses.parametric import AFTRanker, ExponentialFamilyRanker, HeteroscedasticAFTRanker, WeibullShapeRanker
-from fasrank.losses.partial_likelihood import fit_cox
 from fasrank.losses.penalised import PenaltyWarning
 from fasrank.losses.smooth import SmoothCRanker
 

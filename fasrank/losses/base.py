@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from fasrank.estimator import SurvivalEstimator
 from fasrank.losses.calibration import Risk, ScoreCurves
@@ -113,6 +114,30 @@ class CurveEstimator(RiskEstimator):
 
     _model: Any
     _extrapolates = True
+
+    def summary(self) -> pd.DataFrame:
+        """Tabulate the coefficients with their uncertainty, as R's ``coxph`` and ``survreg`` do.
+
+        Returns
+        -------
+        DataFrame
+            A row for each term of `coef_`, with ``coef`` and its standard error ``se``; ``ratio``, which is exp(coef),
+            and its 95% interval from ``low`` to ``high``; and Wald's two-sided ``p``. A penalised fit, or an aliased
+            term, has only ``coef`` and ``ratio``, and NaN for the rest.
+        """
+        check_is_fitted(self, "covariates_")
+        return self._summary()
+
+    @abstractmethod
+    def _summary(self) -> pd.DataFrame:
+        """Return `summary` of a fitted model."""
+
+    def _standard_errors(self, variances: np.ndarray | None) -> np.ndarray:
+        """Return the errors in the table's own units, from the variances of the slopes that are not aliased."""
+        se = np.full(len(self._names), np.nan)
+        if variances is not None:
+            se[~self._model.estimate.aliased] = np.sqrt(variances)
+        return se / self.covariates_.scale_
 
     def _learn_survival(self, sample: Sample) -> None:
         """Do nothing, since the model has curves."""

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from fasrank.losses.partial_likelihood import CoxFit, fit_cox
+from fasrank.losses.cox_fit import CoxFit, fit_cox
 from fasrank.survival.groups import held_out
 from fasrank.survival.sample import Sample
 

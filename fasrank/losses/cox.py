@@ -1,9 +1,14 @@
 """The proportional hazards estimator."""
 
 from collections.abc import Hashable, Iterable
+from itertools import compress
+
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from fasrank.losses.base import CurveEstimator
-from fasrank.losses.partial_likelihood import fit_cox
+from fasrank.losses.cox_fit import fit_cox
+from fasrank.losses.summary import coefficient_table, proportionality_table
 from fasrank.survival.sample import Sample
 
 
@@ -55,6 +60,29 @@ class CoxRanker(CurveEstimator):
         self.l1_ratio = l1_ratio
         self.ties = ties
         self.categorical = categorical
+
+    def proportional_hazards(self) -> pd.DataFrame:
+        """Test whether each effect is constant over time, as R's ``cox.zph`` does by default.
+
+        Returns
+        -------
+        DataFrame
+            A row for each column of the table, and "GLOBAL" for all at once, with ``chisq``, ``df`` and ``p``. A small
+            p says that the hazard ratio drifts with time, measured by the Kaplan-Meier curve.
+        """
+        check_is_fitted(self, "covariates_")
+        if self._model.inference is None:
+            raise ValueError(f"A penalised fit (alpha={self.alpha_:g}) has no p-values. Fit CoxRanker(alpha=0).")
+        used = self.covariates_.report_.used
+        terms = [
+            used[source] if isinstance(used[source], str) else name.partition("=")[0]
+            for source, name in zip(self.covariates_.sources_, self._names, strict=True)
+        ]
+        return proportionality_table(self._model.inference, list(compress(terms, ~self._model.estimate.aliased)))
+
+    def _summary(self) -> pd.DataFrame:
+        inference = self._model.inference
+        return coefficient_table(self.coef_, self._standard_errors(inference and inference.covariance.diagonal()))
 
     def _fit(self, sample: Sample) -> None:
         self._model = fit_cox(*sample[:4], alpha=self.alpha, l1_ratio=self.l1_ratio, ties=self.ties, names=self._names)

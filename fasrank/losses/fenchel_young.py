@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from fasrank.losses.base import RiskEstimator
+from fasrank.losses.cox_fit import fit_cox
 from fasrank.losses.omega import OMEGAS, FenchelYoungLoss, Omega, Units
-from fasrank.losses.partial_likelihood import fit_cox
 from fasrank.losses.penalised import fit_penalised
 from fasrank.losses.targets import Curves, augmented_targets, require_follow_up, weighted_targets
 from fasrank.survival.censoring import CensoringCurve, horizon

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations_with_replacement
 
 import numpy as np
 
-from fasrank.losses.laws import GUMBEL, LOGISTIC, NORMAL, Law, LocationScale, Terms
-from fasrank.losses.newton import Evaluation, columns, gram
+from fasrank.losses.laws import GUMBEL, LAPLACE, LOGISTIC, NORMAL, Law, LocationScale, Terms
+from fasrank.losses.newton import Evaluation, columns, gram, inverse
 from fasrank.losses.penalised import Estimate, fit_penalised
 
 AFT_NOISE = {"weibull": GUMBEL, "lognormal": NORMAL, "loglogistic": LOGISTIC}
@@ -50,11 +51,21 @@ class Clock:
 class CensoredLikelihood:
     """Minus the log-likelihood, as an `Objective`.
 
-    `kind` is 0 for an event at y, 1 for an event after y (censored), and 2 for an event at or before y.
+    `kind` is 0 for an event at y, 1 for an event after y (censored), and 2 for an event at or before y. A subject who
+    enters late has a second row, censored at entry and of negative weight. `subjects` gives each row's row of `Z`.
     """
 
-    def __init__(self, Z: np.ndarray, model: Specification, y: np.ndarray, kind: np.ndarray, weight: np.ndarray):
+    def __init__(
+        self,
+        Z: np.ndarray,
+        model: Specification,
+        y: np.ndarray,
+        kind: np.ndarray,
+        weight: np.ndarray,
+        subjects: np.ndarray | None = None,
+    ) -> None:
         order = np.argsort(kind, kind="stable")
+        self.subjects = order if subjects is None else subjects[order]
         self.y, self.weight = y[order], weight[order]
         edges = np.searchsorted(kind[order], range(4))
         functions = (model.law.log_density, model.law.log_survival, self._log_failure)
@@ -62,7 +73,7 @@ class CensoredLikelihood:
         self.law = model.law
 
         full = np.ones((len(y), 1 + Z.shape[1]), order="F")
-        full[:, 1:] = Z[order]
+        full[:, 1:] = Z.take(self.subjects, axis=0)
         self.designs = [
             full[:, int(k >= len(model.intercepts)) : None if varies else 1] for k, varies in enumerate(model.varying)
         ]
@@ -73,9 +84,7 @@ class CensoredLikelihood:
         self.start[[block.start for block in self.blocks[: len(model.intercepts)]]] = model.intercepts
 
     def __call__(self, theta: np.ndarray) -> Evaluation:
-        predictors = np.array([design @ theta[block] for design, block in zip(self.designs, self.blocks, strict=True)])
-        parts = [function(self.y[rows], predictors[:, rows]) for function, rows in self.groups]
-        value, first, second = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+        value, first, second = self._terms(theta)
 
         def hessian(mask: np.ndarray) -> np.ndarray:
             designs = [columns(design, mask[block]) for design, block in zip(self.designs, self.blocks, strict=True)]
@@ -90,6 +99,29 @@ class CensoredLikelihood:
         gradient = [(row * self.weight) @ design for row, design in zip(first, self.designs, strict=True)]
         return Evaluation(-float(self.weight @ value), -np.concatenate(gradient), hessian)
 
+    def covariance(self, estimate: Estimate) -> np.ndarray:
+        """Return an unpenalised estimate's covariance: of the slopes, a predictor at a time, then the intercepts."""
+        order = np.append(self.slopes, np.delete(np.arange(len(self.start)), self.slopes.ravel()))
+        theta = np.empty_like(self.start)
+        theta[order] = np.append(estimate.slopes[:, ~estimate.aliased], estimate.intercepts)
+        # All of the curvature of Laplace's law is at its corner, where a maximum puts some subjects.
+        cornered = self.law == LocationScale(LAPLACE)
+        information = self._score_variance(theta) if cornered else self(theta).hessian(np.ones(len(theta), dtype=bool))
+        return inverse(information)[np.ix_(order, order)]
+
+    def _score_variance(self, theta: np.ndarray) -> np.ndarray:
+        first = self._terms(theta).first * np.sign(self.weight)
+        by_row = np.hstack([row[:, None] * design for row, design in zip(first, self.designs, strict=True)])
+        scores, weight = np.zeros((self.subjects.max() + 1, len(theta))), np.zeros(self.subjects.max() + 1)
+        np.add.at(scores, self.subjects, by_row)
+        weight[self.subjects] = np.abs(self.weight)
+        return gram(scores, weight, scores)
+
+    def _terms(self, theta: np.ndarray) -> Terms:
+        predictors = np.array([design @ theta[block] for design, block in zip(self.designs, self.blocks, strict=True)])
+        parts = [function(self.y[rows], predictors[:, rows]) for function, rows in self.groups]
+        return Terms(*(np.concatenate(part, axis=-1) for part in zip(*parts, strict=True)))
+
     def _log_failure(self, y: np.ndarray, predictors: np.ndarray) -> Terms:
         value, first, second = self.law.log_survival(y, predictors)
         odds = 1 / np.expm1(-value)
@@ -98,12 +130,16 @@ class CensoredLikelihood:
 
 @dataclass(frozen=True)
 class ParametricFit:
-    """A parametric model on a prepared matrix. `log_likelihood` is that of the times in their own unit."""
+    """A parametric model on a prepared matrix. `log_likelihood` is that of the times in their own unit.
+
+    `covariance` is as `CensoredLikelihood.covariance` gives it, and a penalised fit has none.
+    """
 
     model: Specification
     clock: Clock
     estimate: Estimate
     log_likelihood: float
+    covariance: np.ndarray | None
 
     def risk(self, Z: np.ndarray) -> np.ndarray:
         """Return minus the first predictor that varies, which for an AFT model is the location over the scale."""
@@ -152,12 +188,12 @@ def fit_parametric(
 
     clock = _choose_clock(model.clock, time, weight)
     y = clock(time)
-    estimate = fit_penalised(
-        lambda design: CensoredLikelihood(design, model, y, kind, weight),
-        *(Z, weight, weight[kind != 1], alpha, l1_ratio, names, sum(model.varying)),
-    )
+    build = partial(CensoredLikelihood, model=model, y=y, kind=kind, weight=weight)
+    estimate = fit_penalised(build, Z, weight, weight[kind != 1], alpha, l1_ratio, names, sum(model.varying))
+    with np.errstate(all="ignore"):
+        covariance = build(columns(Z, ~estimate.aliased)).covariance(estimate) if estimate.alpha == 0 else None
     change_of_variable = (weight * (kind == 0)) @ (np.log(clock.spread) + (np.log(time) if clock.log else 0 * time))
-    return ParametricFit(model, clock, estimate, float(-estimate.loss - change_of_variable))
+    return ParametricFit(model, clock, estimate, float(-estimate.loss - change_of_variable), covariance)
 
 
 def _choose_clock(kind: str, time: np.ndarray, weight: np.ndarray) -> Clock:

@@ -137,9 +137,19 @@ def gram(left: np.ndarray, weight: np.ndarray, right: np.ndarray) -> np.ndarray:
     return total
 
 
+def inverse(information: np.ndarray) -> np.ndarray:
+    """Return the inverse of a symmetric matrix, or NaN throughout if it is not positive definite."""
+    if not information.size:
+        return information
+    _, result, failed = dposv(information, np.eye(len(information)))
+    return np.full_like(information, np.nan) if failed else result
+
+
 def columns(design: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Return the masked columns, with no copy when that is all of them."""
-    return design if mask.all() else design[:, mask]
+    if mask.all():
+        return design
+    return design.compress(mask, axis=1) if design.flags.c_contiguous else design[:, mask]
 
 
 def _working_set(theta: np.ndarray, gradient: np.ndarray, lasso: np.ndarray) -> tuple[np.ndarray, bool]:

@@ -5,10 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fasrank.losses.base import CurveEstimator
 from fasrank.losses.laws import CHI_SQUARED, GUMBEL, LAPLACE, NORMAL, LocationScale, NumericLaw
 from fasrank.losses.likelihood import ParametricFit, Specification, aft_model, fit_parametric
+from fasrank.losses.summary import coefficient_table
 from fasrank.survival.sample import Sample
 
 _FAMILIES = {
@@ -34,6 +36,25 @@ class ParametricEstimator(CurveEstimator):
         self._note_penalty(self._model.estimate)
         self.log_likelihood_ = self._model.log_likelihood
         return self._model
+
+    def _summary(self) -> pd.DataFrame:
+        return coefficient_table(self.coef_, self._errors(), self._model.clock.log)
+
+    def _errors(self, predictor: int = 0) -> np.ndarray:
+        """Return the standard errors of the coefficients of one of the predictors that vary."""
+        fit = self._model
+        if fit.covariance is None:
+            return self._standard_errors(None)
+        slopes = fit.estimate.slopes[predictor, ~fit.estimate.aliased]
+        own = predictor * len(slopes) + np.arange(len(slopes))
+        variances = fit.covariance[own, own]
+        if predictor == 0 and isinstance(fit.model.law, LocationScale) and fit.model.varying[:2] == (True, False):
+            # A coefficient of the location is its slope over the precision, so this is the delta method.
+            precision = fit.estimate.intercepts[-1]
+            ratio = slopes / precision
+            variances = variances - 2 * ratio * fit.covariance[own, -1] + ratio**2 * fit.covariance[-1, -1]
+            variances *= (fit.clock.spread / precision) ** 2
+        return self._standard_errors(variances)
 
     def _report(self, slopes: np.ndarray, intercept: float, scale: float, lengthens: bool = True) -> None:
         """Set the attributes from the linear predictor that orders the subjects, which usually `lengthens` life."""
@@ -118,6 +139,11 @@ class HeteroscedasticAFTRanker(ParametricEstimator):
         fit = self._maximise(aft_model(self.distribution, (True, False, True)), sample)
         self._report_location(fit)
         self.scale_coef_, _ = self._in_own_units(-fit.estimate.slopes[1])
+
+    def _summary(self) -> pd.DataFrame:
+        return pd.concat(
+            [super()._summary(), coefficient_table(self.scale_coef_.add_prefix("scale: "), self._errors(1))]
+        )
 
 
 class WeibullShapeRanker(ParametricEstimator):

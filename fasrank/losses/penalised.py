@@ -61,11 +61,12 @@ def fit_penalised(
     l1_ratio: float,
     names: Sequence[str] | None = None,
     n_predictors: int = 1,
+    about: str = "",
 ) -> Estimate:
     """Minimise the loss that `build` makes from the centred, scaled matrix `Z`.
 
     `weight` is each row's part in the loss, and `event_weight` holds the sample weights of the events. `alpha` and
-    `l1_ratio` are as in `CoxRanker`.
+    `l1_ratio` are as in `CoxRanker`. A message about the fit opens with `about`.
     """
     if alpha not in ("auto", "ridge") and not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
         raise ValueError(f"alpha must be 'auto', 'ridge' or a number that is 0 or more, got {alpha!r}.")
@@ -73,7 +74,7 @@ def fit_penalised(
         raise ValueError(f"l1_ratio must be from 0 (ridge) to 1 (lasso), got {l1_ratio!r}.")
     if alpha == "ridge" and l1_ratio > 0:
         raise ValueError(f"alpha='ridge' contradicts l1_ratio={l1_ratio}. For a lasso, use 'auto' or a number.")
-    fit = partial(_fit, build, Z, weight, names, l1_ratio)
+    fit = partial(_fit, build, Z, weight, names, about, l1_ratio)
     if not isinstance(alpha, str):
         return fit(float(alpha))
 
@@ -85,7 +86,7 @@ def fit_penalised(
     if alpha == "ridge":
         return _raise_until_fit(fit, ridge)
     if n_events < _EVENTS_PER_COEFFICIENT * n_columns * n_predictors:
-        cause = f"There are too few events ({n_events:.0f}) for the coefficients ({n_columns * n_predictors})."
+        cause = f"{about}There are too few events ({n_events:.0f}) for the coefficients ({n_columns * n_predictors})."
     else:
         try:
             return fit(0.0)
@@ -115,13 +116,14 @@ def _fit(
     Z: np.ndarray,
     weight: np.ndarray,
     names: Sequence[str] | None,
+    about: str,
     l1_ratio: float,
     alpha: float,
 ) -> Estimate:
     n_rows, n_columns = Z.shape
     if alpha == 0 and n_columns >= (used := np.count_nonzero(weight)):
         raise NoFitError(
-            f"There are too many columns ({n_columns}) for the rows that enter the loss ({used}).",
+            f"{about}There are too many columns ({n_columns}) for the rows that enter the loss ({used}).",
             "Set alpha= above 0, or use fewer columns.",
         )
     if l1_ratio == 0 or alpha == 0:
@@ -140,7 +142,7 @@ def _fit(
         theta = minimise(objective, alpha * l1_ratio, alpha * (1 - l1_ratio), float(weight.sum()))
     except NoMinimum as failure:
         moving = np.abs(by_column(failure.direction)).max(axis=0, initial=0)
-        raise _diagnosis(moving, np.abs(failure.direction).max(), alpha, names) from None
+        raise _diagnosis(moving, np.abs(failure.direction).max(), alpha, names, about) from None
     with np.errstate(all="ignore"):
         loss = objective(theta).value
     return Estimate(by_column(theta), np.delete(theta, objective.slopes.ravel()), loss, alpha, aliased)
@@ -159,17 +161,17 @@ def _aliased(Z: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return aliased
 
 
-def _diagnosis(moving: np.ndarray, largest: float, alpha: float, names: Sequence[str] | None) -> NoFitError:
+def _diagnosis(moving: np.ndarray, largest: float, alpha: float, names: Sequence[str] | None, about: str) -> NoFitError:
     """Explain a failed search from how fast each column's coefficient, and any parameter at all, still moved."""
     if not moving.max(initial=0) > 1e-6 * largest:
         return NoFitError(
-            "The fit did not converge: the event times do not determine the baseline of this model.",
+            f"{about}The fit did not converge: the event times do not determine the baseline of this model.",
             "Check that they vary and suit the chosen family, or use CoxRanker.",
         )
     culprits = np.argsort(-moving)[: min(5, np.count_nonzero(moving > 0.2 * moving.max()))]
     listing = ", ".join(repr(str(names[j])) if names is not None else f"column {j}" for j in culprits)
     return NoFitError(
-        f"The fit did not converge: the coefficient of {listing} keeps growing. This is separation, as when a "
-        "category has no events or very few subjects, or columns predict the outcome exactly.",
+        f"{about}The fit did not converge: the coefficient of {listing} keeps growing. This is separation, as when "
+        "a category has no events or very few subjects, or columns predict the outcome exactly.",
         f"Set alpha= above {alpha:g}, or remove the column.",
     )

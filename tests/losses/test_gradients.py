@@ -8,7 +8,8 @@ from fasrank.losses import OMEGAS
 from fasrank.losses.laws import CHI_SQUARED, GUMBEL, LAPLACE, LOGISTIC, NORMAL, LocationScale
 from fasrank.losses.likelihood import CensoredLikelihood, Specification
 from fasrank.losses.omega import FenchelYoungLoss, Units
-from fasrank.losses.partial_likelihood import PartialLikelihood, RiskSets
+from fasrank.losses.partial_likelihood import PartialLikelihood
+from fasrank.losses.risk_sums import RiskSums
 from fasrank.losses.smooth_pairs import ComparablePairs
 
 RNG = np.random.default_rng(0)
@@ -28,7 +29,7 @@ MODELS = {
 } | {"chi2": Specification(CHI_SQUARED, (0.0, 0.0), (True, False))}
 OBJECTIVES = {
     **{name: CensoredLikelihood(Z, model, np.log(TIME), KIND, WEIGHT) for name, model in MODELS.items()},
-    **{ties: PartialLikelihood(Z, RiskSets(TIME, KIND == 0, WEIGHT, ties)) for ties in ("efron", "breslow")},
+    **{ties: PartialLikelihood(Z, RiskSums(TIME, KIND == 0, WEIGHT, ties)) for ties in ("efron", "breslow")},
     **{name: FenchelYoungLoss(Z, omega, TIME, WEIGHT, Units(omega, TIME, WEIGHT)) for name, omega in OMEGAS.items()},
 }
 

@@ -1,0 +1,170 @@
+"""A Cox model on a prepared matrix: its fit, its baseline hazard and its curves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fasrank.losses.newton import columns
+from fasrank.losses.partial_likelihood import CoxInference, PartialLikelihood
+from fasrank.losses.penalised import Estimate, fit_penalised
+from fasrank.losses.risk_sums import RiskSums
+
+
+@dataclass(frozen=True)
+class CoxFit:
+    """A fitted Cox model. `log_hazard[k]` is the log cumulative baseline hazard of `strata[k]` at `times[k]`.
+
+    The steps are sorted by stratum and then by time. A penalised fit has no `inference`.
+    """
+
+    estimate: Estimate
+    strata: np.ndarray
+    times: np.ndarray
+    log_hazard: np.ndarray
+    inference: CoxInference | None
+
+    def risk(self, Z: np.ndarray) -> np.ndarray:
+        """Return the log hazard ratio of each row."""
+        return Z @ self.estimate.slopes[0]
+
+    def steps(self, stratum: int) -> slice:
+        """Return where one stratum's baseline is stored."""
+        return slice(*np.searchsorted(self.strata, [stratum, stratum + 1]))
+
+    def baseline(self, times: np.ndarray, stratum: int = 0) -> np.ndarray:
+        """Return the log cumulative baseline hazard, carried forward past the last event."""
+        steps = self.steps(stratum)
+        return np.append(-np.inf, self.log_hazard[steps])[np.searchsorted(self.times[steps], times, side="right")]
+
+    def survival(
+        self, Z: np.ndarray, times: np.ndarray, entry: np.ndarray | None = None, strata: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Return P(T > t | z, T > entry), of shape (n, len(times)). `strata` holds each row's code."""
+        risk, log_hazard = self.risk(Z)[:, None], np.empty((len(Z), len(times)))
+        for stratum, rows in rows_by_stratum(strata):
+            baseline = self.baseline(times, stratum)
+            if entry is not None:
+                baseline = log_difference(baseline, self.baseline(entry[rows], stratum)[:, None])
+            log_hazard[rows] = risk[rows] + baseline
+        with np.errstate(over="ignore"):
+            return np.exp(-np.exp(log_hazard, out=log_hazard), out=log_hazard)
+
+
+def rows_by_stratum(strata: np.ndarray | None) -> Iterator[tuple[int, np.ndarray | slice]]:
+    """Yield the code of each stratum that is present, and its rows."""
+    if strata is None:
+        yield 0, slice(None)
+    else:
+        yield from pd.Series(strata).groupby(strata).indices.items()
+
+
+def log_difference(larger: np.ndarray, smaller: np.ndarray) -> np.ndarray:
+    """Return log(exp(larger) − exp(smaller)), and minus infinity where that difference is not positive."""
+    with np.errstate(all="ignore"):
+        return np.where(larger > smaller, larger + np.log(-np.expm1(smaller - larger)), -np.inf)
+
+
+def fit_cox(
+    Z: np.ndarray,
+    time: np.ndarray,
+    event: np.ndarray,
+    weight: np.ndarray | None = None,
+    entry: np.ndarray | None = None,
+    *,
+    strata: np.ndarray | None = None,
+    alpha: float | str = 1.0,
+    l1_ratio: float = 0.0,
+    ties: str = "efron",
+    names: Sequence[str] | None = None,
+    about: str = "",
+) -> CoxFit:
+    """Fit a Cox model with no preparation or checking of the data, for callers that fit many times.
+
+    Parameters
+    ----------
+    Z : ndarray of shape (n, n_columns)
+        Finite float64 columns, roughly centred and scaled.
+    time, event : ndarray of shape (n,)
+        Float64 and bool, with at least one event.
+    weight : ndarray of shape (n,), optional
+        Positive sample weights.
+    entry : ndarray of shape (n,), optional
+        A subject is at risk on (entry, time].
+    strata : ndarray of shape (n,), optional
+        Integer codes from 0. Each stratum has its own baseline.
+    alpha, l1_ratio, ties
+        As in `CoxRanker`.
+    names : sequence of str, optional
+        The columns' names, for messages.
+    about : str, optional
+        The opening of any message about the fit.
+
+    Returns
+    -------
+    CoxFit
+        With the ``estimate`` and ``survival(Z, times, entry=None, strata=None)``.
+    """
+    weight = np.ones(len(time)) if weight is None else weight
+    sums = _risk_sums(time, event, weight, ties, entry, strata)
+    design, informative = Z.take(sums.order, axis=0), sums.weight * sums.ever_at_risk()
+    if strata is not None:
+        _centre_within(design, strata[sums.order], informative)
+    estimate = fit_penalised(
+        lambda used: PartialLikelihood(used, sums),
+        *(design, informative, sums.weight[sums.events], alpha, l1_ratio, names),
+        about=about,
+    )
+    inference = None
+    if estimate.alpha == 0:
+        kept = ~estimate.aliased
+        likelihood = PartialLikelihood(columns(design, kept), sums)
+        inference = likelihood.inference(estimate.slopes[0, kept], _failed_before(sums.times, time, event, entry))
+
+    score, shift = sums.rescale((Z @ estimate.slopes[0])[sums.order])
+    log_jumps = np.log(sums.by_group(sums.event_weight / sums.at_risk(sums.weight * np.exp(score)))) - shift
+    rising = np.argsort(sums.strata[::-1], kind="stable")
+    codes, times, log_jumps = (values[::-1][rising] for values in (sums.strata, sums.times, log_jumps))
+    parts = np.split(log_jumps, np.flatnonzero(np.diff(codes)) + 1)
+    return CoxFit(estimate, codes, times, np.concatenate([_log_cumsum(part) for part in parts]), inference)
+
+
+def _risk_sums(
+    time: np.ndarray,
+    event: np.ndarray,
+    weight: np.ndarray,
+    ties: str,
+    entry: np.ndarray | None,
+    strata: np.ndarray | None,
+) -> RiskSums:
+    if entry is None and strata is None:
+        return RiskSums(time, event, weight, ties)
+
+    from fasrank.losses.bounded_sums import BoundedRiskSums  # a plain outcome does not pay for loading Numba
+
+    return BoundedRiskSums(time, event, weight, ties, entry, strata)
+
+
+def _centre_within(design: np.ndarray, strata: np.ndarray, weight: np.ndarray) -> None:
+    """Take off each stratum's mean. That changes no likelihood, and shows which columns the strata determine."""
+    starts = np.flatnonzero(np.diff(strata, prepend=-1))
+    total = np.maximum(np.add.reduceat(weight, starts), np.finfo(np.float64).tiny)
+    means = np.add.reduceat(design * weight[:, None], starts) / total[:, None]
+    design -= np.repeat(means, np.diff(starts, append=len(design)), axis=0)
+
+
+def _log_cumsum(logs: np.ndarray) -> np.ndarray:
+    highest = logs.max()
+    total = np.cumsum(np.exp(logs - highest))
+    # The plain sum is several times as fast, and serves unless its first term underflows.
+    return np.log(total) + highest if total[0] > 1e-300 else np.logaddexp.accumulate(logs)
+
+
+def _failed_before(times: np.ndarray, time: np.ndarray, event: np.ndarray, entry: np.ndarray | None) -> np.ndarray:
+    """Return one minus the Kaplan-Meier curve of all rows, unweighted, just before `times`: the clock of `cox.zph`."""
+    distinct, failures = np.unique(time[event], return_counts=True)
+    at_risk = len(time) - np.searchsorted(np.sort(time), distinct)
+    if entry is not None:
+        at_risk -= len(time) - np.searchsorted(np.sort(entry), distinct)
+    return 1 - np.append(1, np.cumprod(1 - failures / at_risk))[np.searchsorted(distinct, times)]
