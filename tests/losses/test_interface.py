@@ -60,7 +60,7 @@ def test_named_methods_take_a_raw_table_quietly(name, cohort):
     X.loc[np.flatnonzero(~y["event"])[:2], "site"] = "no events here"
     model = pickle.loads(pickle.dumps(METHODS[name]().fit(X, y)))
     assert list(model.coef_.index) == ["age", "marker", "dose", "site=north", "site=south"]
-    assert np.isfinite(model.predict(X.assign(site="unseen")[X.columns[::-1]])).all()
+    assert np.isfinite(model.predict(X.assign(site=X.site.mask(X.index < 9, "unseen"))[X.columns[::-1]])).all()
     assert model.score(X, y) > (0.5 if name == "weibull_shape" else 0.68)
 
 
