@@ -70,8 +70,6 @@ class SurvivalEstimator(BaseEstimator):
         ndarray of shape (n,)
             P(T ≤ time | x).
         """
-        if time is not None and np.ndim(time) != 0:
-            raise ValueError("time must be one number. For several times, use predict_survival.")
         Z = self._matrix(X)
         return self._probability(Z, time, self._checked_entry(X, entry, len(Z)))
 
@@ -177,8 +175,12 @@ class SurvivalEstimator(BaseEstimator):
 
     def _probability(self, Z: np.ndarray, time: float | None = None, entry: np.ndarray | None = None) -> np.ndarray:
         """Return `predict_probability` for the rows of a prepared matrix."""
-        times = self._checked_times(min(self.tau_, self.last_time_) if time is None else time)
-        return 1 - self._survival_after(Z, times, entry)[:, 0]
+        return 1 - self._survival_after(Z, self._one_time(time), entry)[:, 0]
+
+    def _one_time(self, time: float | None) -> np.ndarray:
+        if time is not None and np.ndim(time) != 0:
+            raise ValueError("time must be one number. For several times, use predict_survival.")
+        return self._checked_times(min(self.tau_, self.last_time_) if time is None else time)
 
     def _survival_after(self, Z: np.ndarray, times: np.ndarray, entry: np.ndarray | None) -> np.ndarray:
         """Return the curves of subjects who are free of events at `entry`. They are 1 until then."""

@@ -13,7 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from fasrank.estimator import SurvivalEstimator
 from fasrank.losses.calibration import Risk, ScoreCurves
 from fasrank.losses.penalised import Estimate
+from fasrank.survival.alignment import aligned
 from fasrank.survival.censoring import automatic_horizon
+from fasrank.survival.design import Design
+from fasrank.survival.groups import read_strata
 from fasrank.survival.sample import Sample, read_sample
 
 _AMPLE_EVENTS = 20  # for each column: the usual rule for a regression that needs no shrinking
@@ -29,8 +32,9 @@ class RiskEstimator(SurvivalEstimator, ABC):
     """
 
     categorical: Iterable[Hashable] | None
+    _honoured: tuple[Design, ...] = (Design.WEIGHTS,)
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, strata: ArrayLike | None = None) -> Self:
         """Fit the model.
 
         Parameters
@@ -41,17 +45,32 @@ class RiskEstimator(SurvivalEstimator, ABC):
             From `fasrank.outcome` or scikit-survival.
         sample_weight : array of shape (n,), optional
             How many subjects each row stands for.
+        strata : array of shape (n,), optional
+            Labels, each with its own baseline hazard. Only `CoxRanker` takes them.
 
         Returns
         -------
         self
+
+        Raises
+        ------
+        fasrank.survival.design.UnsupportedDesign
+            A ValueError, if the model cannot honour the study's design.
         """
         with self._fitting():
             sample, covariates = read_sample(
-                X, y, sample_weight, categorical=self.categorical, method=type(self).__name__
+                X,
+                y,
+                sample_weight,
+                categorical=self.categorical,
+                strata=strata,
+                method=type(self).__name__,
+                honoured=self._honoured,
             )
             self._keep_covariates(covariates)
             self._names = covariates.get_feature_names_out().tolist()
+            if strata is not None:
+                self.strata_ = read_strata(aligned(X, strata, "X and strata"), np.size(strata))[1].tolist()
             self._risk_slopes = np.zeros(len(self._names))
             self._fit(sample)
             self.last_time_ = float(sample.time.max())

@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from fasrank.losses.cox_fit import CoxFit, fit_cox
+from fasrank.losses.competing import CompetingFit, fit_causes
+from fasrank.losses.cox_fit import CoxFit
 from fasrank.survival.groups import held_out
 from fasrank.survival.sample import Sample
 
@@ -23,7 +24,7 @@ class ScoreCurves:
 
     mean: float
     spread: float
-    cox: CoxFit
+    cox: CoxFit | CompetingFit
 
     @classmethod
     def in_sample(cls, risk: Risk, sample: Sample) -> Self:
@@ -47,11 +48,15 @@ class ScoreCurves:
     def _learn(cls, score: np.ndarray, sample: Sample) -> Self:
         mean = float(np.average(score, weights=sample.weight))
         spread = float(np.sqrt(np.average((score - mean) ** 2, weights=sample.weight))) or 1.0
-        return cls(mean, spread, fit_cox(_column(score, mean, spread), *sample[1:4], alpha="ridge"))
+        return cls(mean, spread, fit_causes(sample._replace(Z=_column(score, mean, spread)), "ridge"))
 
     def survival(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Return P(T > t | score), with a row for each score."""
         return self.cox.survival(_column(score, self.mean, self.spread), times)
+
+    def event_free(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Return the chance of no event of any cause, with a row for each score."""
+        return self.cox.event_free(_column(score, self.mean, self.spread), times)
 
 
 def _column(score: np.ndarray, mean: float, spread: float) -> np.ndarray:

@@ -2,18 +2,29 @@
 
 from collections.abc import Hashable, Iterable
 from itertools import compress
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from fasrank.losses.base import CurveEstimator
-from fasrank.losses.cox_fit import fit_cox
+from fasrank.losses.competing import ANY_STRATUM, CompetingFit, fit_causes
 from fasrank.losses.summary import coefficient_table, proportionality_table
+from fasrank.survival.alignment import aligned
+from fasrank.survival.censoring import ObservationCurve
+from fasrank.survival.design import Design
+from fasrank.survival.groups import read_strata
 from fasrank.survival.sample import Sample
 
 
 class CoxRanker(CurveEstimator):
     """Cox's proportional hazards model. The risk is the log hazard ratio against the mean training subject.
+
+    It honours delayed entry, case weights and strata. Under competing risks it models the hazard of the event and that
+    of all other causes, and the risk is the cumulative incidence by `tau_`. With strata, the risk compares subjects as
+    if they shared one; probabilities use each subject's own.
 
     Parameters
     ----------
@@ -33,7 +44,10 @@ class CoxRanker(CurveEstimator):
     Attributes
     ----------
     coef_ : Series
-        Log hazard ratios, by column name and in the table's own units.
+        Log hazard ratios, by column name and in the table's own units. Under competing risks they are
+        cause-specific, and `competing_coef_` has those of the other causes.
+    strata_ : list
+        The labels of the strata, if there were any.
     log_likelihood_ : float
         The log partial likelihood, without the penalty.
     alpha_ : float
@@ -49,6 +63,8 @@ class CoxRanker(CurveEstimator):
     {'x0': 1.0}
     """
 
+    _honoured = tuple(Design)
+
     def __init__(
         self,
         alpha: float | str = "auto",
@@ -60,6 +76,48 @@ class CoxRanker(CurveEstimator):
         self.l1_ratio = l1_ratio
         self.ties = ties
         self.categorical = categorical
+
+    def predict_survival(
+        self, X: Any, times: ArrayLike, entry: ArrayLike | None = None, strata: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Predict each subject's chance of being free of the event. The curves stay flat after the last event.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, n_features)
+        times : float or array of shape (k,)
+        entry : float or array of shape (n,), optional
+            Each subject is known to be free of events, of any cause, at this time.
+        strata : label or array of shape (n,), optional
+            Needed if the model was fitted with strata.
+
+        Returns
+        -------
+        ndarray of shape (n, k)
+            P(T > t | x). Under competing risks, one minus the cumulative incidence.
+        """
+        Z, times = self._matrix(X), self._checked_times(times, extrapolate=True)
+        return self._survival_after(Z, times, self._checked_entry(X, entry, len(Z)), self._codes(X, strata, len(Z)))
+
+    def predict_probability(
+        self, X: Any, time: float | None = None, entry: ArrayLike | None = None, strata: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Predict each subject's chance of the event by a given time.
+
+        Parameters
+        ----------
+        X, entry, strata
+            As in `predict_survival`.
+        time : float, optional
+            Up to `last_time_`. By default the horizon `tau_`, or the last time if that is earlier.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            P(T ≤ time | x).
+        """
+        check_is_fitted(self, "covariates_")
+        return 1 - self.predict_survival(X, self._one_time(time), entry, strata)[:, 0]
 
     def proportional_hazards(self) -> pd.DataFrame:
         """Test whether each effect is constant over time, as R's ``cox.zph`` does by default.
@@ -85,9 +143,50 @@ class CoxRanker(CurveEstimator):
         return coefficient_table(self.coef_, self._standard_errors(inference and inference.covariance.diagonal()))
 
     def _fit(self, sample: Sample) -> None:
-        self._model = fit_cox(*sample[:4], alpha=self.alpha, l1_ratio=self.l1_ratio, ties=self.ties, names=self._names)
+        self._model = fit_causes(sample, self.alpha, self.l1_ratio, self.ties, self._names)
         estimate = self._model.estimate
         self._note_penalty(estimate)
         self._risk_slopes = estimate.slopes[0]
         self.coef_, _ = self._in_own_units(estimate.slopes[0])
         self.log_likelihood_ = -estimate.loss
+        if isinstance(self._model, CompetingFit):
+            self.competing_coef_, _ = self._in_own_units(self._model.other.slopes[0])
+            # Before then too few have entered, and one event could decide everyone's incidence.
+            self._start = float(np.nextafter(ObservationCurve(sample.observed).start, -np.inf))
+
+    def _risk(self, Z: np.ndarray) -> np.ndarray:
+        if not isinstance(self._model, CompetingFit):
+            return super()._risk(Z)
+        strata = np.full(len(Z), ANY_STRATUM) if hasattr(self, "strata_") else None
+        return self._model.incidence(Z, np.array([self.tau_]), np.full(len(Z), self._start), strata)[:, 0]
+
+    def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._survival_after(Z, times, None)
+
+    def _survival_after(
+        self, Z: np.ndarray, times: np.ndarray, entry: np.ndarray | None, strata: np.ndarray | None = None
+    ) -> np.ndarray:
+        if strata is None and hasattr(self, "strata_"):
+            raise ValueError(
+                "The model was fitted with strata, each with its own baseline. "
+                "Give each subject's as strata= to predict_survival or predict_probability."
+            )
+        return self._model.survival(Z, times, entry, strata)
+
+    def _event_free(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._model.event_free(Z, times)
+
+    def _codes(self, X: Any, strata: Any, n: int) -> np.ndarray | None:
+        """Return the numbers that training gave to the strata of a table's `n` subjects."""
+        if strata is None:
+            return None
+        if not hasattr(self, "strata_"):
+            raise ValueError("The model was fitted without strata. Leave strata= out, or give it to fit too.")
+        codes, labels = read_strata([strata] * n if np.ndim(strata) == 0 else aligned(X, strata, "X and strata"), n)
+        known = {label: code for code, label in enumerate(self.strata_)}
+        if unseen := [label for label in labels if label not in known]:
+            raise ValueError(
+                f"The stratum {unseen[0]!r} was not in training, so it has no baseline. "
+                f"Use those in strata_, such as {self.strata_[0]!r}, or fit again."
+            )
+        return np.array([known[label] for label in labels], dtype=np.int64)[codes]

@@ -10,6 +10,8 @@ from fasrank.losses.newton import columns
 from fasrank.losses.partial_likelihood import CoxInference, PartialLikelihood
 from fasrank.losses.penalised import Estimate, fit_penalised
 from fasrank.losses.risk_sums import RiskSums
+from fasrank.survival.design import Observed
+from fasrank.survival.risk_sets import RiskSets
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,9 @@ class CoxFit:
         """Return the log hazard ratio of each row."""
         return Z @ self.estimate.slopes[0]
 
-    def steps(self, stratum: int) -> slice:
-        """Return where one stratum's baseline is stored."""
-        return slice(*np.searchsorted(self.strata, [stratum, stratum + 1]))
-
     def baseline(self, times: np.ndarray, stratum: int = 0) -> np.ndarray:
         """Return the log cumulative baseline hazard, carried forward past the last event."""
-        steps = self.steps(stratum)
+        steps = steps_of(self.strata, stratum)
         return np.append(-np.inf, self.log_hazard[steps])[np.searchsorted(self.times[steps], times, side="right")]
 
     def survival(
@@ -50,6 +48,15 @@ class CoxFit:
             log_hazard[rows] = risk[rows] + baseline
         with np.errstate(over="ignore"):
             return np.exp(-np.exp(log_hazard, out=log_hazard), out=log_hazard)
+
+    def event_free(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Return the chance of no event of any cause, of which this model has one."""
+        return self.survival(Z, times)
+
+
+def steps_of(strata: np.ndarray, stratum: int) -> slice:
+    """Return where one stratum lies among sorted codes."""
+    return slice(*np.searchsorted(strata, [stratum, stratum + 1]))
 
 
 def rows_by_stratum(strata: np.ndarray | None) -> Iterator[tuple[int, np.ndarray | slice]]:
@@ -163,8 +170,5 @@ def _log_cumsum(logs: np.ndarray) -> np.ndarray:
 
 def _failed_before(times: np.ndarray, time: np.ndarray, event: np.ndarray, entry: np.ndarray | None) -> np.ndarray:
     """Return one minus the Kaplan-Meier curve of all rows, unweighted, just before `times`: the clock of `cox.zph`."""
-    distinct, failures = np.unique(time[event], return_counts=True)
-    at_risk = len(time) - np.searchsorted(np.sort(time), distinct)
-    if entry is not None:
-        at_risk -= len(time) - np.searchsorted(np.sort(entry), distinct)
-    return 1 - np.append(1, np.cumprod(1 - failures / at_risk))[np.searchsorted(distinct, times)]
+    sets = RiskSets(Observed(time, event, np.ones(len(time)), entry))
+    return sets.incidence(np.nextafter(times, -np.inf))

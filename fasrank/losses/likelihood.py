@@ -163,6 +163,7 @@ def fit_parametric(
     time: np.ndarray,
     event: np.ndarray,
     weight: np.ndarray,
+    entry: np.ndarray | None,
     alpha: float | str,
     l1_ratio: float,
     names: Sequence[str] | None,
@@ -187,8 +188,15 @@ def fit_parametric(
             Z, time, kind, weight = Z[kept], time[kept], kind[kept], weight[kept]
 
     clock = _choose_clock(model.clock, time, weight)
-    y = clock(time)
-    build = partial(CensoredLikelihood, model=model, y=y, kind=kind, weight=weight)
+    late = np.flatnonzero(np.isfinite(clock(entry))) if entry is not None else np.arange(0)
+    build = partial(
+        CensoredLikelihood,
+        model=model,
+        y=clock(time if entry is None else np.append(time, entry[late])),
+        kind=np.append(kind, np.ones_like(kind[late])),
+        weight=np.append(weight, -weight[late]),
+        subjects=np.append(np.arange(len(time)), late),
+    )
     estimate = fit_penalised(build, Z, weight, weight[kind != 1], alpha, l1_ratio, names, sum(model.varying))
     with np.errstate(all="ignore"):
         covariance = build(columns(Z, ~estimate.aliased)).covariance(estimate) if estimate.alpha == 0 else None
@@ -217,6 +225,7 @@ def fit_aft(
     time: np.ndarray,
     event: np.ndarray,
     weight: np.ndarray | None = None,
+    entry: np.ndarray | None = None,
     *,
     distribution: str = "weibull",
     alpha: float | str = 1.0,
@@ -227,7 +236,7 @@ def fit_aft(
 
     Parameters
     ----------
-    Z, time, event, weight, alpha, l1_ratio, names
+    Z, time, event, weight, entry, alpha, l1_ratio, names
         As in `fit_cox`.
     distribution : str
         As in `AFTRanker`.
@@ -238,4 +247,4 @@ def fit_aft(
         With ``risk(Z)`` and ``survival(Z, times)``.
     """
     weight = np.ones(len(time)) if weight is None else weight
-    return fit_parametric(aft_model(distribution), Z, time, event, weight, alpha, l1_ratio, names)
+    return fit_parametric(aft_model(distribution), Z, time, event, weight, entry, alpha, l1_ratio, names)

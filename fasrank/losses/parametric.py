@@ -11,6 +11,7 @@ from fasrank.losses.base import CurveEstimator
 from fasrank.losses.laws import CHI_SQUARED, GUMBEL, LAPLACE, NORMAL, LocationScale, NumericLaw
 from fasrank.losses.likelihood import ParametricFit, Specification, aft_model, fit_parametric
 from fasrank.losses.summary import coefficient_table
+from fasrank.survival.design import Design
 from fasrank.survival.sample import Sample
 
 _FAMILIES = {
@@ -24,6 +25,8 @@ _FAMILIES = {
 class ParametricEstimator(CurveEstimator):
     """What the maximum likelihood estimators share. `alpha`, `l1_ratio` and `categorical` are as in `CoxRanker`."""
 
+    _honoured = (Design.WEIGHTS, Design.ENTRY)
+
     def __init__(
         self, alpha: float | str = "auto", l1_ratio: float = 0.0, categorical: Iterable[Hashable] | None = None
     ) -> None:
@@ -32,7 +35,7 @@ class ParametricEstimator(CurveEstimator):
         self.categorical = categorical
 
     def _maximise(self, model: Specification, sample: Sample) -> ParametricFit:
-        self._model = fit_parametric(model, *sample[:4], self.alpha, self.l1_ratio, self._names)
+        self._model = fit_parametric(model, *sample[:5], self.alpha, self.l1_ratio, self._names)
         self._note_penalty(self._model.estimate)
         self.log_likelihood_ = self._model.log_likelihood
         return self._model

@@ -35,6 +35,7 @@ KINDS = {
     "score_curves": "fasrank.losses.calibration:ScoreCurves",
     "estimate": "fasrank.losses.penalised:Estimate",
     "cox_fit": "fasrank.losses.cox_fit:CoxFit",
+    "competing_fit": "fasrank.losses.competing:CompetingFit",
     "cox_inference": "fasrank.losses.partial_likelihood:CoxInference",
     "parametric_fit": "fasrank.losses.likelihood:ParametricFit",
     "specification": "fasrank.losses.likelihood:Specification",

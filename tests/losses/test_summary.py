@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import fasrank
 from fasrank.losses import AFTRanker, CoxRanker, ExponentialFamilyRanker, HeteroscedasticAFTRanker, WeibullShapeRanker
-from tests.losses.r_cohort import COXPH, SURVREG, registry
+from tests.losses.r_cohort import SURVREG, registry
 
 TABLE = registry()
 X, Y = TABLE[["age", "stage"]], fasrank.outcome(TABLE["time"], TABLE["cause"] == 1)
@@ -57,7 +57,7 @@ def test_a_penalised_fit_and_an_aliased_term_have_no_p_values(kind):
 
 
 def test_a_penalised_fit_has_no_test_of_proportional_hazards():
-    with pytest.raises(ValueError, match="penalised fit .* no p-values"):
+    with pytest.raises(ValueError, match=r"penalised fit .* no p-values"):
         CoxRanker("ridge").fit(X, Y).proportional_hazards()
 
 
