@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import fasrank
 from fasrank import losses
 from fasrank.losses import METHODS, AFTRanker, CoxRanker, ExponentialFamilyRanker, PenaltyWarning, SmoothCRanker
+from fasrank.survival.outcome import read_outcome
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -39,11 +40,11 @@ def assert_same_up_to_scale(risk, other):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", [name for name in losses.__all__ if name.endswith("Ranker")])
 def test_scikit_learn_checks(name, monkeypatch):
-    def as_outcome(y):  # the checks pass class labels and numbers
+    def as_outcome(y, sample_weight=None):  # the checks pass class labels and numbers
         time = np.unique(np.asarray(y).ravel(), return_inverse=True)[1] + 1.0
-        return time, np.ones(len(time), dtype=bool)
+        return read_outcome(fasrank.outcome(time, np.ones(len(time), dtype=bool)), sample_weight)
 
-    monkeypatch.setattr("fasrank.survival.sample.split_outcome", as_outcome)
+    monkeypatch.setattr("fasrank.survival.sample.read_outcome", as_outcome)
     monkeypatch.setattr(losses.RiskEstimator, "score", lambda self, X, y: float(self.predict(X).std()))
     estimator = CoxRanker(ties="breslow") if name == "CoxRanker" else getattr(losses, name)()
     results = check_estimator(estimator, on_fail=None, on_skip=None)
@@ -196,7 +197,7 @@ def test_grid_search_prefers_a_lasso_that_keeps_the_signal(cohort):
         (SmoothCRanker(sigma=0), None, "sigma must be"),
         (SmoothCRanker(tau=1e-9), None, "no event before the horizon"),
         (CoxRanker(), np.ones(3), "3 sample weights for 300"),
-        (CoxRanker(), -np.ones(300), "row 0 is negative"),
+        (CoxRanker(), -np.ones(300), "negative in row 0"),
     ],
 )
 def test_bad_settings_are_named(model, weight, message, cohort):

@@ -25,6 +25,7 @@ MODELS = {
     "interactions": PairwiseRanker("interactions", cut_points=(0.2, 0.4, 0.6)),
     "heteroscedastic": losses.HeteroscedasticAFTRanker(),
     "weibull_shape": losses.WeibullShapeRanker(),
+    "competing": losses.CoxRanker(),
     "chi2": losses.ExponentialFamilyRanker("chi2"),
     "log_link": losses.FenchelYoungRanker("log"),
     "smooth_c": losses.SmoothCRanker(),
@@ -41,7 +42,10 @@ def cohort(n=90, seed=0):
 
 def fitted(name):
     """Fit one of the models, and give a ranker the origin that the command line would."""
-    model = MODELS[name].fit(*cohort())
+    X, y = cohort()
+    if name == "competing":
+        y = fasrank.outcome(y["time"], y["event"] * (1 + np.arange(len(y)) % 2), 1, competing=[2])
+    model = MODELS[name].fit(X, y)
     if isinstance(model, PairwiseRanker):
         model.origin_ = Origin(asdict(OutcomeCoding("time", "event")), "id", "90 subjects", (0.6, 0.5, 0.7, 2.5, 5))
     return model
