@@ -1,16 +1,18 @@
 """The Brier score and the AUC at one time, with standard errors."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fasrank.metrics.counting import SKSURV_TOLERANCE
-from fasrank.metrics.estimates import Share, with_interval
-from fasrank.metrics.inputs import CONVENTIONS, require_choice, with_probabilities, with_risks
+from fasrank.metrics.counting import SKSURV_TOLERANCE, risk_ranks
+from fasrank.metrics.estimates import Share, with_interval, without
+from fasrank.metrics.inputs import CONVENTIONS, Scored, require_choice, with_probabilities, with_risks
 from fasrank.metrics.sorting import sort_floats
-from fasrank.metrics.status import Status
+from fasrank.metrics.spans import SpannedPairs, Spans, WeighedPairs, concordant_share
+from fasrank.metrics.status import CannotScore, Status
 
 
 @dataclass(frozen=True)
@@ -26,20 +28,31 @@ class TimedScore(Share):
         What it would be if everyone were given the observed chance of the event.
     n_disjoint : int
         About how many independent trials lie behind it.
+    left_out : int
+        Under delayed entry, the subjects who entered at `time` or later, or too long before to be followed so far.
     """
 
     name: str
     time: float
     uninformed: float
+    left_out: int = 0
 
     def __str__(self) -> str:
-        return f"{self.name} at time {self.time:g}: {with_interval(self)}"
+        return f"{self.name} at time {self.time:g}: {with_interval(self)}{without(self.left_out)}"
 
 
-def brier(y: Any, probability: ArrayLike, time: float, train: Any = None, convention: str = "default") -> TimedScore:
+def brier(
+    y: Any,
+    probability: ArrayLike,
+    time: float,
+    train: Any = None,
+    convention: str = "default",
+    sample_weight: ArrayLike | None = None,
+) -> TimedScore:
     """Measure the mean squared error of predicted chances of the event by `time`. Lower is better.
 
-    Subjects who are censored earlier are left out, and the others are weighted up by the censoring curve.
+    Subjects who are censored earlier are left out, and the others are weighted up by the censoring curve. One who had
+    a competing event is known not to have had the event.
 
     Parameters
     ----------
@@ -47,11 +60,14 @@ def brier(y: Any, probability: ArrayLike, time: float, train: Any = None, conven
         From `fasrank.outcome`.
     probability : array-like of shape (n,)
         Each subject's chance of the event by `time`, as from ``predict_probability``. It is one less the survival.
+        Under delayed entry it is the chance given no event by the subject's entry.
     time : float
     train : structured array, optional
         The outcome from which to estimate the censoring curve; by default `y`.
     convention : {"default", "sksurv", "r"}
         The default agrees with R's riskRegression. ``"sksurv"`` differs where an event and a censoring share a time.
+    sample_weight : array-like of shape (n,), optional
+        As in `concordance`.
 
     Returns
     -------
@@ -64,18 +80,27 @@ def brier(y: Any, probability: ArrayLike, time: float, train: Any = None, conven
     0.125
     """
     require_choice("convention", convention, CONVENTIONS)
-    times, event, chance = with_probabilities(y, probability)
-    status = Status(times, event, time, train, convention)
+    observed, chance, _ = with_probabilities(y, probability, sample_weight)
+    status = Status(observed, time, train, convention)
     status.require_known()
-    score, observed = status.mean((status.case - chance) ** 2), status.mean(status.case).estimate
-    uninformed = observed * (1 - observed)
-    return TimedScore(score.estimate, score.n_disjoint, lambda: score.influence, "Brier score", status.by, uninformed)
+    score, seen = status.mean((status.case - chance) ** 2), status.mean(status.case).estimate
+    details = "Brier score", status.by, seen * (1 - seen), status.left_out
+    return TimedScore(score.estimate, score.n_disjoint, lambda: score.influence, *details, spread=score.spread)
 
 
-def auc(y: Any, risk: ArrayLike, time: float, train: Any = None, convention: str = "default") -> TimedScore:
+def auc(
+    y: Any,
+    risk: ArrayLike,
+    time: float,
+    train: Any = None,
+    convention: str = "default",
+    sample_weight: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+) -> TimedScore:
     """Measure how often a subject with the event by `time` has a higher risk than one without, in O(n log n).
 
-    This is the cumulative/dynamic AUC, weighted by the censoring curve. Tied risks count half.
+    This is the cumulative/dynamic AUC, weighted by the censoring curve. Tied risks count half. Subjects who had a
+    competing event are among those without the event.
 
     Parameters
     ----------
@@ -84,34 +109,54 @@ def auc(y: Any, risk: ArrayLike, time: float, train: Any = None, convention: str
         Higher means an earlier event. A probability will do.
     time, train, convention
         As in `brier`.
+    sample_weight, strata
+        As in `concordance`.
 
     Returns
     -------
     TimedScore
     """
     require_choice("convention", convention, CONVENTIONS)
-    times, event, risks = with_risks(y, risk)
-    status = Status(times, event, time, train, convention)
+    scored = with_risks(y, risk, sample_weight, strata)
+    status = Status(scored.observed, time, train, convention)
     status.require_both()
+    estimate, direct = (_designed_auc if scored.designs else _plain_auc)(scored, status, convention)
+    trials, details = min(status.count(status.case), status.count(status.control)), (status.by, 0.5, status.left_out)
+    return TimedScore(estimate, trials, lambda: status.influence(direct()), "AUC", *details, spread=status.spread)
+
+
+def _designed_auc(scored: Scored, status: Status, convention: str) -> tuple[float, Callable[[], NDArray[np.float64]]]:
+    """Return the AUC and its derivative with the censoring curve held fixed. A control spans its stratum's cases."""
+    cases, controls = np.flatnonzero(status.case), np.flatnonzero(status.control)
+    place = np.zeros(len(scored.values)) if scored.strata is None else 2 * scored.strata
+    if not np.isin(place[cases], place[controls]).any():
+        raise CannotScore(f"No stratum has a subject with the event by time {status.by:g} and one without.")
+    spans = Spans(controls, place[controls] - 1, place[controls] + 1)
+    pairs = SpannedPairs(cases, place[cases], spans, risk_ranks(scored.values, convention))
+    return concordant_share([WeighedPairs(pairs, status.inverse, status.inverse)], scored.observed.weight)
+
+
+def _plain_auc(scored: Scored, status: Status, convention: str) -> tuple[float, Callable[[], NDArray[np.float64]]]:
+    """Return the same where all controls weigh alike, so that a sort of their bare values will do."""
+    risks = scored.values
     cases, controls = np.flatnonzero(status.case), np.flatnonzero(status.control)
     order, starts = sort_floats(risks[cases], np.zeros(len(cases), dtype=bool))
     cases, first_of_tie = cases[order], np.flatnonzero(starts)
-    distinct, share = risks[cases[first_of_tie]], status.weight[cases]
+    distinct, share = risks[cases[first_of_tie]], status.inverse[cases]
     share /= share.sum()
     tied_share = np.add.reduceat(share, first_of_tie)
-    # Controls all weigh alike, so a sort of their bare values will do.
     beaten = np.add(*_tied_span(np.sort(risks[controls]), distinct, convention)) / (2 * len(controls))
     estimate = float(tied_share @ beaten)
 
     def influence() -> NDArray[np.float64]:
         above = 1 - np.append(0.0, np.cumsum(tied_share))
         first, stop = _tied_span(distinct, risks[controls], convention)
-        direct = np.zeros(len(times))
+        direct = np.zeros(len(risks))
         direct[cases] = share * (beaten[np.cumsum(starts) - 1] - estimate)
         direct[controls] = ((above[first] + above[stop]) / 2 - estimate) / len(controls)
-        return status.influence(direct)
+        return direct
 
-    return TimedScore(estimate, min(len(cases), len(controls)), influence, "AUC", status.by, 0.5)
+    return estimate, influence
 
 
 def _tied_span(ascending: np.ndarray, risks: np.ndarray, convention: str) -> tuple[np.ndarray, np.ndarray]:

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fasrank.metrics.censoring_weights import followed_at, still_followed
 from fasrank.metrics.counting import mass_below, risk_ranks, time_order
+from fasrank.metrics.designed_pairs import comparable_pairs, inverse_chances
 from fasrank.metrics.estimates import Share, with_interval
-from fasrank.metrics.inputs import CONVENTIONS, require_choice, with_risks
-from fasrank.metrics.status import censoring_curve, followed_at_events, still_followed
+from fasrank.metrics.inputs import CONVENTIONS, Scored, copies, read_train, require_choice, with_risks
+from fasrank.metrics.spans import concordant_share
 from fasrank.survival.censoring import NoComparablePair
+from fasrank.survival.design import Design, Observed
 from fasrank.system.options import option
 
 METHODS = ("uno", "harrell")
@@ -33,15 +36,25 @@ class Concordance(Share):
         The number of comparable pairs.
     n_disjoint : int
         About how many of them can be chosen so that no two share a subject.
+    designs : tuple of Design
+        What it allows for.
+    start : float or None
+        Under delayed entry, Uno's C leaves out the events before this time, when too few have entered to weigh them.
     """
 
     method: str
     tau: float | None
     n_pairs: int
+    designs: tuple[Design, ...] = ()
+    start: float | None = None
 
     def __str__(self) -> str:
+        start = "" if self.start is None else f" from time {self.start:g}"
         horizon = "" if self.tau is None else f" up to time {self.tau:g}"
-        return f"{self.method.title()}'s C{horizon}: {with_interval(self)}"
+        kind = " in Wolbers' form" * (Design.COMPETING in self.designs) + " within strata" * (
+            Design.STRATA in self.designs
+        )
+        return f"{self.method.title()}'s C{kind}{start}{horizon}: {with_interval(self)}"
 
 
 def concordance(
@@ -51,11 +64,15 @@ def concordance(
     tau: float | None = None,
     train: Any = None,
     convention: str = "default",
+    sample_weight: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
 ) -> Concordance:
     """Measure how well `risk` orders the times to event, in O(n log n).
 
     A pair is comparable when one subject has an event and the other is followed for longer, or is
     censored at that very time. It scores 1 if the event has the higher risk, and 1/2 if the risks tie.
+    Under delayed entry the other must have entered before the event. Under competing risks, a subject who had another
+    cause first is comparable with every later event too, which gives Wolbers' C.
 
     Parameters
     ----------
@@ -64,7 +81,8 @@ def concordance(
     risk : array-like of shape (n,)
         Higher means an earlier event. It may be infinite.
     method : {"uno", "harrell"}
-        Uno's weights each pair by 1/G(t−)², so that it does not depend on how subjects were censored.
+        Uno's weights each pair by 1/G(t−)², so that it does not depend on how subjects were censored. Under delayed
+        entry, the chance of being under observation takes the place of G.
     tau : float, optional
         Count only pairs whose event comes before this time.
     train : structured array, optional
@@ -72,6 +90,11 @@ def concordance(
     convention : {"default", "sksurv", "r"}
         ``"sksurv"`` weights by 1/G(t)² and ties risks within 1e-8, as scikit-survival does. ``"r"`` counts
         events at `tau` too and ties times within 1.49e-8, as R's survival package does.
+    sample_weight : array-like of shape (n,), optional
+        A weight of 2 acts as a repeated row. If some weight is not whole, or the convention is ``"r"``, the standard
+        error takes them as sampling weights, whose scale does not matter.
+    strata : array-like of shape (n,), optional
+        Labels. Only subjects of one stratum are compared.
 
     Returns
     -------
@@ -88,28 +111,32 @@ def concordance(
     require_choice("convention", convention, CONVENTIONS)
     if tau is not None and not tau > 0:
         raise ValueError(f"The horizon must be a positive time, got {option('tau', tau)}.")
-    time, event, risks = with_risks(y, risk)
+    scored = with_risks(y, risk, sample_weight, strata)
     if convention == "r":
-        time = _merge_close_times(time)
+        scored = scored._replace(observed=_merge_close_times(scored.observed))
+    source = read_train(train, scored.observed, convention) if method == "uno" else None
+    return (_designed if scored.designs else _plain)(scored, method, tau, source, convention)
 
+
+def _plain(scored: Scored, method: str, tau: float | None, train: Observed | None, convention: str) -> Concordance:
+    """Score an outcome without a design, where an event's partners are simply all who come later."""
+    time, event, risks = scored.observed.time, scored.observed.event, scored.values
     order, edges = time_order(time, event)
     event = event[order]
     partners = np.repeat(len(time) - edges[1:], np.diff(edges))
     counted = event & (partners > 0)
     if tau is not None:
-        counted[np.count_nonzero(time <= tau if convention == "r" else time < tau) :] = False
+        counted[np.count_nonzero(_before(time, tau, convention)) :] = False
     if not counted.any():
-        horizon = "" if tau is None else f" before {option('tau', tau)}"
-        raise NoComparablePair(
-            f"No pair is comparable: the C-index needs an event{horizon} and another subject who is followed "
-            "past it. Check the event column, or score more subjects or a longer time."
-        )
+        raise _no_pair(tau)
     if method == "harrell":
         weight = counted.astype(np.float64)
     elif train is None and convention != "sksurv":
         weight = counted / np.square(still_followed(event[:-1], len(time)))
     else:
-        weight = _weights_from_curve(time[order], event, counted, train, convention)
+        followed = followed_at(time[order], train or scored.observed, convention)
+        _require_followed(time[order][counted & (followed == 0)])
+        weight = np.divide(1, followed * followed, out=np.zeros(len(time)), where=counted)
 
     ranks = risk_ranks(risks[order], convention)
     concordant = mass_below(edges, ranks, np.ones(len(time)), counted, later=True)
@@ -119,17 +146,44 @@ def concordance(
     return Concordance(estimate, int(disjoint), influence, method, tau, int(partners.sum(where=counted)))
 
 
-def _weights_from_curve(
-    time: np.ndarray, event: np.ndarray, counted: np.ndarray, train: Any, convention: str
-) -> np.ndarray:
-    """Return 1/G² for each counted event and 0 for everyone else. The arrays are in time order."""
-    followed = followed_at_events(censoring_curve(time, event, train), time, convention)
-    if (lost := counted & (followed == 0)).any():
+def _designed(scored: Scored, method: str, tau: float | None, train: Observed | None, convention: str) -> Concordance:
+    time, event, weight, entry, _ = scored.observed
+    inverse, start = (np.ones(len(time)), None) if method == "harrell" else inverse_chances(scored, train, convention)
+    counted = event & (True if tau is None else _before(time, tau, convention)) & (entry is None or inverse > 0)
+    if not counted.any():
+        raise _no_pair(tau, scored.designs)
+    kinds, held = comparable_pairs(scored, counted, inverse, convention), copies(weight)
+    partners = np.sum([kind.pairs.partners(held) for kind in kinds], axis=0)
+    if not partners.any():
+        raise _no_pair(tau, scored.designs)
+    _require_followed(time[(partners > 0) & (inverse == 0)])
+    estimate, influence = concordant_share(kinds, weight)
+    disjoint = int(min(held[partners > 0].sum(), held.sum() // 2))
+    spread = weight if convention == "r" else weight / np.sqrt(held)
+    pairs = int(held @ partners)
+    return Concordance(estimate, disjoint, influence, method, tau, pairs, scored.designs, start, spread=spread)
+
+
+def _before(time: np.ndarray, tau: float, convention: str) -> np.ndarray:
+    return time <= tau if convention == "r" else time < tau
+
+
+def _no_pair(tau: float | None, designs: tuple[Design, ...] = ()) -> NoComparablePair:
+    horizon = "" if tau is None else f" before {option('tau', tau)}"
+    other = " of its stratum" * (Design.STRATA in designs) + " who" + " has entered and" * (Design.ENTRY in designs)
+    return NoComparablePair(
+        f"No pair is comparable: the C-index needs an event{horizon} and another subject{other} is followed "
+        "past it. Check the event column, or score more subjects or a longer time."
+    )
+
+
+def _require_followed(lost: np.ndarray) -> None:
+    """Refuse the times of any events at which the censoring curve is 0."""
+    if len(lost):
         raise ValueError(
-            f"The censoring curve is 0 at time {time[lost][0]:g}, so Uno's weight for that event is infinite. "
-            f"Choose a smaller horizon, below {option('tau', float(time[lost][0]))}."
+            f"The censoring curve is 0 at time {lost.min():g}, so Uno's weight for that event is infinite. "
+            f"Choose a smaller horizon, below {option('tau', float(lost.min()))}."
         )
-    return np.divide(1, followed * followed, out=np.zeros(len(time)), where=counted)
 
 
 def _influence(
@@ -149,8 +203,10 @@ def _influence(
     return influence / (weight @ partners)
 
 
-def _merge_close_times(time: np.ndarray) -> np.ndarray:
+def _merge_close_times(observed: Observed) -> Observed:
     """Give each chain of times that differ by rounding error the value of its first member."""
-    distinct, group = np.unique(time, return_inverse=True)
+    time, entry = observed.time, observed.entry
+    distinct, group = np.unique(time if entry is None else np.append(time, entry), return_inverse=True)
     apart = np.append(True, np.diff(distinct) > _R_TIME_TOLERANCE * max(1.0, distinct.mean()))
-    return distinct[apart][np.cumsum(apart) - 1][group]
+    time, entered = np.split(distinct[apart][np.cumsum(apart) - 1][group], [len(time)])
+    return observed._replace(time=time, entry=None if entry is None else np.minimum(entered, np.nextafter(time, -1)))

@@ -35,7 +35,8 @@ def mass_below(
 ) -> NDArray[np.float64]:
     """For each subject who `asks`, sum the `mass` of lower risks in later (or earlier) runs; a tied risk counts half.
 
-    `edges` comes from `time_order` and `ranks` from `risk_ranks`; every array is in time order.
+    `edges` comes from `time_order` and `ranks` from `risk_ranks`; every array is in time order. Ties
+    are looked for unless the three `ranks` are one array with no more subjects than ranks.
     """
     below = np.zeros(len(mass))
     rank, lowest, highest = ranks

@@ -82,21 +82,25 @@ class Share:
     estimate : float
     n_disjoint : int
         About how many independent trials lie behind it: for pairs, as many as share no subject.
+    spread : float or ndarray
+        What each subject's `influence` counts for in the standard error: the root of a case weight that stands for
+        repeated rows, or all of a sampling weight.
     """
 
     estimate: float
     n_disjoint: int = field(repr=False)
     _influence: Callable[[], NDArray[np.float64]] = field(repr=False, compare=False)
+    spread: np.ndarray | float = field(default=1.0, repr=False, compare=False, kw_only=True)
 
     @cached_property
     def influence(self) -> NDArray[np.float64]:
-        """The derivative of the estimate by each subject's case weight."""
+        """The derivative of the estimate by each positive case weight."""
         return self._influence()
 
     @property
     def standard_error(self) -> float:
         """The infinitesimal jackknife standard error, for predictions that were not fitted on these subjects."""
-        return math.sqrt(self.influence @ self.influence)
+        return float(np.linalg.norm(self.influence * self.spread))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """Return a confidence interval, built on the logit scale so that it stays within 0 and 1.
@@ -120,7 +124,8 @@ class Share:
         return odds / (odds + factor), odds / (odds + 1 / factor)
 
     def __sub__(self, other: "Share") -> Difference:
-        return Difference(self.estimate - other.estimate, float(np.linalg.norm(self.influence - other.influence)))
+        error = np.linalg.norm((self.influence - other.influence) * self.spread)
+        return Difference(self.estimate - other.estimate, float(error))
 
     def __float__(self) -> float:
         return self.estimate
@@ -132,6 +137,11 @@ def with_interval(score: Share | Estimate, digits: int = 3) -> str:
         return "undefined"
     low, high = score.interval()
     return f"{score.estimate:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
+
+
+def without(left_out: int) -> str:
+    """Return the words for subjects whom delayed entry keeps out of a measure at one time, if there are any."""
+    return f", without {left_out:,} who entered too late or too early to be seen then" if left_out else ""
 
 
 def interval_columns(score: Share | Estimate) -> dict[str, float]:

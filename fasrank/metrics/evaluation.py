@@ -27,7 +27,7 @@ def paired_test(y: Any, risk: ArrayLike, other: ArrayLike, **options: Any) -> Di
     risk, other : array-like of shape (n,)
         Two risk scores, neither fitted on these subjects.
     **options
-        `method`, `tau`, `train` and `convention`, as in `concordance`.
+        `method`, `tau`, `train`, `convention`, `sample_weight` and `strata`, as in `concordance`.
 
     Returns
     -------
@@ -45,6 +45,8 @@ def evaluate(
     convention: str = "default",
     probabilities: Mapping[str, ArrayLike] | ArrayLike | None = None,
     at: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
 ) -> "pd.DataFrame":
     """Return every measure of each prediction, and a paired test of each later one against the first.
 
@@ -53,8 +55,8 @@ def evaluate(
     y : structured array of shape (n,)
     risks : dict, DataFrame or array of shape (n,)
         Risk scores by name, or a single one. Each gets Harrell's and Uno's C, and with `at` the AUC.
-    tau, train, convention
-        As in `concordance`.
+    tau, train, convention, sample_weight, strata
+        As in `concordance`. Strata bear on the measures that compare pairs: the C-index and the AUC.
     probabilities : dict, DataFrame or array of shape (n,), optional
         Chances of the event by `at`. They are scored as risks, and also get the Brier score and calibration.
     at : float, optional
@@ -66,7 +68,8 @@ def evaluate(
         One row for each ``risk`` and ``method``, with the ``estimate``, its ``standard_error`` and 95% interval
         (``low``, ``high``), a C-index's ``pairs``, and the ``difference`` with its interval and ``p_value``. The
         methods are "harrell", "uno", "auc", "brier", "slope" (with the calibration ``curve``) and
-        "observed_over_expected".
+        "observed_over_expected". Under delayed entry, Uno's C may have a ``start``, and the AUC and the Brier score
+        the number of subjects ``left_out``.
     """
     import pandas as pd  # concordance alone does without it
 
@@ -77,12 +80,14 @@ def evaluate(
     if chances and at is None:
         raise ValueError(f"A probability is of the event by some time. Give that time with {option('at', 'TIME')}.")
     rows: list[dict[str, Any]] = []
+    weighted: dict[str, Any] = {"train": train, "convention": convention, "sample_weight": sample_weight}
     for method in ("harrell", "uno"):
-        rows += _rows(method, {name: concordance(y, r, method, tau, train, convention) for name, r in named.items()})
+        scores = {name: concordance(y, risk, method, tau, strata=strata, **weighted) for name, risk in named.items()}
+        rows += _rows(method, scores)
     if at is not None:
-        rows += _rows("auc", {name: auc(y, risk, at, train, convention) for name, risk in named.items()})
-        rows += _rows("brier", {name: brier(y, chance, at, train, convention) for name, chance in chances.items()})
-        fits = {name: calibration(y, chance, at) for name, chance in chances.items()}
+        rows += _rows("auc", {name: auc(y, risk, at, strata=strata, **weighted) for name, risk in named.items()})
+        rows += _rows("brier", {name: brier(y, chance, at, **weighted) for name, chance in chances.items()})
+        fits = {name: calibration(y, chance, at, sample_weight=sample_weight) for name, chance in chances.items()}
         for row in _rows("slope", {name: fit.slope for name, fit in fits.items()}):
             rows.append(row | {"curve": fits[row["risk"]].curve.to_dict("records")})
         rows += _rows("observed_over_expected", {name: fit.observed_over_expected for name, fit in fits.items()})
@@ -103,6 +108,7 @@ def _rows(method: str, scores: dict[str, Any]) -> Iterator[dict[str, Any]]:
         row = {"risk": name, "method": method, "estimate": score.estimate, **interval_columns(score)}
         if isinstance(score, Concordance):
             row["pairs"] = score.n_pairs
+        row |= {detail: value for detail in ("start", "left_out") if (value := getattr(score, detail, None))}
         if isinstance(first, Share) and score is not first:
             row |= difference_columns(score - first)
         yield row

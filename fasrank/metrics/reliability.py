@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fasrank.metrics.estimates import Estimate, Ratio, with_interval
+from fasrank.metrics.estimates import Estimate, Ratio, with_interval, without
 from fasrank.metrics.inputs import with_probabilities
-from fasrank.metrics.status import Status, observed_chance
+from fasrank.metrics.status import Status
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,11 +30,13 @@ class Calibration:
     observed_over_expected : Estimate
         Likewise. Above 1, the predictions are too low on the whole.
     observed, expected : float
-        The Kaplan-Meier chance of the event, and the mean prediction.
+        The chance of the event (Kaplan-Meier's, or Aalen-Johansen's under competing risks), and the mean prediction.
     curve : DataFrame
-        For groups of like predictions: the mean ``predicted``, the Kaplan-Meier ``observed`` with its 95% interval
+        For groups of like predictions: the mean ``predicted``, the ``observed`` with its 95% interval
         (``low``, ``high``), and the ``subjects``. ``observed`` is NaN for a group that is not followed long enough.
     time : float
+    left_out : int
+        As in `TimedScore`.
     """
 
     slope: Estimate
@@ -43,6 +45,7 @@ class Calibration:
     expected: float
     curve: "pd.DataFrame"
     time: float
+    left_out: int = 0
 
     @property
     def estimate(self) -> float:
@@ -52,18 +55,20 @@ class Calibration:
     def __str__(self) -> str:
         return (
             f"Calibration at time {self.time:g}: slope {with_interval(self.slope, 2)}, "
-            f"observed over expected {with_interval(self.observed_over_expected, 2)}"
+            f"observed over expected {with_interval(self.observed_over_expected, 2)}{without(self.left_out)}"
         )
 
 
-def calibration(y: Any, probability: ArrayLike, time: float, groups: int | None = None) -> Calibration:
+def calibration(
+    y: Any, probability: ArrayLike, time: float, groups: int | None = None, sample_weight: ArrayLike | None = None
+) -> Calibration:
     """Compare predicted chances of the event by `time` with the observed ones.
 
     The slope comes from a logistic regression under the censoring weights, so it assumes no proportional hazards.
 
     Parameters
     ----------
-    y, probability, time
+    y, probability, time, sample_weight
         As in `brier`.
     groups : int, optional
         The points of the curve. By default one for every 20 events, from 2 to 10. Equal predictions share a group.
@@ -76,38 +81,45 @@ def calibration(y: Any, probability: ArrayLike, time: float, groups: int | None 
 
     from fasrank.survival.association import mid_ranks
 
-    times, event, chance = with_probabilities(y, probability)
-    status = Status(times, event, time)
+    observed, chance, _ = with_probabilities(y, probability, sample_weight)
+    status = Status(observed, time)
     status.require_both()
     if groups is None:
-        groups = int(np.clip(status.case.sum() // _EVENTS_FOR_A_GROUP, 2, _MOST_GROUPS))
+        groups = int(np.clip(status.count(status.case) // _EVENTS_FOR_A_GROUP, 2, _MOST_GROUPS))
     if groups < 1:
         raise ValueError(f"The curve needs at least one group, got groups={groups}.")
 
-    group, points = (mid_ranks(chance) * groups).astype(int), []
-    for members in (group == index for index in np.unique(group)):
-        seen = observed_chance(times[members], event[members], time)
+    weight = observed.weight * status.judged
+    group, points = np.where(status.judged, (mid_ranks(chance, weight) * groups).astype(int), -1), []
+    for members in (group == index for index in np.unique(group[status.judged])):
+        seen = status.observed_chance(members)
         figures = (seen.estimate, *seen.interval()) if seen else (math.nan,) * 3
-        points.append((chance[members].mean(), *figures, members.sum()))
+        points.append((np.average(chance[members], weights=weight[members]), *figures, status.count(members)))
     curve = pd.DataFrame(points, columns=["predicted", "observed", "low", "high", "subjects"])
 
-    observed, expected = status.mean(status.case), float(chance.mean())
+    seen, expected = status.mean(status.case), float(np.average(chance, weights=weight))
     ratio = Ratio(math.inf, math.nan)
     if expected > 0:
-        of_log = observed.influence / observed.estimate - (chance / expected - 1) / len(chance)
-        ratio = Ratio(observed.estimate / expected, observed.estimate / expected * float(np.linalg.norm(of_log)))
-    return Calibration(_slope(status, chance), ratio, observed.estimate, expected, curve, status.by)
+        of_log = seen.influence / seen.estimate - status.judged * (chance / expected - 1) / weight.sum()
+        ratio = Ratio(seen.estimate / expected, seen.estimate / expected * float(np.linalg.norm(of_log * seen.spread)))
+    return Calibration(_slope(status, chance), ratio, seen.estimate, expected, curve, status.by, status.left_out)
 
 
-def net_benefit(y: Any, probability: ArrayLike, time: float, thresholds: ArrayLike | None = None) -> "pd.DataFrame":
+def net_benefit(
+    y: Any,
+    probability: ArrayLike,
+    time: float,
+    thresholds: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> "pd.DataFrame":
     """Return the decision curve: what is gained by treating the subjects whose chance reaches a threshold.
 
     The net benefit is the share of subjects who are treated and would have had the event by `time`, less the share
-    treated in vain times the threshold's odds. Both come from the Kaplan-Meier curve of the treated.
+    treated in vain times the threshold's odds. Both come from the observed chance among the treated.
 
     Parameters
     ----------
-    y, probability, time
+    y, probability, time, sample_weight
         As in `brier`.
     thresholds : array-like, optional
         From 0 to below 1. By default, 50 from 0 to the 90th percentile of the predictions.
@@ -120,19 +132,21 @@ def net_benefit(y: Any, probability: ArrayLike, time: float, thresholds: ArrayLi
     """
     import pandas as pd
 
-    times, event, chance = with_probabilities(y, probability)
-    Status(times, event, time).require_known()
+    observed, chance, _ = with_probabilities(y, probability, sample_weight)
+    status = Status(observed, time)
+    status.require_known()
+    weight = observed.weight * status.judged
     if thresholds is None:
-        thresholds = np.linspace(0, min(np.quantile(chance, 0.9), 0.99), 50)
+        thresholds = np.linspace(0, min(np.quantile(chance, 0.9, weights=weight, method="inverted_cdf"), 0.99), 50)
     cuts = np.atleast_1d(np.asarray(thresholds, dtype=np.float64))
     if not ((cuts >= 0) & (cuts < 1)).all():
         raise ValueError("Each threshold must be a probability from 0 to below 1, such as 0.2 for 20%.")
 
     def treating(chosen: np.ndarray, odds: Any) -> Any:
-        if not chosen.any():
+        if not (treated := weight @ chosen / weight.sum()):
             return 0.0
-        seen = observed_chance(times[chosen], event[chosen], time)
-        return chosen.mean() * (seen.estimate - (1 - seen.estimate) * odds) if seen else math.nan
+        seen = status.observed_chance(chosen)
+        return treated * (seen.estimate - (1 - seen.estimate) * odds) if seen else math.nan
 
     model = [treating(chance >= cut, cut / (1 - cut)) for cut in cuts]
     everyone = treating(chance >= 0, cuts / (1 - cuts))
@@ -148,7 +162,8 @@ def _slope(status: Status, chance: np.ndarray) -> Estimate:
     of_cases, of_controls = log_odds[case], log_odds[status.control]
     if of_cases.min() >= of_controls.max() or of_cases.max() <= of_controls.min():
         return Estimate(math.nan, math.nan)
-    spread, weight = log_odds.std(), status.weight / len(chance)
+    spread, unit = log_odds.std(), status.inverse / status.observed.weight.sum()
+    weight = unit * status.observed.weight
     terms = np.stack([np.ones(len(chance)), (log_odds - log_odds.mean()) / spread])
 
     def loss(coef: np.ndarray) -> tuple[float, np.ndarray]:
@@ -160,5 +175,5 @@ def _slope(status: Status, chance: np.ndarray) -> Estimate:
         return (terms * (weight * fitted * (1 - fitted))) @ terms.T
 
     coef = minimize(loss, np.zeros(2), jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-9}).x
-    direct = np.linalg.pinv(curvature(coef))[1] @ terms * weight * (case - expit(coef @ terms))
-    return Estimate(float(coef[1] / spread), float(np.linalg.norm(status.influence(direct)) / spread))
+    direct = np.linalg.pinv(curvature(coef))[1] @ terms * unit * (case - expit(coef @ terms))
+    return Estimate(float(coef[1] / spread), float(np.linalg.norm(status.influence(direct) * status.spread) / spread))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fasrank.metrics.cindex import concordance
 from fasrank.survival.alignment import aligned
@@ -37,7 +37,13 @@ def risk_of(estimator: Any, X: Any) -> NDArray[np.float64]:
     return predicted if getattr(estimator, "_predict_risk_score", True) else -predicted  # scikit-survival's own mark
 
 
-def scoring_time(y: Any, tau: float | None = None) -> float:
+def probability_of(model: Any, X: Any, time: float, entry: Any = None, strata: Any = None) -> NDArray[np.float64]:
+    """Return a model's chances of the event by `time`: given entry, and by stratum if it was fitted with strata."""
+    given = {"entry": entry, "strata": strata if hasattr(model, "strata_") else None}
+    return model.predict_probability(X, time, **{name: values for name, values in given.items() if values is not None})
+
+
+def scoring_time(y: Any, tau: float | None = None, sample_weight: ArrayLike | None = None) -> float:
     """Return the time up to which a model with the horizon `tau` is judged on new subjects.
 
     Parameters
@@ -45,19 +51,22 @@ def scoring_time(y: Any, tau: float | None = None) -> float:
     y : structured array
         The new subjects' outcomes.
     tau : float, optional
+    sample_weight : array-like of shape (n,), optional
 
     Returns
     -------
     float
         `tau`, or the automatic horizon of `y` if that is earlier.
     """
-    followed = horizon(read_outcome(y))
+    followed = horizon(read_outcome(y, sample_weight))
     return followed if tau is None else min(tau, followed)
 
 
 @dataclass(frozen=True)
 class Scorer:
     """The C-index of an estimator on held-out subjects. Pass an instance as ``scoring=``.
+
+    It is called with ``(estimator, X, y, sample_weight=None, strata=None)``; see `concordance` for the last two.
 
     Parameters
     ----------
@@ -73,15 +82,16 @@ class Scorer:
     tau: float | str | None = "auto"
     convention: str = "default"
 
-    def __call__(self, estimator: Any, X: Any, y: Any) -> float:
+    def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None, strata: Any = None) -> float:
         from fasrank.survival.mismatch import unjudged  # it loads pandas, which the metrics do without
 
         y, tau = aligned(X, y, "X and y"), cast(Any, self.tau)
+        sample_weight, strata = aligned(X, sample_weight, "X and sample_weight"), aligned(X, strata, "X and strata")
         if tau == "auto":
-            tau = scoring_time(y) if self.method == "uno" else None
+            tau = scoring_time(y, None, sample_weight) if self.method == "uno" else None
         with unjudged():  # X is a fold of the training table
             risk = risk_of(estimator, X)
-        return concordance(y, risk, self.method, tau, convention=self.convention).estimate
+        return concordance(y, risk, self.method, tau, None, self.convention, sample_weight, strata).estimate
 
 
 scorer = Scorer()

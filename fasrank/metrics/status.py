@@ -1,39 +1,18 @@
-"""Who is known to have had the event by a time, and the censoring weights behind every metric."""
+"""Who is known to have had the event by a time, and the censoring weights behind every measure at that time."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fasrank.metrics.censoring_weights import from_start, since_entry, through_curve
 from fasrank.metrics.estimates import Share
-from fasrank.metrics.sorting import sort_floats
-from fasrank.survival.censoring import CensoringCurve
-from fasrank.survival.outcome import split_outcome
+from fasrank.metrics.inputs import copies, read_train
+from fasrank.survival.design import Observed
 
 
 class CannotScore(ValueError):
     """The outcomes do not say enough about the time that was asked for."""
-
-
-def still_followed(event: np.ndarray, n: int) -> NDArray[np.float64]:
-    """Return the censoring curve G just before each of the first subjects of `n` leaves, and after the last of them.
-
-    `event` is in time order with events first, which makes G a running product that needs no second sort.
-    """
-    followed = np.arange(n + 1, n - len(event), -1.0)  # worked on in place: new arrays would double the time
-    np.divide(~event, followed[1:], out=followed[1:])
-    followed[0] = 0
-    return np.cumprod(np.subtract(1, followed, out=followed), out=followed)
-
-
-def censoring_curve(time: np.ndarray, event: np.ndarray, train: Any) -> CensoringCurve:
-    """Return the censoring curve of `train`, or else of the scored subjects."""
-    return CensoringCurve(*((time, event) if train is None else split_outcome(train, need_events=False)))
-
-
-def followed_at_events(curve: CensoringCurve, times: np.ndarray, convention: str) -> NDArray[np.float64]:
-    """Return G(t−) at the times of events, or G(t) as scikit-survival has it."""
-    return curve.at(times) if convention == "sksurv" else curve.before(times)
 
 
 class Status:
@@ -42,51 +21,71 @@ class Status:
     Attributes
     ----------
     case, control : ndarray of bool
-        Who had the event by then, and who was followed past then without it. If more subjects are censored at that
-        very time than are followed past it, as when a study ends, they are controls too.
-    weight : ndarray
-        1/G(t−) for a case at t, 1/G(`by`) for a control, and 0 for a subject who was censored earlier.
+        Who had the event by then, and who had another cause first or was followed past then. If more subjects are
+        censored at that very time than are followed past it, as when a study ends, they are controls too.
+    inverse : ndarray
+        1/G(t−) for an event of any cause at t, 1/G(`by`) for another control, and 0 for one who was censored earlier.
+    judged : ndarray of bool
+        Everyone, but for those who entered at `by` or later, or so long before that hardly anyone is followed so far.
+    copies, spread : ndarray
+        How many independent subjects each row holds, and what that makes of its influence in a standard error.
     """
 
-    def __init__(
-        self, time: np.ndarray, event: np.ndarray, by: float, train: Any = None, convention: str = "default"
-    ) -> None:
+    def __init__(self, observed: Observed, by: float, train: Any = None, convention: str = "default") -> None:
         if not (np.ndim(by) == 0 and by is not None and 0 < by < np.inf):
             raise ValueError(f"The time must be one positive number, got {by!r}.")
-        self.by, self.case, self.control = float(by), event & (time <= by), time > by
-        last_seen = (time == by) & ~event
-        if study_ends := last_seen.sum() > self.control.sum():
-            self.control |= last_seen
-        gone = np.flatnonzero(~self.control)
-        self._gone = gone[sort_floats(time[gone], ~event[gone])[0]]
-        self._own_curve, had_event = train is None, event[self._gone]
-
-        if train is None and convention != "sksurv":
-            followed = still_followed(had_event, len(time))
+        time, event, weight, entry, _ = self.observed = observed
+        self.by, source = float(by), read_train(train, observed, convention)
+        free = time > by if entry is None else (time > by) & (entry < by)
+        last_seen = (time == by) & ~observed.ended
+        if study_ends := weight[last_seen].sum() > weight @ free:
+            free |= last_seen
+        if entry is None:
+            until = by if study_ends else np.nextafter(by, np.inf)
+            chance, bands = from_start(observed, free, until, source, convention)
         else:
-            curve = censoring_curve(time, event, train)
-            at_end = curve.before(by) if study_ends else curve.at(by)
-            followed = np.append(followed_at_events(curve, time[self._gone], convention), at_end)
-        counted = np.append(had_event, self.control.any())
-        if (lost := followed == 0).any():
-            if counted[lost].any():
-                raise CannotScore(
-                    f"The censoring curve is 0 by time {by:g}, so a weight is infinite. Choose an earlier time."
-                )
-            followed[lost] = 1
-        weights = np.divide(counted, followed, out=followed)
-        self.weight = np.full(len(time), weights[-1])
-        self.weight[self._gone] = weights[:-1]
+            chance, bands = since_entry(observed, self.by, not study_ends, source)
+
+        self._censored, self._bands = ~(free | observed.ended), bands if source is None else []
+        self.judged = ~np.isnan(chance)
+        known = self.judged & ~self._censored
+        if (known & (chance == 0)).any():
+            raise CannotScore(
+                f"The censoring curve is 0 by time {by:g}, so a weight is infinite. Choose an earlier time."
+            )
+        chance[~known] = np.inf
+        self.inverse = np.reciprocal(chance, out=chance)
+        self.case, self._free = known & event & ~free, known & free
+        self.control, self.copies = known & ~self.case, copies(weight)
+
+    @property
+    def spread(self) -> np.ndarray:
+        return self.observed.weight / np.sqrt(self.copies)
+
+    @property
+    def left_out(self) -> int:
+        """How many subjects are not `judged`."""
+        return self.count(~self.judged)
 
     @property
     def is_known(self) -> bool:
         """Whether follow-up reaches the time, or ends with an event and so leaves nobody unaccounted for."""
-        return bool(self.control.any() or self.case[self._gone[-1:]].any())
+        if self._free.any():
+            return True
+        time = self.observed.time
+        return self.observed.entry is None and not self._censored[time == time.max()].any()
+
+    def count(self, members: np.ndarray) -> int:
+        """Return the number of subjects in the rows of a mask."""
+        return int(self.copies[members].sum())
 
     def require_known(self) -> None:
         """Refuse a time that lies past the end of follow-up."""
-        if not self.is_known:
-            raise CannotScore(f"Nobody is followed until time {self.by:g}. Choose an earlier time, or check its unit.")
+        if self.is_known:
+            return
+        if self.observed.entry is not None and self.by <= self.observed.entry.min():
+            raise CannotScore(f"Nobody has entered before time {self.by:g}. Choose a later time, on the entry's scale.")
+        raise CannotScore(f"Nobody is followed until time {self.by:g}. Choose an earlier time, or check its unit.")
 
     def require_both(self) -> None:
         """Refuse a time by which nobody, or everybody, has had the event."""
@@ -97,29 +96,38 @@ class Status:
             raise CannotScore(f"Nobody is still free of the event at time {self.by:g}. Choose an earlier time.")
 
     def mean(self, values: np.ndarray) -> Share:
-        """Return the weighted mean of values between 0 and 1. That of `case` is one less the Kaplan-Meier estimate."""
-        n = len(values)
-        parts = self.weight * values / n
-        estimate = float(parts.sum())
-        return Share(estimate, int(np.count_nonzero(self.weight)), lambda: self.influence(parts) - estimate / n)
+        """Return the weighted mean of values between 0 and 1. That of `case` is the Aalen-Johansen estimate."""
+        if self.observed.entry is not None:
+            return self._mean_among(values, self.judged)
+        total = self.observed.weight.sum()
+        parts = self.inverse * values / total
+        estimate = float(self.observed.weight @ parts)
+        return Share(estimate, self._known(), lambda: self.influence(parts) - estimate / total, spread=self.spread)
+
+    def observed_chance(self, members: np.ndarray) -> Share | None:
+        """Return the chance of the event among some of the subjects, or None if they are not followed that far."""
+        if self.observed.entry is not None:
+            return self._mean_among(self.case, members) if self.inverse[members].any() else None
+        own = Status(self.observed.subset(members), self.by)
+        return own.mean(own.case) if own.is_known else None
 
     def influence(self, direct: np.ndarray) -> NDArray[np.float64]:
-        """Return a figure's derivative by each case weight, from that by the log of each subject's `weight`.
+        """Return a figure's derivative by each case weight, from the `direct` one through its product with `inverse`.
 
         A subject also moves the censoring curve, and with it the weights of everyone who leaves later.
         """
-        if not self._own_curve:
-            return direct
-        gone, n = self._gone, len(direct)
-        at_risk = np.arange(n, n - len(gone), -1.0)
-        own = np.where(self.case[gone], 0.0, direct.sum() - np.cumsum(direct[gone])) / at_risk
-        shared = np.append(0.0, np.cumsum(own / np.maximum(at_risk - 1, 1)))
-        through_curve = np.full(n, -shared[-1])
-        through_curve[gone] = own - shared[:-1]
-        return direct + through_curve
+        whole = direct.copy()
+        for members, leaving in self._bands:
+            weight = self.observed.weight[members]
+            whole[members] += through_curve(leaving, self._censored[members], weight, direct[members])
+        return whole
 
+    def _mean_among(self, values: np.ndarray, members: np.ndarray) -> Share:
+        """Divide by the sum of the weights, which under delayed entry is only near the number of subjects."""
+        share = self.inverse * members / (self.observed.weight @ (self.inverse * members))
+        estimate = min(float(self.observed.weight @ (share * values)), 1.0)
+        direct = share * (values - estimate)
+        return Share(estimate, self._known(members), lambda: self.influence(direct), spread=self.spread)
 
-def observed_chance(time: np.ndarray, event: np.ndarray, by: float) -> Share | None:
-    """Return the Kaplan-Meier chance of the event by a time, or None if these subjects are not followed that far."""
-    status = Status(time, event, by)
-    return status.mean(status.case) if status.is_known else None
+    def _known(self, members: np.ndarray | bool = True) -> int:
+        return int(self.copies @ ((self.case | self.control) & members))

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from fasrank.metrics.at_time import TimedScore, auc, brier
 from fasrank.metrics.cindex import Concordance, concordance
-from fasrank.metrics.estimates import with_interval
+from fasrank.metrics.estimates import with_interval, without
 from fasrank.metrics.inputs import with_probabilities
 from fasrank.metrics.reliability import Calibration, calibration
-from fasrank.metrics.scoring import risk_of, scoring_time
+from fasrank.metrics.scoring import probability_of, risk_of, scoring_time
 from fasrank.metrics.status import CannotScore
 from fasrank.survival.alignment import aligned
+from fasrank.survival.outcome import read_outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Validation:
         """
         lines = {"Observed C": f"{self.harrell}; {self.uno}"}
         if self.auc and self.brier and self.calibration:
-            at, fit = f"at time {self.time:g}", self.calibration
+            at, fit = f"at time {self.time:g}{without(self.brier.left_out)}", self.calibration
             lines["AUC"] = f"{with_interval(self.auc)} {at}"
             lines["Brier score"] = f"{with_interval(self.brier)} {at}; {self.brier.uninformed:.3f} with no model"
             lines["Calibration"] = (
@@ -64,7 +65,15 @@ class Validation:
         return "\n".join(f"{label}: {text}" for label, text in self.lines().items())
 
 
-def validate(model: Any, X: Any, y: Any, risk: ArrayLike | None = None, time: float | None = None) -> Validation:
+def validate(
+    model: Any,
+    X: Any,
+    y: Any,
+    risk: ArrayLike | None = None,
+    time: float | None = None,
+    sample_weight: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+) -> Validation:
     """Measure a fitted model on new subjects: the C-index, the AUC, the Brier score and calibration.
 
     Parameters
@@ -73,25 +82,38 @@ def validate(model: Any, X: Any, y: Any, risk: ArrayLike | None = None, time: fl
         With ``predict_probability``.
     X : DataFrame or array of shape (n, n_features)
     y : structured array of shape (n,)
+        Under delayed entry, the probabilities are given each subject's entry. The risks are not, since a pair is
+        compared at a time when both have entered.
     risk : array-like of shape (n,), optional
         The model's risks of these subjects, if they are at hand.
     time : float, optional
         By default the model's horizon or, if it is earlier, the automatic horizon of `y`.
+    sample_weight, strata : array-like of shape (n,), optional
+        As in `evaluate`.
 
     Returns
     -------
     Validation
     """
     y = aligned(X, y, "X and y")
-    time = scoring_time(y, getattr(model, "tau_", None)) if time is None else time
+    sample_weight, strata = aligned(X, sample_weight, "X and sample_weight"), aligned(X, strata, "X and strata")
+    time = scoring_time(y, getattr(model, "tau_", None), sample_weight) if time is None else time
     risk = risk_of(model, X) if risk is None else risk
-    return validate_predictions(y, risk, model.predict_probability(X, time), time)
+    probability = probability_of(model, X, time, read_outcome(y).entry, strata)
+    return validate_predictions(y, risk, probability, time, sample_weight, strata)
 
 
-def validate_predictions(y: Any, risk: ArrayLike, probability: ArrayLike, time: float) -> Validation:
+def validate_predictions(
+    y: Any, risk: ArrayLike, probability: ArrayLike, time: float, sample_weight: Any = None, strata: Any = None
+) -> Validation:
     """Measure risks, and chances of the event by `time`."""
-    chances = with_probabilities(y, probability)[2]
+    chances, design = with_probabilities(y, probability).values, {"sample_weight": sample_weight, "strata": strata}
     timed: tuple[Any, ...] = ()
     with suppress(CannotScore):
-        timed = auc(y, chances, time), brier(y, chances, time), calibration(y, chances, time)
-    return Validation(time, chances, concordance(y, risk, "harrell"), concordance(y, risk, tau=time), *timed)
+        timed = (
+            auc(y, chances, time, **design),
+            brier(y, chances, time, sample_weight=sample_weight),
+            calibration(y, chances, time, sample_weight=sample_weight),
+        )
+    harrell, uno = concordance(y, risk, "harrell", **design), concordance(y, risk, tau=time, **design)
+    return Validation(time, chances, harrell, uno, *timed)

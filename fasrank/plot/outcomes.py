@@ -48,10 +48,10 @@ def plot_survival(
     Axes
     """
     if cut_points is None:
-        time, event, risks = with_risks(y, risk, need_events=False)
+        (time, event, *_), risks, _ = with_risks(y, risk, need_events=False)
         members = _equal_groups(risks, groups)
     else:
-        (time, event, chances), cuts = with_probabilities(y, risk), np.atleast_1d(cut_points)
+        ((time, event, *_), chances, _), cuts = with_probabilities(y, risk), np.atleast_1d(cut_points)
         members = {f"{name.capitalize()} risk": groups_of(chances, cuts) == name for name in group_names(cuts)}
     ax, end = axes_or_new(ax), time.max() or 1.0
     ticks = [tick for tick in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, end) if 0 <= tick <= end]

@@ -7,10 +7,11 @@ import numpy as np
 UNLIKELY = log(3e4)  # the least `surprise` that counts
 
 
-def mid_ranks(values: np.ndarray) -> np.ndarray:
+def mid_ranks(values: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
     """Return the share of the values below each one, counting equal ones as half."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return ((np.cumsum(counts) - counts / 2) / len(values))[codes]
+    codes = np.unique(values, return_inverse=True)[1]
+    counts = np.bincount(codes, weight)
+    return ((np.cumsum(counts) - counts / 2) / counts.sum())[codes]
 
 
 def correlation(values: np.ndarray, target: np.ndarray) -> np.ndarray:

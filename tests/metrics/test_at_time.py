@@ -3,8 +3,9 @@ import pytest
 
 from fasrank import PairwiseRanker, concordance, outcome
 from fasrank.metrics import CannotScore, auc, brier, calibration, evaluate, net_benefit, validate
-from fasrank.metrics.status import observed_chance
+from fasrank.metrics.status import Status
 from fasrank.simulate import ProportionalHazards
+from fasrank.survival.outcome import read_outcome
 
 # Events and censorings share times here, and some risks tie.
 TIME = np.array([7, 3, 1, 5, 2, 3, 1, 2, 17, 3, 5, 7, 40, 7, 15, 16, 5, 8, 4, 2, 1, 10, 1, 3, 6, 8, 1, 20, 2, 4])
@@ -20,7 +21,8 @@ def test_figures_match_r():
     assert found == pytest.approx([0.199714161718, 0.247214998941, 0.779118885207, 0.4472268907563, 0.72696617])
     sample_errors = np.array([error.standard_error, area.standard_error]) * np.sqrt(30 / 29)
     assert sample_errors == pytest.approx([0.0487069, 0.108618], rel=0.01)
-    assert observed_chance(TIME, Y["event"], 6).standard_error == pytest.approx(0.0988241277298)  # Greenwood's
+    status = Status(read_outcome(Y), 6)
+    assert status.mean(status.case).standard_error == pytest.approx(0.0988241277298)  # Greenwood's
     assert fit.observed_over_expected.estimate == pytest.approx(fit.observed / P.mean())
 
 

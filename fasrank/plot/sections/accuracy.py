@@ -9,11 +9,12 @@ from matplotlib.axes import Axes
 
 from fasrank.comparison import Accuracy
 from fasrank.metrics import Validation, net_benefit
-from fasrank.metrics.status import observed_chance
+from fasrank.metrics.status import Status
 from fasrank.plot.axes import GREY
 from fasrank.plot.outcomes import plot_calibration, plot_decision_curve, plot_survival
 from fasrank.plot.page import Html, figure, percent, table, tag
 from fasrank.ranker.groups import group_names, groups_of
+from fasrank.survival.outcome import read_outcome
 
 _ENOUGH_EVENTS = 100  # the usual least number for the external validation of a prognostic model
 
@@ -96,7 +97,7 @@ def groups_section(
     rows, group = [], groups_of(probability, cut_points)
     for name in group_names(cut_points):
         if (members := group == name).any():
-            seen = observed_chance(y["time"][members], y["event"][members], horizon)
+            seen = Status(read_outcome(y, need_events=False), horizon).observed_chance(members)
             observed = _figure(seen, ".1%") if seen else "not followed that long"
             rows.append((name, f"{members.sum():,}", f"{probability[members].mean():.1%}", observed))
     yield table(["Group", "Subjects", f"Predicted by time {horizon:g}", "Observed by then (95% interval)"], rows)
