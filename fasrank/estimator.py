@@ -33,6 +33,7 @@ class SurvivalEstimator(BaseEstimator):
 
     tau_: float
     last_time_: float
+    _reads_designs = True  # its fit honours each study design, or refuses it
     _extrapolates = False  # whether the model itself says what its curves do past the last time
 
     def predict_survival(self, X: Any, times: ArrayLike, entry: ArrayLike | None = None) -> np.ndarray:

@@ -31,8 +31,7 @@ class AdditiveHazards(CurveMargins):
     def __init__(self, drift: bool = True) -> None:
         self.drift = drift
 
-    def learn(self, training: Training) -> None:
-        super().learn(training)
+    def _learn_hazard(self, training: Training) -> None:
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design = basis.design(training.X)
         likelihood = _HazardLikelihood(training, design)
@@ -48,7 +47,7 @@ class AdditiveHazards(CurveMargins):
         self.baseline_, coefficients, self.drifts_ = likelihood.unpack(theta)
         self.coefficients_ = basis.collapse(coefficients)
 
-    def profiles(self, X: np.ndarray) -> np.ndarray:
+    def _fitted_curves(self, X: np.ndarray) -> np.ndarray:
         design = self.basis_.design(X)
         # Unlike a BLAS product, einsum gives a row the same bits whatever rows come with it.
         log_odds = np.einsum("ij,j->i", design, self.coefficients_)[:, None] + self.baseline_
@@ -66,7 +65,7 @@ class _HazardLikelihood(GridLikelihood):
     def __init__(self, training: Training, design: np.ndarray) -> None:
         size = self.size = len(training.grid)
         self.design = design
-        self._at_risk = np.arange(size) < training.steps[:, None]
+        self._at_risk, self._counts = training.trials, training.weight
         self._failures = np.flatnonzero(training.failed), training.steps[training.failed] - 1
         self.drifting = np.zeros(0, dtype=np.int64)
         frequency = np.arange(1, min(size - 1, _MAX_WAVES) + 1)[:, None]
@@ -79,7 +78,8 @@ class _HazardLikelihood(GridLikelihood):
 
     def derivatives(self, theta: np.ndarray) -> tuple[float, np.ndarray, Callable[[], np.ndarray]]:
         odds, baseline = self._odds(theta), theta[: self.size]
-        value = np.log(odds[self._failures]).sum() - np.log(1 + odds).sum() - _BASELINE_RIDGE * baseline @ baseline / 2
+        value = self._counts[self._failures[0]] @ np.log(odds[self._failures]) - (self._counts @ np.log(1 + odds)).sum()
+        value -= _BASELINE_RIDGE * baseline @ baseline / 2
         residual, weight = self._trials(odds)
         gradient = [
             residual.sum(axis=0) - _BASELINE_RIDGE * baseline,
@@ -124,10 +124,12 @@ class _HazardLikelihood(GridLikelihood):
         return odds
 
     def _trials(self, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each trial's residual and variance."""
-        residual = -odds / (1 + odds)
-        weight = -residual * (1 + residual)
-        residual[self._failures] += 1
+        """Return each trial's residual and variance, times its subject's weight."""
+        spared = 1 / (1 + odds)
+        residual = odds * spared
+        residual *= -self._counts[:, None]
+        weight = np.multiply(residual, -spared, out=spared)
+        residual[self._failures] += self._counts[self._failures[0]]
         return residual, weight
 
 

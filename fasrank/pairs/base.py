@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from fasrank.pairs.estimator import PairEstimator
 from fasrank.pairs.training import Training
+from fasrank.survival.design import Design, Observed
 from fasrank.survival.screening import SuspectColumn
 
 
@@ -18,7 +19,10 @@ class MarginModel(PairEstimator, ABC):
     Subjects with equal profiles are twins. A subclass gives `learn`, `profiles`, `margins` and `comparable_pairs`.
     It then works inside a `PairwiseRanker` or a `Blend`, and on its own like any estimator.
     Its probabilities come from the positions that it gives to held-out subjects.
+    It is refused any study design that it does not list in `designs`.
     """
+
+    designs: tuple[Design, ...] = ()
 
     @property
     def thread_safe(self) -> bool:
@@ -34,9 +38,9 @@ class MarginModel(PairEstimator, ABC):
     def _margin_model(self) -> Self:
         return self
 
-    def _fit(self, X: Any, y: Any, groups: Any) -> None:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         try:
-            self._fit_margins(self, X, y, groups)
+            self._fit_margins(self, X, y, sample_weight, groups)
         except SuspectColumn as error:
             error.add_note("To list columns, use PairwiseRanker(model, covariates=[...]).")
             raise
@@ -106,6 +110,10 @@ class MarginModel(PairEstimator, ABC):
         """
         return None
 
+    def _require(self, observed: Observed) -> None:
+        """Refuse a design that the model cannot honour."""
+        observed.require(type(self).__name__, self.designs)
+
     def _preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Return what places a subject among others: the margins, or something simpler with the same best order."""
         return self.margins(first, second)
@@ -122,3 +130,6 @@ class MarginModel(PairEstimator, ABC):
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         return self._position_curves.survival(self, Z, times)
+
+    def _event_free(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._position_curves.event_free(self, Z, times)

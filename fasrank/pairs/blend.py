@@ -8,6 +8,7 @@ import numpy as np
 from fasrank.pairs.base import MarginModel
 from fasrank.pairs.stacking import adapted_weights
 from fasrank.pairs.training import Training
+from fasrank.survival.design import Observed
 
 
 class Blend(MarginModel):
@@ -75,8 +76,17 @@ class Blend(MarginModel):
             model._learn_survival(training)
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
-        curves = (model._survival(Z, times) for model in self.models_)
+        return self._mean(model._survival(Z, times) for model in self.models_)
+
+    def _event_free(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._mean(model._event_free(Z, times) for model in self.models_)
+
+    def _mean(self, curves: Iterator[np.ndarray]) -> np.ndarray:
         return np.minimum(sum(share * part for share, part in zip(self._shares, curves, strict=True)), 1.0)
+
+    def _require(self, observed: Observed) -> None:
+        for model in self._members():
+            model._require(observed)
 
     def _parts(self, profiles: np.ndarray) -> Iterator[tuple[float, MarginModel, np.ndarray]]:
         return zip(self._shares, self.models_, np.split(profiles, self._stops[:-1], axis=1), strict=True)

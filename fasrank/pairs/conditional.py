@@ -23,6 +23,8 @@ class ConditionalMargins(MarginModel):
     A profile is that model's curve, followed by the subject's features.
     """
 
+    designs = AdditiveHazards.designs
+
     @abstractmethod
     def _features(self, X: np.ndarray) -> np.ndarray:
         """Return what `_contrast` needs of each subject."""

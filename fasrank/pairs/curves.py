@@ -1,5 +1,6 @@
 """The margins of survival curves."""
 
+from abc import abstractmethod
 from dataclasses import replace
 from typing import Any
 
@@ -8,40 +9,22 @@ from sklearn.base import clone
 
 from fasrank.ordering.problem.factors import curve_factors
 from fasrank.pairs.base import MarginModel
+from fasrank.pairs.causes import OtherCauses
 from fasrank.pairs.pooled import PooledHazard
 from fasrank.pairs.rows import in_chunks
 from fasrank.pairs.training import Training
-from fasrank.survival.curves import checked_curves, fresh_curve_model
-from fasrank.survival.outcome import outcome
+from fasrank.survival.curves import checked_curves, fitted_curve_model
+from fasrank.survival.design import Design
 
 _LATE_SHARE, _LATE_EVENTS = 0.1, 20  # events past the horizon are worth a model of their own if they exceed both
+_TINY = np.finfo(np.float64).tiny
 
 
-class CurveMargins(MarginModel):
+class GridMargins(MarginModel):
     """A model whose profile is the survival curve on the training grid."""
-
-    thread_safe = True
-    every_level = True
 
     def learn(self, training: Training) -> None:
         self.grid_, self.tie_chance_ = training.grid, training.tie_chance
-
-    def _learn_survival(self, training: Training) -> None:
-        """If many events come after the horizon, a second fit with no horizon says how the curves go on."""
-        self._pooled, self._later = PooledHazard(training, self.profiles), None
-        late = training.event.sum() - training.failed.sum()
-        if late > max(_LATE_EVENTS, _LATE_SHARE * training.event.sum()):
-            self._later, whole = clone(self), replace(training, tau=np.inf)
-            self._later.learn(whole)
-            self._later._learn_survival(whole)
-
-    def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
-        profiles, last = in_chunks(self.profiles, Z), self.grid_[-1]
-        curves, late = self._pooled.survival(profiles, times), times > last
-        if self._later is not None and late.any():
-            later = self._later._survival(Z, np.append(last, times[late]))
-            curves[:, late] = profiles[:, -1:] * later[:, 1:] / np.maximum(later[:, :1], np.finfo(np.float64).tiny)
-        return curves
 
     def factors(self, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return curve_factors(profiles)
@@ -65,26 +48,92 @@ class CurveMargins(MarginModel):
         return np.ascontiguousarray(np.column_stack([curves[:, -1], tied]))
 
 
+class CurveMargins(GridMargins):
+    """A model that learns such curves, under any study design.
+
+    A subclass models one hazard, whose curve is called *net*. Under competing risks a copy of it models the other
+    causes, and the profile is one minus the cumulative incidence.
+    """
+
+    thread_safe = True
+    every_level = True
+    designs = (Design.ENTRY, Design.COMPETING, Design.WEIGHTS)
+    _rounds_entry = True  # to the grid, which misjudges the exposure where a risk set grows or turns over in one step
+
+    @abstractmethod
+    def _learn_hazard(self, training: Training) -> None:
+        """Learn from subjects who have no competing events."""
+
+    @abstractmethod
+    def _fitted_curves(self, X: np.ndarray) -> np.ndarray:
+        """Return that hazard's curves on the grid."""
+
+    def learn(self, training: Training) -> None:
+        super().learn(training)
+        self._learn_hazard(training.of_one_cause())
+        rounded = self._rounds_entry and training.observed.entry is not None
+        self._exposure_ratio = training.exposure_ratio if rounded else None
+        self._others = OtherCauses(clone(self), training) if (training.observed.ended > training.event).any() else None
+
+    def profiles(self, X: np.ndarray) -> np.ndarray:
+        net = self._net_profiles(X)
+        return net if self._others is None else self._others.on_grid(X, net)
+
+    def _net_profiles(self, X: np.ndarray) -> np.ndarray:
+        curves = self._fitted_curves(X)
+        if self._exposure_ratio is None:
+            return curves
+        hazards = -np.diff(np.log(np.maximum(curves, _TINY)), prepend=0.0)
+        return np.exp(-np.cumsum(hazards * self._exposure_ratio, axis=1))
+
+    def _learn_survival(self, training: Training) -> None:
+        """If many events come after the horizon, a second fit with no horizon says how the curves go on."""
+        training = training.of_one_cause()
+        self._pooled, self._later = PooledHazard(training, self._net_profiles), None
+        late = training.event.sum() - training.failed.sum()
+        if late > max(_LATE_EVENTS, _LATE_SHARE * training.event.sum()):
+            self._later, whole = clone(self), replace(training, tau=np.inf)
+            self._later.learn(whole)
+            self._later._learn_survival(whole)
+
+    def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        if self._others is None:
+            return self._net_survival(Z, times)
+        return self._others.survival(Z, self._net_survival, times)
+
+    def _event_free(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        net = self._net_survival(Z, times)
+        return net if self._others is None else net * self._others.spared(Z, times)
+
+    def _net_survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        profiles, last = in_chunks(self._net_profiles, Z), self.grid_[-1]
+        curves, late = self._pooled.survival(profiles, times), times > last
+        if self._later is not None and late.any():
+            later = self._later._survival(Z, np.append(last, times[late]))
+            curves[:, late] = profiles[:, -1:] * later[:, 1:] / np.maximum(later[:, :1], _TINY)
+        return curves
+
+
 class FromCurves(CurveMargins):
     """The margins of any model that predicts survival curves: ours, scikit-survival's or lifelines'."""
 
     thread_safe = False
     every_level = False
+    _rounds_entry = False
 
     def __init__(self, model: Any) -> None:
         self.model = model
 
-    def learn(self, training: Training) -> None:
-        super().learn(training)
-        self.model_ = fresh_curve_model(self.model, training.seed)
-        self.model_.fit(training.X, outcome(training.time, training.event))
+    def _learn_hazard(self, training: Training) -> None:
+        observed = training.observed._replace(time=np.maximum(training.time, 0))  # see `Training.of_other_causes`
+        self.model_ = fitted_curve_model(self.model, training.X, observed, training.seed)
 
-    def profiles(self, X: np.ndarray) -> np.ndarray:
+    def _fitted_curves(self, X: np.ndarray) -> np.ndarray:
         return checked_curves(self.model_, X, self.grid_)
 
     def _learn_survival(self, training: Training) -> None:
         """Do nothing, since the model's curves have no horizon."""
 
-    def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+    def _net_survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         distinct, position = np.unique(times, return_inverse=True)
         return checked_curves(self.model_, Z, distinct)[:, position]

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
@@ -13,11 +14,14 @@ from fasrank.pairs.rows import distinct_rows, in_chunks
 from fasrank.pairs.training import Training
 from fasrank.pairs.weights import follow_up
 from fasrank.survival.censoring import horizon
-from fasrank.survival.sample import read_sample
+from fasrank.survival.design import Design
+from fasrank.survival.sample import Sample, read_sample
 from fasrank.system.cores import cores
 
 if TYPE_CHECKING:
     from fasrank.pairs.base import MarginModel
+
+_MAX_REPEATED = 20_000  # rows that fit in a few seconds; with more, repeats and weights differ by little
 
 
 class PairEstimator(SurvivalEstimator):
@@ -33,7 +37,7 @@ class PairEstimator(SurvivalEstimator):
     categorical: Iterable[Hashable] | None = None
     censoring: Any = "auto"
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None, groups: Any = None) -> Self:
         """Learn the margins.
 
         Parameters
@@ -42,6 +46,8 @@ class PairEstimator(SurvivalEstimator):
             Text categories, dates and missing values are allowed.
         y : structured array of shape (n,)
             From `fasrank.outcome` or scikit-survival.
+        sample_weight : array of shape (n,), optional
+            Whole numbers say how often each row is repeated. Of other weights, only the proportions matter.
         groups : array of shape (n,), optional
             Labels such as patients' ids. Wherever the fit holds subjects out, rows with one label stay together,
             as repeated rows always do.
@@ -51,7 +57,7 @@ class PairEstimator(SurvivalEstimator):
         self
         """
         with self._fitting():
-            self._fit(X, y, groups)
+            self._fit(X, y, sample_weight, groups)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -76,33 +82,37 @@ class PairEstimator(SurvivalEstimator):
         """The fitted model of margins."""
         raise NotImplementedError
 
-    def _fit(self, X: Any, y: Any, groups: Any) -> None:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         """Choose the model, and give it to `_fit_margins`."""
         raise NotImplementedError
 
-    def _fit_margins(self, model: "MarginModel", X: Any, y: Any, groups: Any) -> Training:
+    def _fit_margins(self, model: "MarginModel", X: Any, y: Any, sample_weight: Any, groups: Any) -> Training:
         n_jobs, seed = cores(self.n_jobs), int(check_random_state(self.random_state).randint(2**31))
         sample, covariates = read_sample(
             X,
             y,
+            sample_weight,
             columns=self.covariates,
             categorical=self.categorical,
             every_level=model.every_level,
             screened=True,
             groups=groups,
+            honoured=tuple(Design),
         )
+        sample = _in_subjects(sample)
+        model._require(sample.observed)
         tau = horizon(sample.observed, self.tau)
         if sample.Z.shape[1] == 0:
             raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")
-        (Z, time, event, *_), together = sample.for_folds()
+        sample, together = sample.for_folds()
         with threadpool_limits(1, user_api="blas"):  # threads change the rounding, and are slow on small matrices
-            followed = follow_up(Z, time, event, tau, self.censoring, seed)
-            training = Training(Z, covariates.sources_, time, event, tau, followed, together, seed, n_jobs)
+            followed = follow_up(sample.Z, sample.observed, tau, self.censoring, seed)
+            training = Training(sample.Z, covariates.sources_, sample.observed, tau, followed, together, seed, n_jobs)
             model.learn(training)
             model._learn_survival(training)
             self._reference = Reference(model, training)
         self._keep_covariates(covariates)
-        self.tau_, self.last_time_, self._seed = tau, float(time[-1]), seed
+        self.tau_, self.last_time_, self._seed = tau, float(sample.time[-1]), seed
         self.censoring_ = "marginal" if followed.own is None else "conditional"
         return training
 
@@ -111,3 +121,19 @@ class PairEstimator(SurvivalEstimator):
         if len(matrix) == 0:
             raise ValueError("The cohort has no subjects.")
         return matrix
+
+
+def _in_subjects(sample: Sample) -> Sample:
+    """Put the weights on the scale of subjects, against which penalties and tests measure the evidence.
+
+    Counts are on it, and become repeated rows while those are few, so that random draws and folds agree too.
+    Other weights are scaled to add up to Kish's effective sample size.
+    """
+    weight = sample.weight
+    if (weight % 1).any():
+        weight = weight / weight.max()
+        return sample._replace(weight=weight * (weight.sum() / (weight @ weight)))
+    if len(weight) < weight.sum() <= _MAX_REPEATED:
+        rows = np.repeat(np.arange(len(weight)), weight.astype(np.int64))
+        return sample.subset(rows)._replace(weight=np.ones(len(rows)))
+    return sample

@@ -35,8 +35,7 @@ class SurvivalForest(CurveMargins):
         self.leaf_scale = leaf_scale
         self.effort = effort
 
-    def learn(self, training: Training) -> None:
-        super().learn(training)
+    def _learn_hazard(self, training: Training) -> None:
         if not (self.n_trees >= 1 and self.leaf_scale > 0 and self.effort > 0):
             raise ValueError(f"n_trees, leaf_scale and effort must be positive, got {self!r}.")
         (n, p), size = training.X.shape, len(training.grid)
@@ -44,9 +43,11 @@ class SurvivalForest(CurveMargins):
         association = training.residuals @ training.X
         self.columns_ = np.argsort(np.abs(association), kind="stable")
         self.signs_ = np.where(association < 0, -1.0, 1.0)[self.columns_]
-        columns, steps, failed = self._arranged(training.X).T.copy(), training.steps, training.failed.astype(np.float64)
+        columns, spans = self._arranged(training.X).T.copy(), np.column_stack([training.missed, training.steps])
+        # Leaves are sized in rows, whatever a row weighs.
+        counts = np.column_stack([training.weight, training.weight * training.failed]) / training.weight.mean()
         sample = min((n + 1) // 2, _MAX_SAMPLE)
-        min_failures = max(_MIN_FAILURES, float(self.leaf_scale * np.sqrt(failed.mean() * sample)))
+        min_failures = max(_MIN_FAILURES, float(self.leaf_scale * np.sqrt(counts[:, 1].mean() * sample)))
         # A category with many levels would otherwise crowd out the other covariates.
         entries = np.ceil(_ENTRIES / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
         candidates = np.repeat(np.arange(p), entries[self.columns_])
@@ -60,7 +61,7 @@ class SurvivalForest(CurveMargins):
             curves = np.zeros((most_nodes, size), np.float32)
             table, terms = np.zeros((5, size + 1)), np.empty((sample, 3))
             nodes = grow(
-                columns, steps, failed, rows, candidates, n_tried, min_failures, state, tree, cut, curves, table, terms
+                columns, spans, counts, rows, candidates, n_tried, min_failures, state, tree, cut, curves, table, terms
             )
             leaves = np.flatnonzero(tree[0, :nodes] < 0)
             tree[1, leaves] = np.arange(len(leaves))
@@ -72,7 +73,7 @@ class SurvivalForest(CurveMargins):
     def _arranged(self, X: np.ndarray) -> np.ndarray:
         return np.multiply(X[:, self.columns_], self.signs_, order="C")
 
-    def profiles(self, X: np.ndarray) -> np.ndarray:
+    def _fitted_curves(self, X: np.ndarray) -> np.ndarray:
         X, total = self._arranged(X), np.zeros((len(X), len(self.grid_)))
         scratch = np.empty((2, len(X)), np.uint32)
         for feature, child, cut, curves in self.trees_:

@@ -1,6 +1,7 @@
 """A proportional-odds model, additive but for a smooth surface of interactions."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -27,11 +28,10 @@ class KernelOdds(CurveMargins):
 
     surface_: "_Surface | None"
 
-    def learn(self, training: Training) -> None:
-        super().learn(training)
+    def _learn_hazard(self, training: Training) -> None:
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design, owners = basis.design(training.X), basis.owners
-        likelihood = _OddsLikelihood(training, design)
+        likelihood = (_EntryLikelihood if training.missed.any() else _OddsLikelihood)(training, design)
         start = np.append(np.log(1 / np.cumprod(1 - training.hazard) - 1), np.zeros(len(owners)))
         theta = fit_with_priors(likelihood, start, owners, basis.kinds)
         self.baseline_, additive = np.split(theta, [likelihood.size])
@@ -50,7 +50,7 @@ class KernelOdds(CurveMargins):
         self.baseline_, additive, surface = np.split(theta, [likelihood.size, len(start)])
         self.coefficients_ = np.append(additive, self.surface_.whiten @ surface)
 
-    def profiles(self, X: np.ndarray) -> np.ndarray:
+    def _fitted_curves(self, X: np.ndarray) -> np.ndarray:
         design = self.basis_.design(X)
         if self.surface_ is not None:
             design = np.hstack([design, self.surface_.bumps(design[:, : self.basis_.n_lines])])
@@ -83,7 +83,7 @@ class _OddsLikelihood(GridLikelihood):
 
     def __init__(self, training: Training, design: np.ndarray) -> None:
         size, steps, failed = len(training.grid), training.steps, training.failed
-        self.design, self.size = design, size
+        self.design, self.size, self._counts = design, size, training.weight[:, None]
         # Indices into the baseline with an infinity added at each end.
         self._ends = np.column_stack([steps - failed, np.where(failed, steps, size + 1)])
         # Half a subject who outlives the grid keeps the baseline finite if nobody else does.
@@ -93,13 +93,14 @@ class _OddsLikelihood(GridLikelihood):
         size, (baseline, coefficients) = self.size, np.split(theta, [self.size])
         alive, last = self._alive(baseline, coefficients), expit(baseline[-1])
         chance = np.maximum(alive[:, :1] - alive[:, 1:], _TINY)
-        value = np.log(chance).sum() - self._phantom * np.logaddexp(0, baseline[-1])
-        first = alive * (1 - alive) * [-1, 1] / chance
+        value = (self._counts * np.log(chance)).sum() - self._phantom * np.logaddexp(0, baseline[-1])
+        slopes = alive * (1 - alive) * [-1, 1] / chance
+        first = self._counts * slopes
         gradient = np.append(self._by_step(first).sum(axis=1), first.sum(axis=1) @ self.design)
         gradient[size - 1] -= self._phantom * last
 
         def information() -> np.ndarray:
-            second, across = first * (first + 1 - 2 * alive), first[:, 0] * first[:, 1]
+            second, across = first * (slopes + 1 - 2 * alive), first[:, 0] * slopes[:, 1]
             beside = np.bincount(self._ends[:, 0], across, size + 1)[1:size]
             own = np.diag(self._by_step(second).sum(axis=1) + 1e-9) + np.diag(beside, 1) + np.diag(beside, -1)
             own[-1, -1] += self._phantom * last * (1 - last)
@@ -120,3 +121,54 @@ class _OddsLikelihood(GridLikelihood):
         steps = np.clip(self._ends.ravel() - 1, 0, self.size - 1)
         starts = np.arange(0, values.size + 1, 2)
         return csr_array((values.ravel(), steps, starts), shape=(len(values), self.size)).T
+
+
+class _EntryLikelihood(GridLikelihood):
+    """The same model under delayed entry, as one trial for each step at which a subject is at risk.
+
+    This likelihood is not concave, so it gives its expected information.
+    """
+
+    def __init__(self, training: Training, design: np.ndarray) -> None:
+        self.design, self.size = design, len(training.grid)
+        self._counts = training.trials * training.weight[:, None]
+        self._failures = np.flatnonzero(training.failed), training.steps[training.failed] - 1
+        # Half a subject of score 0 who outlives every step keeps the baseline finite.
+        self._phantom = 0.5
+
+    def derivatives(self, theta: np.ndarray) -> tuple[float, np.ndarray, Callable[[], np.ndarray]]:
+        baseline, coefficients = np.split(theta, [self.size])
+        if not (np.diff(baseline) > 0).all():
+            return -np.inf, np.zeros(len(theta)), partial(np.eye, len(theta))
+        odds = np.outer(np.exp(self.design @ coefficients), np.exp(np.append(-np.inf, baseline)))
+        alive, last = 1 / (1 + odds), expit(baseline[-1])
+        before, after = odds[:, :-1] * alive[:, :-1], odds[:, 1:] * alive[:, 1:]  # of failing by a step's two ends
+        step_odds = np.maximum(np.diff(odds) * alive[:, :-1], _TINY)
+        value = self._counts[self._failures] @ np.log(step_odds[self._failures])
+        value -= np.vdot(self._counts, np.log1p(step_odds)) + self._phantom * np.logaddexp(0, baseline[-1])
+        # A trial's hazard, -log P(outliving the step), has the slopes `after` and `-before` in the two ends' log odds.
+        slope = -self._counts
+        slope[self._failures] /= -step_odds[self._failures]
+        by_end = _by_end(slope * after, slope * before)
+        gradient = np.append(by_end.sum(axis=0), by_end.sum(axis=1) @ self.design)
+        gradient[self.size - 1] -= self._phantom * last
+
+        def information() -> np.ndarray:
+            weight = self._counts / step_odds
+            with_after, with_before = weight * after, weight * before
+            beside = -(with_after * before).sum(axis=0)[1:]
+            own = np.diag(_by_end(with_after * after, -with_before * before).sum(axis=0) + 1e-9)
+            own += np.diag(beside, 1) + np.diag(beside, -1)
+            own[-1, -1] += self._phantom * last * (1 - last)
+            with_score = _by_end(with_after * (after - before), with_before * (after - before))
+            mixed = with_score.T @ self.design
+            scaled = self.design * np.sqrt(np.maximum(with_score.sum(axis=1), 0))[:, None]
+            return np.block([[own, mixed], [mixed.T, scaled.T @ scaled]])
+
+        return value, gradient, information
+
+
+def _by_end(of_its_step: np.ndarray, of_next_step: np.ndarray) -> np.ndarray:
+    """Give each grid time the term of the step that it ends, less that of the next step. Mutates the first."""
+    of_its_step[:, :-1] -= of_next_step[:, 1:]
+    return of_its_step

@@ -7,6 +7,7 @@ import numpy as np
 from fasrank.pairs.rows import in_chunks
 from fasrank.pairs.training import Training
 from fasrank.survival.curves import quantile_times
+from fasrank.survival.risk_sets import sum_at_risk
 
 _MAX_TIMES = 1000  # at which a curve may drop, so that a model's size does not grow with its table
 
@@ -20,14 +21,12 @@ class PooledHazard:
     """
 
     def __init__(self, training: Training, profiles: Callable[[np.ndarray], np.ndarray]) -> None:
-        times, events = np.unique(training.time[training.event], return_counts=True)
-        first = np.searchsorted(training.time, times)
-        at_risk = len(training.time) - first
-        jumps = -np.log1p(-events / (at_risk + 0.5))
+        times, jumps = training.jumps
         if (late := times > training.grid[-1]).any():
-            start = first[late][0]
-            rates = _late_rates(_hazards(in_chunks(profiles, training.X[start:])))
-            jumps[late] *= at_risk[late] / rates[::-1].cumsum()[::-1][first[late] - start]
+            rows = np.flatnonzero(training.time >= times[late][0])
+            left, rates = training.observed.subset(rows), _late_rates(_hazards(in_chunks(profiles, training.X[rows])))
+            mean_rate = sum_at_risk(left, times[late], left.weight * rates) / sum_at_risk(left, times[late])
+            jumps = np.append(jumps[~late], jumps[late] / mean_rate)
         self._times = np.union1d(quantile_times(training.time[training.event], _MAX_TIMES), training.grid)
         self._levels = np.append(0.0, jumps.cumsum()[np.searchsorted(times, self._times)])
         self._at_grid = self._at(np.append(-np.inf, training.grid))

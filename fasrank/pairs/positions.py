@@ -48,6 +48,10 @@ class PositionCurves:
         """Return the curves of the rows of a prepared matrix."""
         return self._curves._survival(_scores(model, self._anchors, Z)[:, None], times)
 
+    def event_free(self, model: "MarginModel", Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Return their chances of no event of any cause."""
+        return self._curves._event_free(_scores(model, self._anchors, Z)[:, None], times)
+
 
 def _scores(model: "MarginModel", anchors: Anchors, Z: np.ndarray) -> np.ndarray:
     return -ndtri(np.clip(anchors.place(model, in_chunks(model.profiles, Z)), _EDGE, 1 - _EDGE))

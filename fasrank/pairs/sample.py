@@ -26,15 +26,20 @@ class Pairs:
 def sample_pairs(training: Training, budget: int) -> Pairs:
     """Take every comparable pair if they fit the budget; otherwise spread each failure's partners evenly in time."""
     rng, n = np.random.default_rng(training.seed), len(training.time)
-    first = np.flatnonzero(training.failed & (training.first_later < n))
-    failures = len(first)
-    if failures > budget:
+    # Whoever had a competing event never fails, so is a partner of later failures too.
+    competing = np.flatnonzero(training.observed.ended & ~training.event)
+    earlier = np.searchsorted(competing, training.first_later)
+    partners = earlier + n - training.first_later
+    first = np.flatnonzero(training.failed & (partners > 0) & (training.follow_up.shared > 0))
+    failures = training.weight[first].sum()
+    if len(first) > budget:
         first = np.sort(rng.choice(first, budget, replace=False))
-    start = training.first_later[first, None]
-    width = int(min(budget // max(len(first), 1), (n - start).max(initial=1)))
-    stride = np.maximum((n - start) / width, 1.0)
+    earlier, partners = earlier[first, None], partners[first, None]
+    width = int(min(budget // max(len(first), 1), partners.max(initial=1)))
+    stride = np.maximum(partners / width, 1.0)
     offset = np.where(stride > 1, rng.random((len(first), width)), 0.0)
-    later = start + ((np.arange(width) + offset) * stride).astype(np.int64)
-    real, later = later < n, np.minimum(later, n - 1)
-    weight = real * stride * training.follow_up.pair_weights(first[:, None], later)
+    drawn = ((np.arange(width) + offset) * stride).astype(np.int64)
+    later = np.minimum(n - partners + drawn, n - 1)
+    later[drawn < earlier] = competing[drawn[drawn < earlier]]
+    weight = (drawn < partners) * stride * training.pair_weights(first[:, None], later)
     return Pairs(first, later, weight * (failures / (weight.sum() or 1.0)))

@@ -41,8 +41,7 @@ def adapted_weights(models: Sequence[MarginModel], prior: np.ndarray, training: 
 def _first_failures(block: Training) -> np.ndarray:
     """Return the censoring weight of each pair in which the row is seen to fail first, and 0 for the others."""
     rows = np.arange(len(block.X))
-    seen = block.failed[:, None] & (rows >= block.first_later[:, None])
-    return np.where(seen, block.follow_up.pair_weights(rows[:, None], rows), 0.0)
+    return block.failed[:, None] * block.pair_weights(rows[:, None], rows)
 
 
 def _shrunk(gram: np.ndarray, agreement: np.ndarray, prior: np.ndarray) -> np.ndarray:

@@ -22,8 +22,8 @@ def _draw(state: np.ndarray) -> float:
 
 @njit(cache=True, nogil=True)
 def _describe(
-    steps: np.ndarray,
-    failed: np.ndarray,
+    spans: np.ndarray,
+    counts: np.ndarray,
     rows: np.ndarray,
     start: int,
     stop: int,
@@ -42,24 +42,27 @@ def _describe(
         hazard[k] = leaving[k] = 0.0
     failures = 0.0
     for q in range(start, stop):
-        leaving[steps[rows[q]]] += 1.0
-        hazard[steps[rows[q]]] += failed[rows[q]]
-        failures += failed[rows[q]]
-    at_risk, earlier = stop - start - leaving[0], 0.0
+        row = rows[q]
+        leaving[spans[row, 0]] -= counts[row, 0]
+        leaving[spans[row, 1]] += counts[row, 0]
+        hazard[spans[row, 1]] += counts[row, 1]
+        failures += counts[row, 1]
+    at_risk, earlier = -leaving[0], 0.0
     for k in range(1, len(hazard)):
         contrast[k] = 3.46 * ((earlier + hazard[k] / 2) / (failures + 1e-9) - 0.5)  # of variance 1 over the failures
         earlier += hazard[k]
-        hazard[k] /= at_risk + 1e-9
-        if at_risk > 0:
+        hazard[k] /= max(at_risk, hazard[k]) + 1e-9
+        if at_risk > 1e-9:  # weights that cancel leave a rounding error
             curve[k - 1] = hazard[k]
         at_risk -= leaving[k]
         total[k] = total[k - 1] + hazard[k]
         contrasted[k] = contrasted[k - 1] + hazard[k] * contrast[k]
     for q in range(start, stop):
-        k, observed = steps[rows[q]], failed[rows[q]]
-        terms[q, 0] = total[k]
-        terms[q, 1] = observed - total[k]
-        terms[q, 2] = observed * contrast[k] - contrasted[k]
+        row = rows[q]
+        entered, k, weight, observed = spans[row, 0], spans[row, 1], counts[row, 0], counts[row, 1]
+        terms[q, 0] = weight * (total[k] - total[entered])
+        terms[q, 1] = observed - terms[q, 0]
+        terms[q, 2] = observed * contrast[k] - weight * (contrasted[k] - contrasted[entered])
     return failures
 
 
@@ -98,8 +101,8 @@ def _gain(
 @njit(cache=True, nogil=True)
 def grow(
     columns: np.ndarray,
-    steps: np.ndarray,
-    failed: np.ndarray,
+    spans: np.ndarray,
+    counts: np.ndarray,
     rows: np.ndarray,
     candidates: np.ndarray,
     n_tried: int,
@@ -113,6 +116,7 @@ def grow(
 ) -> int:
     """Grow one tree on the subjects ``rows``, and return its number of nodes.
 
+    A subject is at risk from step ``spans[i, 0]`` up to ``spans[i, 1]``; ``counts[i]`` is its weight and its failures.
     ``columns`` is covariates x subjects, and features are drawn evenly from ``candidates``. The rows of ``tree`` are
     feature, child, and each node's span in ``rows``. Mutates ``rows`` and everything from ``state`` on.
     """
@@ -121,7 +125,7 @@ def grow(
     node, n_nodes = 0, 1
     while node < n_nodes:
         start, stop = starts[node], stops[node]
-        failures = _describe(steps, failed, rows, start, stop, curves[node], table, terms)
+        failures = _describe(spans, counts, rows, start, stop, curves[node], table, terms)
         feature[node], best, tried = -1, -1.0, 0
         for _ in range(4 * n_tried if failures > 2 * min_failures else 0):
             candidate = candidates[int(_draw(state) * len(candidates))]

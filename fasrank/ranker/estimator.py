@@ -1,6 +1,6 @@
 """The paper's main method: learn pairwise margins, then order a cohort by minimum weight feedback arc set."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from fasrank.pairs.models import margin_model
 from fasrank.pairs.rows import in_chunks, spread
 from fasrank.ranker.background import Background
 from fasrank.ranker.cohort import MergedCohort
+from fasrank.ranker.entry import AfterEntry
 from fasrank.ranker.explaining import shapley_parts
 from fasrank.ranker.groups import checked_cut_points, groups_of, thirds
 from fasrank.ranker.origin import Origin
@@ -103,25 +104,32 @@ class PairwiseRanker(PairEstimator):
         self.censoring = censoring
         self.cut_points = cut_points
 
-    def _fit(self, X: Any, y: Any, groups: Any) -> None:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         checked_name(self.backend, {})
         cuts = None if self.cut_points is None else checked_cut_points(self.cut_points)
         model = self.model_ = margin_model(self.model)
-        training = self._fit_margins(model, X, y, groups)
+        training = self._fit_margins(model, X, y, sample_weight, groups)
         self.weights_ = model.weights_ if isinstance(model, Blend) else {name_of(self.model): 1.0}
-        sample = training.X[spread(len(training.X), _SUMMARISED)]
-        self.cut_points_ = thirds(self._probability(sample)) if cuts is None else cuts
-        self._background = Background.of(sample, training.sources)
+        sample = training.subset(spread(len(training.X), _SUMMARISED))
+        if cuts is None:
+            cuts = thirds(self._probability(sample.X, entry=sample.observed.entry), sample.weight)
+        self.cut_points_, self._background = cuts, Background.of(sample.X, training.sources)
+        self._grid, self._tie_chance = training.grid, training.tie_chance
 
     @property
     def _margin_model(self) -> MarginModel:
         return self.model_
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
-        n_jobs = cores(self.n_jobs) if self.model_.thread_safe else 1
-        return in_chunks(lambda rows: self.model_._survival(rows, times), Z, n_jobs)
+        return self._in_chunks(self.model_._survival, Z, times)
 
-    def rank(self, X: Any, progress: bool = False) -> Ranking:
+    def _event_free(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._in_chunks(self.model_._event_free, Z, times)
+
+    def _in_chunks(self, curves: Callable[..., np.ndarray], Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return in_chunks(lambda rows: curves(rows, times), Z, cores(self.n_jobs) if self.model_.thread_safe else 1)
+
+    def rank(self, X: Any, progress: bool = False, entry: ArrayLike | None = None) -> Ranking:
         """Put a cohort in the order with the highest expected C-index.
 
         Where preferences form cycles, two subjects' order depends on who else is in the cohort.
@@ -132,19 +140,22 @@ class PairwiseRanker(PairEstimator):
         X : DataFrame or array of shape (n, n_features)
         progress : bool
             Show the solver's progress.
+        entry : float or array of shape (n,), optional
+            Each subject is known to be free of events at this time, and can fail only after it.
 
         Returns
         -------
         Ranking
         """
-        cohort = self._cohort(X)
-        probability = cohort.for_each_subject(self._probability)
+        cohort = self._cohort(X, entry)
+        after_entry = isinstance(cohort.model, AfterEntry)
+        probability = cohort.for_each_subject(cohort.model._probability if after_entry else self._probability)
         groups = groups_of(probability, self.cut_points_)
         known = CohortFacts(self.covariates_.report(X), _index_of(X, len(probability)), probability, groups)
         settings = {"backend": self.backend, "time_limit": self.time_limit, "n_jobs": self.n_jobs}
         return rank_cohort(cohort, known, seed=self._seed, progress=progress, **settings)
 
-    def explain(self, X: Any) -> pd.DataFrame:
+    def explain(self, X: Any, entry: ArrayLike | None = None) -> pd.DataFrame:
         """Split each subject's probability of the event by the horizon into a part for each column.
 
         The parts are estimated Shapley values, against made-up subjects whose columns each follow the training table's
@@ -153,6 +164,8 @@ class PairwiseRanker(PairEstimator):
         Parameters
         ----------
         X : DataFrame or array of shape (n, n_features)
+        entry : float or array of shape (n,), optional
+            Adds the column ``entry``: what being free of events until then changes in the probability.
 
         Returns
         -------
@@ -163,25 +176,28 @@ class PairwiseRanker(PairEstimator):
         matrix = self._matrix(X)
         with unjudged():  # made-up rows are no cohort, though one of the losses inside would take them for one
             parts, base = shapley_parts(self._probability, self._background, matrix)
-        columns, name = self.covariates_.columns_, "base"
-        while name in columns:
-            name += "_"
         frame = pd.DataFrame(parts, _index_of(X, len(parts)), self.covariates_.report_.used)
-        return frame.reindex(columns=[*columns, name], fill_value=0.0).assign(**{name: base})
+        frame = frame.reindex(columns=self.covariates_.columns_, fill_value=0.0)
+        if (entries := self._checked_entry(X, entry, len(matrix))) is not None:
+            change = self._probability(matrix, entry=entries) - self._probability(matrix)
+            frame = frame.assign(**{_unused("entry", frame.columns): change})
+        return frame.assign(**{_unused("base", frame.columns): base})
 
-    def margins(self, X: Any) -> np.ndarray:
+    def margins(self, X: Any, entry: ArrayLike | None = None) -> np.ndarray:
         """Predict the margin of every pair of subjects.
 
         Parameters
         ----------
         X : DataFrame or array of shape (n, n_features)
+        entry : float or array of shape (n,), optional
+            As in `rank`.
 
         Returns
         -------
         ndarray of shape (n, n)
             P(i fails first) − P(j fails first), counting failures before the horizon.
         """
-        return self._cohort(X).margins()
+        return self._cohort(X, entry).margins()
 
     @property
     def coefficients_(self) -> pd.Series:
@@ -191,9 +207,17 @@ class PairwiseRanker(PairEstimator):
             raise AttributeError("Only model='logistic' and model='interactions' have coefficients.")
         return pd.Series(self.model_.coef_ / self.covariates_.scale_, self.covariates_.get_feature_names_out())
 
-    def _cohort(self, X: Any) -> MergedCohort:
+    def _cohort(self, X: Any, entry: ArrayLike | None = None) -> MergedCohort:
         matrix = self._matrix(X)
+        if (entries := self._checked_entry(X, entry, len(matrix))) is not None and entries.any():
+            return MergedCohort(AfterEntry(self), np.column_stack([matrix, entries]))
         return MergedCohort(self.model_, matrix, cores(self.n_jobs))
+
+
+def _unused(name: str, columns: pd.Index) -> str:
+    while name in columns:
+        name += "_"
+    return name
 
 
 def _index_of(X: Any, n_rows: int) -> pd.Index:

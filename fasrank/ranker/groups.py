@@ -23,12 +23,13 @@ def checked_cut_points(cut_points: Any) -> np.ndarray:
     return cuts
 
 
-def thirds(probability: np.ndarray) -> np.ndarray:
+def thirds(probability: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
     """Return two cut points that part the probabilities as nearly into thirds as their ties allow."""
-    values, counts = np.unique(probability, return_counts=True)
+    values, value = np.unique(probability, return_inverse=True)
+    counts = np.bincount(value, weight)
     if len(values) == 1:
         return np.array([0.0, 1.0])
-    below = counts.cumsum()[:-1] / len(probability)
+    below = counts.cumsum()[:-1] / counts.sum()
     gaps = np.abs(below - np.array([[1 / 3], [2 / 3]])).argmin(axis=1)
     return (values[gaps] + values[gaps + 1]) / 2
 

@@ -24,6 +24,7 @@ KINDS = {
     "anchors": "fasrank.pairs.reference:Anchors",
     "position_curves": "fasrank.pairs.positions:PositionCurves",
     "pooled_hazard": "fasrank.pairs.pooled:PooledHazard",
+    "other_causes": "fasrank.pairs.causes:OtherCauses",
     "placement": "fasrank.ordering.low_rank.placement:Placement",
     "cox": "fasrank.losses.cox:CoxRanker",
     "aft": "fasrank.losses.parametric:AFTRanker",

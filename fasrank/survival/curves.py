@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from fasrank.survival.design import Design, Observed
 from fasrank.survival.outcome import split_outcome
 
 _PLOTTED = 201  # times at which a survival function offers its values
@@ -50,6 +51,16 @@ def fresh_curve_model(model: Any, seed: int = 0) -> CurveModel:
     if hasattr(model, "predict_survival"):
         return model
     return _Lifelines(model) if _is_lifelines(model) else _StepFunctions(model)
+
+
+def fitted_curve_model(model: Any, X: np.ndarray, observed: Observed, seed: int = 0) -> CurveModel:
+    """Fit a copy of a model. Ours refuse a design that they cannot honour; another library's is given none."""
+    fitted: Any = fresh_curve_model(model, seed)
+    if not getattr(model, "_reads_designs", False):
+        observed.require(type(model).__name__)
+    weights = {"sample_weight": observed.weight} if Design.WEIGHTS in observed.designs else {}
+    fitted.fit(X, observed.to_outcome(), **weights)
+    return fitted
 
 
 def seeded_copy(model: Any, seed: int) -> Any:

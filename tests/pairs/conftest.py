@@ -3,6 +3,7 @@ import pytest
 
 from fasrank.pairs.training import Training
 from fasrank.pairs.weights import follow_up
+from fasrank.survival.outcome import read_outcome
 
 
 @pytest.fixture
@@ -11,9 +12,9 @@ def training_of():
 
     def build(X, y, tau=np.inf, censoring="marginal"):
         order = np.lexsort((~y["event"], y["time"]))
-        X, time, event = X[order], y["time"][order], y["event"][order]
-        followed = follow_up(X, time, event, tau, censoring)
-        return Training(X, np.arange(X.shape[1]), time, event, tau, followed, groups=np.arange(len(X)))
+        X, observed = X[order], read_outcome(y[order])
+        followed = follow_up(X, observed, tau, censoring)
+        return Training(X, np.arange(X.shape[1]), observed, tau, followed, groups=np.arange(len(X)))
 
     return build
 
