@@ -24,7 +24,7 @@ def convert(
         bool, typer.Option("--drop-loops", help="Leave out self-loops, which a matrix cannot hold.")
     ] = False,
 ) -> None:
-    """Write an instance file in another format, told by the output's ending."""
+    """Write an instance file in another format, told by the output's ending; .lp and .mps get its integer program."""
     from fasrank.io.instances import read_instance
     from fasrank.io.writing import output_format, write_instance
     from fasrank.system.atomic import check_output

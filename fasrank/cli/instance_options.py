@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from fasrank.io.endings import ENDINGS
+from fasrank.io.endings import ENDINGS, PROGRAMS
 
-_NAMES = ", ".join(ENDINGS)
+_NAMES, _WRITTEN = ", ".join(ENDINGS), ", ".join([*ENDINGS, *PROGRAMS])
 
 Format = Annotated[
     str | None, typer.Option(metavar="NAME", help=f"The input's format, if the file does not tell: {_NAMES}.")
@@ -30,5 +30,5 @@ Omitted = Annotated[
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
 To = Annotated[
-    str | None, typer.Option(metavar="NAME", help=f"The format to write, if the ending does not tell: {_NAMES}.")
+    str | None, typer.Option(metavar="NAME", help=f"The format to write, if the ending does not tell: {_WRITTEN}.")
 ]

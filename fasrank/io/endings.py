@@ -18,6 +18,7 @@ ENDINGS = {
     "gml": (".gml",),
     "dot": (".dot", ".gv"),
 }
+PROGRAMS = ("lp", "mps")  # formats that are only written, each with its name as its ending
 _ALIASES = {"csv": "matrix", "matrixmarket": "mtx"} | {end[1:]: name for name, ends in ENDINGS.items() for end in ends}
 
 
@@ -31,9 +32,9 @@ def by_ending(path: PurePath) -> str | None:
     return next((name for name, ends in ENDINGS.items() if ending(path) in ends), None)
 
 
-def checked_format(name: str) -> str:
-    """Return a format's own name, given that or one of its endings."""
+def checked_format(name: str, also: tuple[str, ...] = ()) -> str:
+    """Return a format's own name, given that or one of its endings. The names in ``also`` count as formats too."""
     word = "".join(filter(str.isalnum, name.lower()))
-    if word not in ENDINGS and word not in _ALIASES:
-        raise ValueError(f"There is no format named {name!r}. Choose one of: {', '.join(ENDINGS)}.")
+    if word not in ENDINGS and word not in _ALIASES and word not in also:
+        raise ValueError(f"There is no format named {name!r}. Choose one of: {', '.join([*ENDINGS, *also])}.")
     return _ALIASES.get(word, word)

@@ -4,8 +4,8 @@ import gzip
 import warnings
 from pathlib import Path
 
-from fasrank.io.endings import ENDINGS, by_ending, checked_format, ending
-from fasrank.io.formats import arrays, dimacs, dot, edges, graphs, lolib, matrix, preflib
+from fasrank.io.endings import ENDINGS, PROGRAMS, by_ending, checked_format, ending
+from fasrank.io.formats import arrays, dimacs, dot, edges, graphs, lolib, matrix, preflib, programs
 from fasrank.io.quoting import is_formula
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.atomic import PathLike, atomic_write
@@ -23,18 +23,17 @@ _WRITERS = {
     "mtx": arrays.write_market,
 }
 _WITHOUT_LOOPS = ("lolib", "matrix", "npy", "npz", "mtx")
-_FIRST_NUMBER = {"lolib": 0, "npy": 0, "dimacs": 1, "mtx": 1}  # of the formats that hold no labels
+_FIRST_NUMBER = {"lolib": 0, "npy": 0, "dimacs": 1, "mtx": 1, "lp": 0, "mps": 0}  # of the formats that hold no labels
 
 
 def output_format(path: PathLike, format: str | None) -> str | None:
     """Return the format to write `path` in, or None for a table that can hold either a matrix or a list of arcs."""
     end = ending(Path(path))
-    implied = by_ending(Path(path))
-    chosen = checked_format(format) if format else implied
+    implied = end[1:] if end[1:] in PROGRAMS else by_ending(Path(path))
+    chosen = checked_format(format, also=PROGRAMS) if format else implied
     if chosen is None and end not in SEPARATORS:
-        raise ValueError(
-            f"The name {path} does not tell the format. Give {option('to')} with one of: {', '.join(ENDINGS)}."
-        )
+        names = ", ".join([*ENDINGS, *PROGRAMS])
+        raise ValueError(f"The name {path} does not tell the format. Give {option('to')} with one of: {names}.")
     if chosen == "ocr":
         raise ValueError("Weights cannot be turned into the edges of a crossing file. Choose another format.")
     if chosen in ("scores", "ranks"):
@@ -54,7 +53,8 @@ def write_instance(tournament: Tournament, path: PathLike, format: str | None = 
     tournament : Tournament
     path : path-like
     format : str, optional
-        As for `fasrank.read_instance`. By default the ending decides; ``.csv``, ``.tsv`` and ``.txt`` hold a graph
+        As for `fasrank.read_instance`; or "lp" or "mps" for the integer program.
+        By default the ending decides; ``.csv``, ``.tsv`` and ``.txt`` hold a graph
         as a list of arcs and anything else as a matrix.
     drop_loops : bool
         Leave out a graph's self-loops, which lowers every cost by their weight. A matrix cannot hold them.
@@ -100,6 +100,8 @@ def _without_formulas(tournament: Tournament) -> Tournament:
 
 
 def _encode(tournament: Tournament, format: str, end: str) -> bytes:
+    if format in PROGRAMS:
+        return programs.write(tournament, format)
     if format == "matrix":
         return matrix.write(tournament, "\t" if end == ".tsv" else ",")
     if format == "edges":

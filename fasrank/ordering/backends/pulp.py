@@ -10,17 +10,19 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from fasrank.ordering.mip.digits import Precision
 from fasrank.ordering.mip.lazy import prove
 from fasrank.ordering.problem.search import Search
 
 OPTIONS = ("solver", "path")
 _DEFAULT_SOLVER = "PULP_CBC_CMD"
-_COST_BITS = 32  # these solvers work in doubles, and PuLP writes 13 digits
+# These solvers work in doubles, with tolerances of 1e-7 on the objective and of up to 1e-6 on a whole number.
+_PRECISION = Precision(exact=22, close=32, in_row=16)
 
 
 def run(search: Search) -> None:
     """Prove an optimal order, adding constraints as they are needed."""
-    prove(search, "fasrank.ordering.mip.pulp_call", _settings(search.options), _COST_BITS)
+    prove(search, "fasrank.ordering.mip.pulp_call", _settings(search.options), _PRECISION)
 
 
 def _settings(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from fasrank.ordering.mip.program import Finding, Program
 from fasrank.system.worker_main import report
 
 
-def minimise(program: Program, settings: dict[str, Any]) -> Finding:
+def minimise(program: Program, hint: np.ndarray, settings: dict[str, Any]) -> Finding:
     """Solve to optimality, reporting each better bound on the way."""
     model = cp_model.CpModel()
-    x = [model.new_bool_var("") for _ in program.weight]
-    for variable, value in zip(x, program.hint.tolist(), strict=True):
+    x = [model.new_int_var(0, top, "") for top in program.upper.tolist()]
+    for variable, value in zip(x, hint.tolist(), strict=True):
         model.add_hint(variable, value)
     for columns, coefs, rhs in program.rows():
         model.add(cp_model.LinearExpr.weighted_sum([x[k] for k in columns], coefs) >= rhs)
@@ -31,5 +31,5 @@ def minimise(program: Program, settings: dict[str, Any]) -> Finding:
     status = solver.solve(model)
     if status != cp_model.OPTIMAL:
         raise RuntimeError(f"CP-SAT ended with the status {solver.status_name(status)}")
-    point = np.array(list(solver.response_proto.solution), dtype=bool)
-    return Finding(int(program.weight[point].sum()), point)
+    point = np.array(list(solver.response_proto.solution), dtype=np.int64)
+    return Finding(int(program.weight @ point), point)

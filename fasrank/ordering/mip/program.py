@@ -7,14 +7,13 @@ import numpy as np
 
 
 class Program(NamedTuple):
-    """Minimise ``weight @ x`` over 0/1 vectors x, where 1 means that an arc points backward.
+    """Minimise ``weight @ x`` over whole numbers from 0 to ``upper``. An arc's x is 1 if it points backward.
 
-    Each row keeps one cycle broken: over its entries ``start[k]:start[k + 1]``, ``sum(coef * x[column]) >= rhs[k]``.
-    ``hint`` is the x of the best order known.
+    Over its entries ``start[k]:start[k + 1]``, row k says ``sum(coef * x[column]) >= rhs[k]``.
     """
 
     weight: np.ndarray
-    hint: np.ndarray
+    upper: np.ndarray
     start: np.ndarray
     column: np.ndarray
     coef: np.ndarray
@@ -25,6 +24,16 @@ class Program(NamedTuple):
         start, column, coef = self.start.tolist(), self.column.tolist(), self.coef.tolist()
         for k, rhs in enumerate(self.rhs.tolist()):
             yield column[start[k] : start[k + 1]], coef[start[k] : start[k + 1]], rhs
+
+    def with_row(self, coefs: np.ndarray, rhs: int) -> "Program":
+        """Return the program with one more row, which has a coefficient for every column."""
+        used = np.flatnonzero(coefs)
+        return self._replace(
+            start=np.append(self.start, self.start[-1] + len(used)),
+            column=np.append(self.column, used),
+            coef=np.append(self.coef, coefs[used]),
+            rhs=np.append(self.rhs, rhs),
+        )
 
 
 class Finding(NamedTuple):

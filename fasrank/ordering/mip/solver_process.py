@@ -12,6 +12,8 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from fasrank.ordering.mip.program import Finding, Program
 from fasrank.system.options import option
 from fasrank.system.worker import CallInterrupted, Condition, Worker, WorkerError, WorkerPool
@@ -20,14 +22,16 @@ _pool = cache(WorkerPool)  # one for each module, since OR-Tools and highspy may
 
 
 def borrowed(module: str) -> AbstractContextManager[Worker]:
-    """Lend a worker for the solver behind ``module``, which has ``minimise(program, settings) -> Finding``."""
+    """Lend a worker for the solver behind ``module``, which has ``minimise(program, hint, settings) -> Finding``."""
     return _pool(module).borrowed()
 
 
-def findings(worker: Worker, program: Program, settings: dict[str, Any], stop: Condition) -> Iterator[Finding]:
-    """Yield what the solver finds, until it ends or ``stop()`` is true."""
+def findings(
+    worker: Worker, program: Program, hint: np.ndarray, settings: dict[str, Any], stop: Condition
+) -> Iterator[Finding]:
+    """Yield what the solver finds from the solution ``hint``, until it ends or ``stop()`` is true."""
     try:
-        yield from worker.stream(partial(_minimise, worker.module, program, settings), stop)
+        yield from worker.stream(partial(_minimise, worker.module, program, hint, settings), stop)
     except CallInterrupted:
         return
     except WorkerError as error:
@@ -37,8 +41,8 @@ def findings(worker: Worker, program: Program, settings: dict[str, Any], stop: C
         ) from None
 
 
-def _minimise(module: str, program: Program, settings: dict[str, Any]) -> Finding:
+def _minimise(module: str, program: Program, hint: np.ndarray, settings: dict[str, Any]) -> Finding:
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), 1)  # solvers print even when told not to
     with chdir(tempfile.gettempdir()):  # the worker's own folder, for the files that they leave
-        return import_module(module).minimise(program, settings)
+        return import_module(module).minimise(program, hint, settings)

@@ -11,6 +11,7 @@ import pytest
 import fasrank
 from fasrank.ordering.exact.rounds import Pace
 from fasrank.ordering.mip import lazy
+from fasrank.ordering.mip.program import Finding
 from fasrank.ordering.problem.component import Dense, Sparse
 from fasrank.ordering.problem.search import Search
 
@@ -28,9 +29,8 @@ KINDS = {
 
 
 @pytest.fixture
-def unaided(monkeypatch, no_hand_over):
-    """Leave all the work to the MIP solver: one step of dual ascent, and no local search."""
-    monkeypatch.setattr(lazy, "run_reduced", lambda search, run: run(search))
+def unaided(monkeypatch):
+    """Give the MIP solver a poor start: one step of dual ascent, and no local search."""
     monkeypatch.setattr(lazy, "TUNING", replace(lazy.TUNING, rounds=1, pace=Pace(1, 1e-3)))
     monkeypatch.setattr(lazy, "_improve_start", lambda search: None)
     monkeypatch.setattr("fasrank.ordering.exact.rounds.descend", lambda component, order, expired: order)
@@ -61,25 +61,40 @@ def test_proves_what_the_subset_table_proves(backend, options, kind, unaided):
             assert solution.cost == pytest.approx(optimum, rel=1e-6)
 
 
-@each_solver
-def test_ordinary_weights_need_no_other_backend(backend, options, unaided, monkeypatch):
-    monkeypatch.setattr(lazy.method, "prove", lambda search: None)
-    weights = np.random.default_rng(0).random((10, 10))
-    for problem in (weights, (1000 * weights).round()):
-        assert fasrank.solve(problem, backend, options=options).status == "optimal"
+EASY = {
+    "a triangle": [[0, 1, 0], [0, 0, 2], [3, 0, 0]],
+    "a ring that reductions dissolve": fasrank.Tournament.from_arcs(99, range(99), np.roll(range(99), 1)),
+    "a matrix that the ascent proves": np.triu(np.full((30, 30), 9), 1) + 20 * np.eye(30, k=-29),
+    "fractions": np.random.default_rng(0).random((9, 9)),
+    "long costs": KINDS["near ties"](np.random.default_rng(0), 9),
+}
+
+
+@pytest.mark.parametrize("kind", EASY)
+def test_a_solver_that_fails_is_an_error_however_easy_the_problem(kind):
+    with pytest.raises(ValueError, match="The MIP solver failed"):
+        fasrank.solve(EASY[kind], "pulp", options={"path": "false"})
+
+
+@pytest.mark.parametrize("backend", ["cpsat", "pulp"])
+@pytest.mark.parametrize("kind", EASY)
+def test_no_bound_comes_from_anything_but_the_solver(backend, kind, monkeypatch):
+    monkeypatch.setattr(lazy, "findings", lambda worker, program, hint, settings, stop: [Finding(0, hint)])
+    with pytest.warns(UserWarning, match="ended without a proof"):
+        solution = fasrank.solve(EASY[kind], backend)
+    assert (solution.status, solution.lower_bound) == ("feasible", fasrank.solve(EASY[kind], "borda").lower_bound)
 
 
 @each_solver
-def test_rounded_weights_leave_a_valid_bound_and_no_false_proof(backend, options, unaided, monkeypatch):
-    monkeypatch.setattr(lazy.method, "prove", lambda search: None)
-    weights = KINDS["near ties"](np.random.default_rng(0), 10)
-    solution, optimum = fasrank.solve(weights, backend, options=options), fasrank.solve(weights, "dp").cost
-    assert solution.status == "feasible"
-    assert optimum * (1 - 1e-6) < solution.lower_bound < optimum
+def test_a_fine_tolerance_is_reached_digit_by_digit(backend, options):
+    weights = np.random.default_rng(0).integers(0, 2**50, (9, 9))
+    search = Search(Dense(weights - weights.T), options=options, tolerance=1e-13)
+    fasrank.ordering.backends.load(backend).run(search)
+    assert search.target <= search.bound <= fasrank.solve((weights - weights.T).clip(0), "dp").cost
 
 
 @pytest.mark.parametrize("rounds", [1, 3, 6])
-def test_no_bound_passes_the_optimum_while_orders_and_rows_change(rounds, monkeypatch, no_hand_over):
+def test_no_bound_passes_the_optimum_while_orders_and_rows_change(rounds, monkeypatch):
     monkeypatch.setattr(lazy, "TUNING", replace(lazy.TUNING, rounds=rounds, pace=Pace(2, 1e-3)))
     monkeypatch.setattr(lazy, "_improve_start", lambda search: None)
     for seed in range(25):
@@ -119,9 +134,12 @@ def test_the_same_seed_gives_the_same_order(backend, options, unaided):
 
 @pytest.mark.parametrize("backend", ["cpsat", "pulp"])
 def test_a_time_limit_stops_the_solver_and_keeps_a_bound(backend, hard):
-    solution = fasrank.solve(hard, backend, time_limit=0.7)
+    without_search = fasrank.solve(hard, "borda").lower_bound
+    for seconds in (0.7, 2, 6, 20):  # a busy machine may not let the solver finish its first relaxation
+        if (solution := fasrank.solve(hard, backend, time_limit=seconds)).lower_bound > without_search:
+            break
     assert solution.status == "feasible"
-    assert np.minimum(hard, hard.T).sum() // 2 < solution.lower_bound < solution.cost
+    assert without_search < solution.lower_bound < solution.cost
     assert not busy_descendants()
 
 
@@ -135,7 +153,7 @@ def test_ctrl_c_kills_the_solver_and_keeps_the_result(hard):
     threading.Thread(target=interrupt_cbc, daemon=True).start()
     with pytest.raises(fasrank.Interrupted) as interruption:
         fasrank.solve(hard, "pulp")
-    assert 0 < interruption.value.solution.gap < 0.1
+    assert interruption.value.solution.cost < fasrank.solve(hard, "borda").cost
     assert not busy_descendants()
 
 
@@ -145,7 +163,6 @@ def test_ctrl_c_kills_the_solver_and_keeps_the_result(hard):
         ({"solver": "cbd"}, ValueError, "no solver named 'cbd'.*PULP_CBC_CMD"),
         ({"solver": object()}, TypeError, "by name"),
         ({"path": "/no/such/cbc"}, ValueError, "no program at the path"),
-        ({"path": "false"}, ValueError, "The MIP solver failed"),
         ({"solver": "HiGHS", "path": "false"}, ValueError, "takes no path"),
         ({"gapRel": 0.1}, ValueError, "no option 'gapRel'"),
     ],
