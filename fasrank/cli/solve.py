@@ -25,8 +25,8 @@ def solve(
         str,
         typer.Option(
             metavar="NAME",
-            help="auto; the exact ilp, cpsat, pulp or dp; or metaheuristic, local_search, greedy, borda, kwiksort "
-            "or local_ratio; or your own as module:name, file.py:name or ./program.",
+            help="auto; the exact ilp, cpsat, pulp or dp; or metaheuristic, local_search, greedy, borda, kwiksort, "
+            "local_ratio or region_growing; or your own as module:name, file.py:name or ./program.",
         ),
     ] = "auto",
     time_limit: Annotated[float | None, typer.Option(metavar="SECONDS", help="For each file.")] = None,

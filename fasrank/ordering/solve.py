@@ -48,9 +48,9 @@ def solve(
     problem : Tournament, square array, labelled DataFrame, SciPy sparse matrix or NetworkX digraph
         ``W[i, j]`` is paid when j comes before i.
     backend : str, function or object
-        "auto", "ilp", "cpsat", "pulp", "dp", "metaheuristic", "local_search", "greedy", "borda", "kwiksort" or
-        "local_ratio"; or your own: a function ``(tournament, *, time_limit, seed)`` that returns an order or an
-        `Answer`, an object with that as its method ``solve``, or an `Executable`.
+        "auto", "ilp", "cpsat", "pulp", "dp", "metaheuristic", "local_search", "greedy", "borda", "kwiksort",
+        "local_ratio" or "region_growing"; or your own: a function ``(tournament, *, time_limit, seed)`` that returns
+        an order or an `Answer`, an object with that as its method ``solve``, or an `Executable`.
     time_limit : float, optional
         Seconds. Without it, the same input and seed give the same order, whatever the load or ``n_jobs``.
     seed : int

@@ -21,6 +21,7 @@ BACKENDS = {
     "borda": "a sort by score",
     "kwiksort": "Ailon, Charikar and Newman",
     "local_ratio": "Demetrescu and Finocchi",
+    "region_growing": "Even, Naor, Schieber and Sudan, on our relaxation",
 }
 SETTLING = ("auto", "ilp", "metaheuristic")  # get only the components that `settle_small` leaves
 SEARCHING = (*SETTLING, "cpsat", "pulp", "dp")  # choose among orders of equal cost

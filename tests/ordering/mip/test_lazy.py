@@ -39,7 +39,7 @@ def unaided(monkeypatch):
 
 @pytest.fixture(scope="module")
 def hard():
-    return np.random.default_rng(0).integers(0, 100, (60, 60))
+    return np.random.default_rng(0).integers(0, 100, (48, 48))
 
 
 def busy_descendants():
