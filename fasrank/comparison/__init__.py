@@ -1,11 +1,12 @@
 """Check a ranking on your own data: cross-validation, importance, the stability of ranks, and cycles."""
 
-from fasrank.comparison.cross_validation import Accuracy, Comparison, compare
+from fasrank.comparison.cross_validation import compare
 from fasrank.comparison.cycles import Cycle, Diagnosis, diagnose
 from fasrank.comparison.folds import CannotCompare
 from fasrank.comparison.held_out import cross_validate
 from fasrank.comparison.methods import method_names
 from fasrank.comparison.resampling import stability
+from fasrank.comparison.results import Accuracy, Comparison
 from fasrank.comparison.shuffling import importance
 
 __all__ = [

@@ -1,8 +1,7 @@
 """Compare methods on one table by cross-validation, all on the same folds."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,109 +9,12 @@ import pandas as pd
 from fasrank.comparison.fits import Fit, FitTask, Mapper, run_all
 from fasrank.comparison.folds import CannotCompare, Subjects
 from fasrank.comparison.methods import build_method, method_names
-from fasrank.metrics import concordance
-from fasrank.metrics.estimates import Share, difference_columns, interval_columns
+from fasrank.comparison.results import Comparison
+from fasrank.comparison.scores import by_group, mean_concordance
+from fasrank.metrics.estimates import difference_columns, interval_columns
 from fasrank.survival.association import mid_ranks
 from fasrank.survival.censoring import horizon
 from fasrank.survival.columns import as_names, names_of
-from fasrank.survival.outcome import read_outcome
-
-
-class Accuracy(NamedTuple):
-    """A cross-validated Uno's C.
-
-    Attributes
-    ----------
-    estimate, low, high : float
-        With its 95% interval.
-    tau : float
-    folds : int
-    """
-
-    estimate: float
-    low: float
-    high: float
-    tau: float
-    folds: int
-
-    def __str__(self) -> str:
-        return (
-            f"{self.estimate:.3f} (95% interval {self.low:.3f} to {self.high:.3f}); "
-            f"Uno's C up to time {self.tau:g}, in {self.folds} folds of the training table"
-        )
-
-
-class HeldOut(NamedTuple):
-    """The training subjects' outcomes, and what fits that never saw them predicted for `time`."""
-
-    y: np.ndarray
-    risk: np.ndarray
-    probability: np.ndarray
-    time: float
-    importance: pd.DataFrame
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """The cross-validated accuracy of several methods.
-
-    Attributes
-    ----------
-    table : DataFrame
-        One row for each method, best first: ``uno`` with its ``standard_error`` and 95% interval (``low``, ``high``),
-        ``harrell``, the paired ``difference`` in Uno's C from `reference` with its interval and ``p_value``, the median
-        ``seconds`` to fit and rank one fold, and the ``error`` of a method that failed.
-    risks : DataFrame
-        For each subject and method, the risk percentile given by a model that did not train on that subject.
-    y : structured array
-        The subjects' outcomes.
-    reference : str
-        The first method asked for that did not fail.
-    tau, folds, repeats
-        As used.
-    held_out : HeldOut or None
-        More on the reference, which `cross_validate` gathers for a report.
-    """
-
-    table: pd.DataFrame
-    risks: pd.DataFrame
-    y: np.ndarray
-    reference: str
-    tau: float
-    folds: int
-    repeats: int
-    held_out: HeldOut | None = None
-
-    @property
-    def accuracy(self) -> Accuracy:
-        """The reference's Uno's C."""
-        estimate, low, high = map(float, self.table.loc[self.reference, ["uno", "low", "high"]])
-        return Accuracy(estimate, low, high, self.tau, self.folds)
-
-    def to_text(self) -> pd.DataFrame:
-        """Return the methods that ran, with their figures rounded for reading.
-
-        Returns
-        -------
-        DataFrame of str
-        """
-        rows = {
-            name: [
-                f"{row['uno']:.3f} ({row['low']:.3f} to {row['high']:.3f})",
-                f"{row['harrell']:.3f}",
-                "-"
-                if name == self.reference
-                else f"{row['difference']:+.3f} ({row['difference_low']:+.3f} to {row['difference_high']:+.3f})",
-                f"{row['seconds']:.3f}",
-            ]
-            for name, row in self.table[self.table["error"] == ""].iterrows()
-        }
-        columns = ["Uno's C (95% interval)", "Harrell's C", f"Difference from {self.reference}", "Seconds"]
-        return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis(columns="Method")
-
-    def __str__(self) -> str:
-        failures = [f"{name} failed: {error}" for name, error in self.table["error"].items() if error]
-        return "\n".join([self.to_text().to_string(col_space=12), *failures])
 
 
 def compare(
@@ -121,6 +23,9 @@ def compare(
     methods: Sequence[str] | Mapping[str, Any] | None = None,
     *,
     ids: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    strata: Any = None,
     folds: int = 5,
     repeats: int = 1,
     tau: float | None = None,
@@ -134,7 +39,9 @@ def compare(
     """Cross-validate methods on the same folds of subjects.
 
     Each held-out fold is ranked as a cohort, and the folds' C-indices are averaged. The intervals allow for which
-    subjects were scored, but not for how the fits would vary with other training subjects.
+    subjects were scored, but not for how the fits would vary with other training subjects. A method that
+    cannot honour the design is listed as refused. Another library's estimator is refused delayed entry and competing
+    risks, unless it names them in an attribute ``designs``.
 
     Parameters
     ----------
@@ -146,6 +53,11 @@ def compare(
     ids : sequence, optional
         By default, the index of `X`. Rows with one id, and rows that repeat both covariates and outcome, stay in one
         fold. They are also passed as ``groups`` to any ``fit`` that takes it.
+    sample_weight, strata : array-like of shape (n,), optional
+        For every fit and every C-index.
+    groups : array-like of shape (n,), optional
+        Labels, such as centres or families. Each stays whole, and gets its own C-index. There are no more folds than
+        groups with an event.
     folds, repeats : int
         The number of folds, each with its share of the events, and how often they are drawn anew.
     tau : float, optional
@@ -165,13 +77,13 @@ def compare(
     -------
     Comparison
     """
-    subjects = Subjects(X, y, ids, covariates, categorical)
-    scored_until = horizon(read_outcome(subjects.y), tau)
+    subjects = Subjects(X, y, ids, covariates, categorical, sample_weight, groups, strata)
+    scored_until = horizon(subjects.observed, tau)
     held_out = subjects.folds(scored_until, folds, repeats, seed)
     chosen = methods if isinstance(methods, Mapping) else {name: name for name in as_names(methods) or method_names()}
     built = {
         str(label): (
-            build_method(method, names_of(subjects.typed), as_names(categorical), tau, seed),
+            build_method(method, names_of(subjects.typed), as_names(categorical), tau, seed, strata is not None),
             subjects.typed if isinstance(method, str) else subjects.given,  # the user's own gets the table as it came
         )
         for label, method in chosen.items()
@@ -190,7 +102,7 @@ def fit_folds(
     """Fit each method, given as an estimator and its table, without each fold. `examine` applies to the first."""
     trainings = [np.delete(np.arange(len(subjects.y)), fold) for fold in held_out]
     tasks = [
-        FitTask(estimator, table, subjects.y, subjects.subject, training, examine=None if place else examine)
+        FitTask.of(estimator, table, subjects, training, examine=None if place else examine)
         for training in trainings
         for place, (estimator, table) in enumerate(methods.values())
     ]
@@ -209,40 +121,47 @@ def tabulate(
     """Score the fits of `fit_folds`. Any method but the `required` one may have failed."""
     y = subjects.y
     rows: dict[str, dict[str, Any]] = {}
-    risks, scores = {}, {}
+    risks, scores, refused = {}, {}, []
     for label, results in fits.items():
-        if failures := [result.message for result in results if not isinstance(result, Fit)]:
+        if failures := [result for result in results if not isinstance(result, Fit)]:
+            message = failures[0].message
             if label == required:
-                raise CannotCompare(f"A fold could not be fitted: {failures[0]}")
-            rows[label] = {"error": failures[0]}
+                raise CannotCompare(f"A fold could not be fitted: {message}")
+            if beyond := getattr(failures[0], "refused", ()):
+                message = f"{label} cannot honour {' or '.join(beyond)}."
+                refused.append(label)
+            rows[label] = {"error": message}
             continue
         folds = [(fold, fit.risk) for fold, fit in zip(held_out, results, strict=True)]
         risks[label] = sum(np.bincount(fold, mid_ranks(risk), len(y)) for fold, risk in folds) / repeats
-        uno = scores[label] = _mean_uno(folds, y, subjects.subject, tau)
+        uno = scores[label] = mean_concordance(folds, subjects, repeats, tau=tau, train=subjects.observed)
         rows[label] = {
             "uno": uno.estimate,
             **interval_columns(uno),
-            "harrell": np.mean([concordance(y[fold], risk, "harrell").estimate for fold, risk in folds]),
+            "harrell": mean_concordance(folds, subjects, repeats, method="harrell").estimate,
             **difference_columns(uno - next(iter(scores.values()))),
             "seconds": np.median([fit.seconds for fit in results]),
             "error": "",
         }
     if not scores:
         label, row = next(iter(rows.items()))
-        raise CannotCompare("No method could be fitted.", f"{label} failed with: {row['error']}")
+        raise CannotCompare(
+            "No method could be fitted.", f"{label} failed with: " * (label not in refused) + row["error"]
+        )
     reference = next(iter(scores))
     table = pd.DataFrame.from_dict(rows, orient="index", columns=list(rows[reference])).rename_axis("method")
     table = table.sort_values("uno", ascending=False, kind="stable")
     percentiles = pd.DataFrame(risks, getattr(subjects.given, "index", None))
-    return Comparison(table, percentiles, y, reference, tau, len(held_out) // repeats, repeats)
-
-
-def _mean_uno(folds: list[tuple[np.ndarray, np.ndarray]], y: np.ndarray, subject: np.ndarray, tau: float) -> Share:
-    """Return the mean of Uno's C over folds, given as their rows and risks. One subject's rows err together."""
-    estimate, influence = 0.0, np.zeros(len(y))
-    for rows, risk in folds:
-        score = concordance(y[rows], risk, tau=tau, train=y)
-        estimate += score.estimate / len(folds)
-        influence[rows] += score.influence / len(folds)
-    disjoint = min(y["event"].sum(), (subject.max() + 1) // 2)
-    return Share(estimate, disjoint, lambda: np.bincount(subject, influence).astype(np.float64))
+    return Comparison(
+        table,
+        percentiles,
+        y,
+        reference,
+        tau,
+        len(held_out) // repeats,
+        repeats,
+        sample_weight=subjects.design().get("sample_weight"),
+        designs=subjects.designs,
+        refused=tuple(refused),
+        by_group=by_group(percentiles, subjects, tau),
+    )

@@ -108,7 +108,13 @@ def require_pairwise(ranker: Any) -> None:
 
 
 def diagnose(
-    ranker: PairwiseRanker, X: Any, ids: Sequence[Any] | None = None, ranking: Ranking | None = None, cycles: int = 5
+    ranker: PairwiseRanker,
+    X: Any,
+    ids: Sequence[Any] | None = None,
+    ranking: Ranking | None = None,
+    cycles: int = 5,
+    *,
+    entry: Any = None,
 ) -> Diagnosis:
     """Measure the cycles in a cohort's margins, and how firmly each subject holds its rank.
 
@@ -121,9 +127,11 @@ def diagnose(
     ids : sequence, optional
         What to call the subjects; by default the index of `X`.
     ranking : Ranking, optional
-        The result of ``ranker.rank(X)``, if it is at hand.
+        The result of ``ranker.rank(X, entry=entry)``, if it is at hand.
     cycles : int
         How many to list.
+    entry : float or array of shape (n,), optional
+        As in ``rank``. The training design is in the ranker, and every subject of the cohort counts once.
 
     Returns
     -------
@@ -131,7 +139,8 @@ def diagnose(
     """
     require_pairwise(ranker)
     table = as_table(X)
-    ranking = ranker.rank(table) if ranking is None else ranking
+    entry = ranker._checked_entry(X, entry, len(table))
+    ranking = ranker.rank(table, entry=entry) if ranking is None else ranking
     names = ranking.index if ids is None else pd.Index(ids, dtype=object)
     if not len(names) == len(ranking.rank) == len(table):
         raise ValueError(f"The cohort has {len(table):,} subjects. Give one id and one rank for each.")
@@ -139,9 +148,10 @@ def diagnose(
     if size > MAX_SUBJECTS:
         sample = ranking.solution.order[spread(size, MAX_SUBJECTS)]
         table, names, ranks = rows[sample], names[sample], ranks[sample]
-        ranking = ranker.rank(table)
+        entry = None if entry is None else entry[sample]
+        ranking = ranker.rank(table, entry=entry)
     order = ranking.solution.order
-    margins = ranker.margins(table)[np.ix_(order, order)]
+    margins = ranker.margins(table, entry)[np.ix_(order, order)]
 
     forward = np.triu(margins, 1)
     total, net, cost = np.abs(forward).sum(), forward.sum(), -forward[forward < -_ROUNDING].sum()

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
+from fasrank.comparison.folds import Subjects
+from fasrank.comparison.keywords import fit_keywords
 from fasrank.metrics import risk_of
+from fasrank.survival.design import Design, UnsupportedDesign
 from fasrank.survival.errors import TableWarning
 from fasrank.survival.mismatch import unjudged
 from fasrank.survival.outcome import read_numbers
@@ -28,23 +30,30 @@ Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[tuple[int, Any]]]
 
 
 class FitTask(NamedTuple):
-    """A fit on the `training` rows, to rank the `cohort` or else the other rows, which `examine` may look into."""
+    """A fit on the `training` rows, to rank the `cohort`, given its `entry`, or else the other rows.
+
+    `design` has the ``groups`` and any ``sample_weight`` and ``strata`` of all rows. `examine` is called with the fit and
+    with the other rows' table, outcomes, weights and strata.
+    """
 
     estimator: Any
     X: Any
     y: np.ndarray
-    subject: np.ndarray
+    design: dict[str, np.ndarray]
     training: np.ndarray
     cohort: Any = None
-    examine: Callable[[Any, Any, np.ndarray], Any] | None = None
+    entry: Any = None
+    examine: Callable[..., Any] | None = None
+
+    @classmethod
+    def of(cls, estimator: Any, X: Any, subjects: Subjects, training: np.ndarray, **more: Any) -> "FitTask":
+        """Return the task for some of `subjects`, whose covariates are `X`."""
+        return cls(estimator, X, subjects.y, {"groups": subjects.unit, **subjects.design()}, training, **more)
 
     def fit(self) -> Any:
-        """Return a fitted copy of the estimator. One that makes folds of its own is told the subjects."""
-        last, prefix = self.estimator, ""
-        while hasattr(last, "steps"):
-            prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
-        groups = {f"{prefix}groups": self.subject[self.training]} if has_fit_parameter(last, "groups") else {}
-        return clone(self.estimator).fit(_rows(self.X, self.training), self.y[self.training], **groups)
+        """Return a fitted copy of the estimator. One that makes folds of its own is told what must stay whole."""
+        offered, y = {name: values[self.training] for name, values in self.design.items()}, self.y[self.training]
+        return clone(self.estimator).fit(_rows(self.X, self.training), y, **fit_keywords(self.estimator, y, offered))
 
 
 class Fit(NamedTuple):
@@ -55,6 +64,7 @@ class Fit(NamedTuple):
 
 class _Failure(NamedTuple):
     message: str
+    refused: tuple[Design, ...] = ()
 
 
 def fit_and_rank(task: FitTask) -> Fit | _Failure:
@@ -64,9 +74,12 @@ def fit_and_rank(task: FitTask) -> Fit | _Failure:
     try:
         with unjudged(), warnings.catch_warnings(action="ignore", category=TableWarning):  # these are not the user's
             fitted = task.fit()
-            risk = read_numbers(np.asarray(risk_of(fitted, cohort)), "risk", infinite=True)
+            risk = read_numbers(np.asarray(risk_of(fitted, cohort, task.entry)), "risk", infinite=True)
             seconds = perf_counter() - began
-            return Fit(risk, seconds, task.examine and task.examine(fitted, cohort, task.y[held_out]))
+            design = {name: values[held_out] for name, values in task.design.items() if name != "groups"}
+            return Fit(risk, seconds, task.examine and task.examine(fitted, cohort, task.y[held_out], **design))
+    except UnsupportedDesign as error:
+        return _Failure(str(error), error.designs)
     except Exception as error:  # one method's failure is a row of the table, and must not cost the others theirs
         return _Failure(str(error) or type(error).__name__)
 

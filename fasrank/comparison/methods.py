@@ -24,16 +24,21 @@ def method_names() -> list[str]:
 
 
 def build_method(
-    method: Any, columns: list[Hashable], categorical: list[Hashable], tau: float | None, seed: int
+    method: Any,
+    columns: list[Hashable],
+    categorical: list[Hashable],
+    tau: float | None,
+    seed: int,
+    stratified: bool = False,
 ) -> Any:
     """Return an unfitted estimator for `columns`, which the caller has screened.
 
     `method` is a name, an estimator of risks, or anything else that `PairwiseRanker` takes as its ``model``.
-    A name that the ranker knows means here what it means there.
+    A name that the ranker knows means here what it means there, but under strata it is the estimator of that name.
     """
     if isinstance(method, str):
         require_known(method, method_names(), "method")
-        if method not in named_models():
+        if method not in named_models() or (stratified and method in METHODS):
             return METHODS[method]().set_params(categorical=categorical)
     elif _gives_risks(method):
         return method

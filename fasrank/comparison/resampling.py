@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.base import clone
 
 from fasrank.comparison.fits import Fit, FitTask, run_all
 from fasrank.comparison.folds import CannotCompare, Subjects
+from fasrank.comparison.keywords import fit_keywords
 from fasrank.comparison.methods import for_refits
 from fasrank.metrics import risk_of
 from fasrank.survival.columns import as_table
@@ -27,6 +27,10 @@ def stability(
     top: int | None = None,
     *,
     ids: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    entry: Any = None,
     refits: int = 100,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -45,6 +49,10 @@ def stability(
         The length of the list that you would act on; by default a tenth of the cohort.
     ids, seed, n_jobs, on_progress
         As in `compare`. Rows with one id, and repeated rows, are drawn together.
+    sample_weight, groups, strata : array-like, optional
+        Of the training table. Groups are drawn whole, so a range from a few centres is rough.
+    entry : array-like, optional
+        Of the cohort, as in ``rank``.
     refits : int
         From 39 on, the range leaves out 2.5% at each end. With fewer it is the whole range, and covers less.
 
@@ -59,14 +67,17 @@ def stability(
     top = math.ceil(size / 10) if top is None else top
     if top < 1 or top % 1 or refits < 2:
         raise ValueError(f"Give a whole {option('top')} of at least 1 and at least 2 refits, got {top} and {refits}.")
-    subjects = Subjects(X, y, ids, getattr(ranker, "covariates", None), getattr(ranker, "categorical", None))
-    if not hasattr(ranker, "n_features_in_"):
-        ranker = FitTask(clone(ranker), as_table(X), subjects.y, subjects.subject, np.arange(len(subjects.y))).fit()
-    own = rankdata(-risk_of(ranker, cohort))
+    columns_read = getattr(ranker, "covariates", None), getattr(ranker, "categorical", None)
+    subjects = Subjects(X, y, ids, *columns_read, sample_weight, groups, strata)
+    if hasattr(ranker, "n_features_in_"):
+        fit_keywords(ranker, subjects.y, subjects.design())  # refuses at once what every refit would
+    else:
+        ranker = FitTask.of(clone(ranker), as_table(X), subjects, np.arange(len(subjects.y))).fit()
+    own = rankdata(-risk_of(ranker, cohort, entry))
 
     estimator, rng = for_refits(ranker, subjects), np.random.default_rng(seed)
-    task = partial(FitTask, estimator, subjects.typed, subjects.y, subjects.subject, cohort=cohort)
-    tasks = [task(subjects.resample(rng)) for _ in range(refits)]
+    samples = (subjects.resample(rng) for _ in range(refits))
+    tasks = [FitTask.of(estimator, subjects.typed, subjects, rows, cohort=cohort, entry=entry) for rows in samples]
     results = run_all(tasks, n_jobs=n_jobs, on_progress=on_progress)
     risks = np.array([result.risk for result in results if isinstance(result, Fit)])
     if failures := [result.message for result in results if not isinstance(result, Fit)]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,14 @@ import pandas as pd
 
 from fasrank.metrics import Estimate, concordance, scoring_time
 from fasrank.metrics.estimates import interval_columns
+from fasrank.metrics.scoring import probability_of
 from fasrank.pairs.rows import spread
 from fasrank.survival.alignment import aligned
 from fasrank.survival.columns import as_names, as_table, require_columns
 from fasrank.survival.errors import TableWarning
+from fasrank.survival.groups import read_strata
 from fasrank.survival.mismatch import unjudged
-from fasrank.survival.outcome import outcome, split_outcome
+from fasrank.survival.outcome import read_outcome
 
 MOST_COLUMNS = 50  # each costs several predictions of the whole table
 _MOST_SUBJECTS = 5000  # enough to know a fall in the C-index to about 0.002
@@ -22,7 +25,15 @@ _SHUFFLES = 5
 
 
 def importance(
-    model: Any, X: Any, y: Any, time: float | None = None, columns: Iterable[Hashable] | None = None, seed: int = 0
+    model: Any,
+    X: Any,
+    y: Any,
+    time: float | None = None,
+    columns: Iterable[Hashable] | None = None,
+    seed: int = 0,
+    *,
+    sample_weight: Any = None,
+    strata: Any = None,
 ) -> pd.DataFrame:
     """Measure how far Uno's C of the predicted probabilities falls when each column is shuffled among the subjects.
 
@@ -39,6 +50,8 @@ def importance(
     columns : list, optional
         By default all that the model uses or, of more than 50, those most correlated with its predictions.
     seed : int
+    sample_weight, strata : array-like of shape (n,), optional
+        As in `fasrank.concordance`. Under delayed entry the probabilities are not given entry, as in `validate`.
 
     Returns
     -------
@@ -46,30 +59,37 @@ def importance(
         By column, largest first: the mean fall over five shuffles as ``importance``, with its ``standard_error`` and
         95% interval (``low``, ``high``) for this fitted model.
     """
-    y, table = outcome(*split_outcome(aligned(X, y, "X and y"))), as_table(X)
+    observed = read_outcome(aligned(X, y, "X and y"), aligned(X, sample_weight, "X and sample_weight"))
+    y, table = observed.to_outcome(), as_table(X)
     if len(table) != len(y):
         raise ValueError(f"X has {len(table):,} rows but y has {len(y):,}. Give one outcome for each subject.")
-    time = scoring_time(y, model.tau_) if time is None else time
+    time = scoring_time(y, model.tau_, observed.weight) if time is None else time
     names = as_names(columns) or leading_columns(model, table)
-    rows, rng = spread(len(y), _MOST_SUBJECTS), np.random.default_rng(seed)
-    sample, y = pd.DataFrame(table).iloc[rows], y[rows]
-    whole = concordance(y, model.predict_probability(table, time)[rows], tau=time)
+    counted, rng = np.flatnonzero(observed.weight), np.random.default_rng(seed)
+    rows = counted[spread(len(counted), _MOST_SUBJECTS)]
+    if strata is not None:
+        codes, labels = read_strata(aligned(X, strata, "X and strata"), len(y))
+        strata = labels[codes]
+    own_chances = probability_of(model, table, time, strata=strata)[rows]
+    sample, y, strata = pd.DataFrame(table).iloc[rows], y[rows], None if strata is None else strata[rows]
+    score = partial(concordance, y, tau=time, sample_weight=observed.weight[rows], strata=strata)
+    whole = score(own_chances)
     if not set(model.covariates_.report_.used) <= set(sample.columns):  # the model took the columns by position
         sample = sample.set_axis(model.covariates_.columns_, axis=1)
     require_columns(names, sample.columns, "whose importance was asked for")
 
     copies = sample.iloc[np.tile(np.arange(len(y)), _SHUFFLES)]
     shuffles = np.concatenate([rng.permutation(len(y)) for _ in range(_SHUFFLES)])
-    falls = {}
+    falls, copied_strata = {}, None if strata is None else np.tile(strata, _SHUFFLES)
     with unjudged(), warnings.catch_warnings(action="ignore", category=TableWarning):
         for name in names:
             shuffled = copies.copy(deep=False)
             shuffled[name] = sample[name].array[shuffles]
-            chances = model.predict_probability(shuffled, time).reshape(_SHUFFLES, -1)
-            scores = [concordance(y, chance, tau=time) for chance in chances]
-            influence = whole.influence - np.mean([score.influence for score in scores], axis=0)
-            fall = whole.estimate - np.mean([score.estimate for score in scores])
-            falls[name] = Estimate(float(fall), float(np.linalg.norm(influence)))
+            chances = probability_of(model, shuffled, time, strata=copied_strata)
+            scores = [score(chance) for chance in chances.reshape(_SHUFFLES, -1)]
+            influence = whole.influence - np.mean([each.influence for each in scores], axis=0)
+            fall = whole.estimate - np.mean([each.estimate for each in scores])
+            falls[name] = Estimate(float(fall), float(np.linalg.norm(influence * whole.spread)))
     return _tabulate(falls)
 
 
@@ -86,7 +106,7 @@ def leading_columns(model: Any, X: Any) -> list[Hashable]:
     used = list(covariates.report_.used)
     if len(used) <= MOST_COLUMNS:
         return used
-    chance = model.predict_probability(X)
+    chance = model.predict(X) if hasattr(model, "strata_") else model.predict_probability(X)
     strength = np.abs((chance - chance.mean()) @ covariates.matrix(X))
     return list(dict.fromkeys(used[covariates.sources_[j]] for j in np.argsort(-strength, kind="stable")))[
         :MOST_COLUMNS

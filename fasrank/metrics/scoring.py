@@ -12,7 +12,7 @@ from fasrank.survival.censoring import horizon
 from fasrank.survival.outcome import read_outcome
 
 
-def risk_of(estimator: Any, X: Any) -> NDArray[np.float64]:
+def risk_of(estimator: Any, X: Any, entry: ArrayLike | None = None) -> NDArray[np.float64]:
     """Return a fitted estimator's risks for the cohort `X`: from ``rank`` wherever it exists, else from ``predict``.
 
     It looks inside pipelines and fitted searches such as ``GridSearchCV``, however they are nested.
@@ -22,17 +22,21 @@ def risk_of(estimator: Any, X: Any) -> NDArray[np.float64]:
     ----------
     estimator : estimator
     X : DataFrame or array of shape (n, n_features)
+    entry : array-like of shape (n,), optional
+        Rank by what is to come after these times. An estimator without ``rank`` then gives its probabilities.
 
     Returns
     -------
     ndarray of shape (n,)
     """
     if hasattr(estimator, "rank"):
-        return estimator.rank(X).risk
+        return (estimator.rank(X) if entry is None else estimator.rank(X, entry=entry)).risk
     if hasattr(estimator, "best_estimator_"):
-        return risk_of(estimator.best_estimator_, X)
+        return risk_of(estimator.best_estimator_, X, entry)
     if hasattr(estimator, "steps"):
-        return risk_of(estimator[-1], estimator[:-1].transform(X) if len(estimator) > 1 else X)
+        return risk_of(estimator[-1], estimator[:-1].transform(X) if len(estimator) > 1 else X, entry)
+    if entry is not None:
+        return estimator.predict_probability(X, entry=entry)
     predicted = estimator.predict(X)
     return predicted if getattr(estimator, "_predict_risk_score", True) else -predicted  # scikit-survival's own mark
 
