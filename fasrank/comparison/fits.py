@@ -32,8 +32,8 @@ Mapper = Callable[[Callable[[Any], Any], list[Any]], Iterable[tuple[int, Any]]]
 class FitTask(NamedTuple):
     """A fit on the `training` rows, to rank the `cohort`, given its `entry`, or else the other rows.
 
-    `design` has the ``groups`` and any ``sample_weight`` and ``strata`` of all rows. `examine` is called with the fit and
-    with the other rows' table, outcomes, weights and strata.
+    `design` has the ``groups`` and any ``sample_weight`` and ``strata`` of all rows. `examine` is called with the fit
+    and with the other rows' table, outcomes, weights and strata.
     """
 
     estimator: Any

@@ -27,6 +27,8 @@ def fit_keywords(estimator: Any, y: np.ndarray, offered: dict[str, np.ndarray]) 
             offered.pop("groups", None)  # a search would keep them for its own splitter
     taken = {name: values for name, values in offered.items() if has_fit_parameter(inner, name)}
     beyond = [design for name, design in _KEYWORDS.items() if name in offered and name not in taken]
+    if Design.STRATA in beyond and Design.STRATA in getattr(getattr(inner, "model", None), "designs", ()):
+        beyond.remove(Design.STRATA)  # a ranker's model that finds its strata in a column of the table
     if not isinstance(inner, SurvivalEstimator):
         listed = getattr(inner, "designs", ())
         beyond += [design for design in read_outcome(y, need_events=False).designs if design not in listed]

@@ -36,7 +36,7 @@ class Estimate:
         -------
         low, high : float
         """
-        reach = _normal_quantile(level) * self.standard_error
+        reach = normal_quantile(level) * self.standard_error
         return self.estimate - reach, self.estimate + reach
 
     def __float__(self) -> float:
@@ -48,7 +48,7 @@ class Ratio(Estimate):
     """A positive figure, whose interval is built on the log scale."""
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        factor = math.exp(_normal_quantile(level) * self.standard_error / self.estimate)
+        factor = math.exp(normal_quantile(level) * self.standard_error / self.estimate)
         return self.estimate / factor, self.estimate * factor
 
 
@@ -116,7 +116,7 @@ class Share:
         -------
         low, high : float
         """
-        share, reach = self.estimate, _normal_quantile(level) * self.standard_error
+        share, reach = self.estimate, normal_quantile(level) * self.standard_error
         if not _ROUNDING < share < 1 - _ROUNDING:
             least = ((1 - level) / 2) ** (1 / self.n_disjoint)
             return (least, 1.0) if share > 0.5 else (0.0, 1 - least)
@@ -156,7 +156,7 @@ def difference_columns(gain: Difference) -> dict[str, float]:
     return {"difference": gain.estimate, "difference_low": low, "difference_high": high, "p_value": gain.p_value}
 
 
-def _normal_quantile(level: float) -> float:
+def normal_quantile(level: float) -> float:
     """Return the number of standard errors on each side of an interval with this coverage."""
     if not 0 < level < 1:
         raise ValueError(f"The confidence level must lie between 0 and 1, such as 0.95; got level={level:g}.")

@@ -9,10 +9,13 @@ from matplotlib.axes import Axes
 
 from fasrank.comparison import Accuracy
 from fasrank.metrics import Validation, net_benefit
+from fasrank.metrics.estimates import without
+from fasrank.metrics.inputs import copies, with_probabilities
 from fasrank.metrics.status import Status
 from fasrank.plot.axes import GREY
 from fasrank.plot.outcomes import plot_calibration, plot_decision_curve, plot_survival
 from fasrank.plot.page import Html, figure, percent, table, tag
+from fasrank.plot.sections.design import curves_named
 from fasrank.ranker.groups import group_names, groups_of
 from fasrank.survival.outcome import read_outcome
 
@@ -52,11 +55,19 @@ def lead(accuracy: Accuracy | None, validation: Validation | None, who: str, siz
 
 
 def accuracy_section(
-    validation: Validation, y: np.ndarray, who: str, horizon: float, with_c: bool = True
+    validation: Validation, y: np.ndarray, who: str, horizon: float, with_c: bool = True, sample_weight: Any = None
 ) -> Iterator[Html]:
     time, fit = validation.time, validation.calibration
-    events = np.count_nonzero(y["event"] & (y["time"] <= time))
-    basis = f"These figures are from {who}: {len(y):,} subjects, of whom {events:,} had the event by time {time:g}."
+    weight = read_outcome(y, sample_weight).weight
+    held = copies(weight) * (weight > 0)
+    size, events = int(held.sum()), int(held @ (y["event"] & (y["time"] <= time)))
+    basis = f"These figures are from {who}: {size:,} subjects, of whom {events:,} had the event by time {time:g}."
+    if validation.uno.start is not None and with_c:
+        basis += f" Uno's C starts at time {validation.uno.start:g}, when enough subjects have entered."
+    if fit and fit.left_out:
+        basis += (
+            f" The measures at that time leave out {fit.left_out:,} who entered too late or too early to be seen then."
+        )
     if time < horizon:
         basis += f" Too few are followed to judge the model at its own horizon, {horizon:g}."
     if events < _ENOUGH_EVENTS:
@@ -77,30 +88,40 @@ def accuracy_section(
         f"Decision curve for the event by time {time:g}. The net benefit is the events caught for each subject, less "
         "those treated in vain, weighed by the threshold's odds. The model helps where its line is the highest."
     )
-    yield figure(lambda ax: plot_decision_curve(net_benefit(y, validation.probability, time), ax), 3.4, caption)
+    benefit = net_benefit(y, validation.probability, time, sample_weight=sample_weight)
+    yield figure(lambda ax: plot_decision_curve(benefit, ax), 3.4, caption)
 
 
 def groups_section(
-    y: np.ndarray, probability: np.ndarray, cut_points: np.ndarray, who: str, horizon: float, time_label: str
+    y: np.ndarray,
+    probability: np.ndarray,
+    cut_points: np.ndarray,
+    who: str,
+    horizon: float,
+    time_label: str,
+    sample_weight: Any = None,
 ) -> Iterator[Html]:
     caption = (
-        f"Kaplan-Meier curves with 95% bands for {who}. The groups were fixed when the model was fitted. The further "
-        f"apart the curves, the better the ranking. The dotted line marks time {horizon:g}."
+        f"{curves_named(y, sample_weight is not None)} for {who}. The risk groups were fixed when the model was "
+        f"fitted. The further apart the curves, the better the ranking. The dotted line marks time {horizon:g}."
     )
 
     def draw(ax: Axes) -> None:
-        plot_survival(y, probability, time_label=time_label, ax=ax, cut_points=cut_points)
+        plot_survival(y, probability, time_label=time_label, ax=ax, cut_points=cut_points, sample_weight=sample_weight)
         ax.axvline(horizon, color=GREY, linestyle=":")
 
     yield tag("h2", "What happened in each risk group")
     yield figure(draw, 4.6, caption)
-    rows, group = [], groups_of(probability, cut_points)
+    observed, chance, _ = with_probabilities(y, probability, sample_weight)
+    rows, group, status = [], groups_of(chance, cut_points), Status(observed, horizon)
     for name in group_names(cut_points):
-        if (members := group == name).any():
-            seen = Status(read_outcome(y, need_events=False), horizon).observed_chance(members)
-            observed = _figure(seen, ".1%") if seen else "not followed that long"
-            rows.append((name, f"{members.sum():,}", f"{probability[members].mean():.1%}", observed))
+        if (members := (group == name) & status.judged).any():
+            seen, mean = status.observed_chance(members), np.average(chance[members], weights=observed.weight[members])
+            found = _figure(seen, ".1%") if seen else "not followed that long"
+            rows.append((name, f"{status.count(members):,}", f"{mean:.1%}", found))
     yield table(["Group", "Subjects", f"Predicted by time {horizon:g}", "Observed by then (95% interval)"], rows)
+    if observed.entry is not None:
+        yield tag("p", f"The table counts from each subject's own entry{without(status.left_out)}.")
 
 
 def _measures(validation: Validation, with_c: bool) -> Iterator[tuple[str, Any, str]]:

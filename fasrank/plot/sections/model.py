@@ -60,7 +60,11 @@ def methods_section(comparison: Comparison) -> Iterator[Html]:
     caption = "Methods err on the same subjects, so judge a gap by the paired difference below, not by overlap."
     yield figure(lambda ax: plot_comparison(comparison, ax), _height(len(text)), caption)
     yield table(["Method", *text.columns], text.itertuples())
-    yield from (tag("p", f"{name} failed: {error}") for name, error in scores["error"].items() if error)
+    yield from (tag("p", failure) for failure in comparison.failures)
+    if len(groups := comparison.groups_to_text()):
+        yield tag("h2", "Does it hold in each group?")
+        yield tag("p", f"{comparison.groups_title}, from fits that saw none of its subjects, with a 95% interval.")
+        yield table(["Group", *groups.columns], groups.itertuples())
 
 
 def cycles_section(diagnosis: Diagnosis) -> Iterator[Html]:

@@ -20,7 +20,13 @@ _SMALLEST_REASON = 0.0005  # of probability: it would be printed as 0.0 points
 
 
 def subjects_section(
-    ranker: PairwiseRanker, cohort: Table, ranking: Ranking, ids: Any, stability: pd.DataFrame | None, horizon: float
+    ranker: PairwiseRanker,
+    cohort: Table,
+    ranking: Ranking,
+    ids: Any,
+    stability: pd.DataFrame | None,
+    horizon: float,
+    entry: np.ndarray | None,
 ) -> Iterator[Html]:
     order, n = ranking.solution.order[:_LISTED], len(ranking.rank)
     columns = {
@@ -31,11 +37,12 @@ def subjects_section(
     }
     names = group_names(ranker.cut_points_)
     starts = ", ".join(f"{name} from {cut:.1%}" for name, cut in zip(names[1:], ranker.cut_points_, strict=True))
+    given = "" if entry is None else ", given no event by the subject's entry"
     yield tag("h2", "Subjects at the highest risk")
     yield tag(
         "p",
-        f"The chance is that of the event by time {horizon:g}, and it decides the group: {starts}. The rank also "
-        "weighs how early the event comes, so the two can differ a little in order. ",
+        f"The chance is that of the event by time {horizon:g}{given}, and it decides the group: {starts}. The rank "
+        "also weighs how early the event comes, so the two can differ a little in order. ",
         _refits(stability) if stability is not None else "Another training sample would move the ranks.",
     )
     if stability is not None:
@@ -46,7 +53,8 @@ def subjects_section(
         columns[f"In top {stability.attrs['top']:,}"] = [f"{share:.0%}" for share in listed["in_top"]]
 
     rows = list(zip(*columns.values(), strict=True))
-    reasons, base = _reasons(ranker, getattr(cohort, "iloc", cohort)[order[:_TOP]])
+    first = order[:_TOP]
+    reasons, base = _reasons(ranker, getattr(cohort, "iloc", cohort)[first], None if entry is None else entry[first])
     yield table([*columns, "Main reasons"], [(*row, why) for row, why in zip(rows, reasons, strict=False)])
     yield tag(
         "p",
@@ -68,13 +76,16 @@ def _refits(stability: pd.DataFrame) -> str:
     )
 
 
-def _reasons(ranker: PairwiseRanker, first: Table) -> tuple[list[str], float]:
+def _reasons(ranker: PairwiseRanker, first: Table, entry: np.ndarray | None) -> tuple[list[str], float]:
     """Return each subject's largest parts in words, and the chance that they start from."""
     with warnings.catch_warnings(action="ignore", category=TableWarning):  # ranking the cohort gave them already
-        explained = ranker.explain(first)
+        explained = ranker.explain(first, entry=entry)
     parts, values = explained.iloc[:, :-1], pd.DataFrame(first)
-    if not parts.columns.isin(values.columns).any():  # the model took the columns by position
-        values = values.set_axis(parts.columns, axis=1)
+    own = parts.columns if entry is None else parts.columns[:-1]
+    if not own.isin(values.columns).any():  # the model took the columns by position
+        values = values.set_axis(own, axis=1)
+    if entry is not None:
+        values = values.assign(**{parts.columns[-1]: entry})
     reasons = []
     for place, row in enumerate(parts.to_numpy()):
         largest = [j for j in np.argsort(-np.abs(row), kind="stable")[:_REASONS] if abs(row[j]) >= _SMALLEST_REASON]
