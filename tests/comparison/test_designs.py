@@ -81,10 +81,10 @@ def test_centres_that_repeat_their_index_stay_apart():
 
 def test_a_method_that_cannot_honour_the_design_is_refused_by_name():
     X, y, weights, centres = registry()
-    methods = {"weibull": "weibull", "mine": Unaware(), "cox": "cox"}
+    methods = {"smooth_c": "smooth_c", "mine": Unaware(), "cox": "cox"}
     result = compare(X, y, methods, sample_weight=weights, folds=2)
-    assert result.reference == "cox" and result.refused == ("weibull", "mine")
-    assert "Refused: weibull cannot honour competing risks." in str(result)
+    assert result.reference == "cox" and result.refused == ("smooth_c", "mine")
+    assert "Refused: smooth_c cannot honour delayed entry or competing risks." in str(result)
     assert "Refused: mine cannot honour case weights or delayed entry or competing risks." in str(result)
     assert compare(X, y, ["logistic", "cox"], strata=centres, folds=2).refused == ("logistic",)
     with pytest.raises(UnsupportedDesign, match="PairwiseRanker cannot honour strata"):
