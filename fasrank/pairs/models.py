@@ -12,7 +12,7 @@ from fasrank.losses.base import CurveEstimator
 from fasrank.pairs.additive import AdditiveHazards
 from fasrank.pairs.base import MarginModel
 from fasrank.pairs.blend import Blend
-from fasrank.pairs.conditional import PairClassifier
+from fasrank.pairs.classifier import PairClassifier
 from fasrank.pairs.curves import FromCurves
 from fasrank.pairs.forest import SurvivalForest
 from fasrank.pairs.kernel import KernelOdds
