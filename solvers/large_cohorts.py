@@ -10,7 +10,8 @@ from time import perf_counter
 import numpy as np
 
 import fasrank
-from fasrank.ordering.low_rank.factored import net_score, order_factored
+from fasrank.ordering.low_rank.factored import order_factored
+from fasrank.ordering.low_rank.sums import net_score
 from fasrank.ordering.problem.factors import curve_factors
 from fasrank.simulate import Wheel
 

@@ -121,8 +121,11 @@ def _model(ranker: "PairwiseRanker") -> str:
 
 
 def _slack(ranking: "Ranking") -> str:
-    if ranking.max_gain is None:
-        return "the cohort is too large to bound what another order could add"
+    if ranking.confidence < 1:
+        return (
+            f"with {ranking.confidence:.0%} confidence, another order could add at most {ranking.max_gain:.2g} "
+            "to the C-index (judged from random samples of the cohort)"
+        )
     proved = " (the order is proved optimal)" * (ranking.solution.status == "optimal")
     return f"the most that another order could add to the C-index is {abs(round(ranking.max_gain, 10)):.2g}{proved}"
 

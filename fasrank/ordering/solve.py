@@ -226,7 +226,8 @@ def _solve_in_windows(
 
 
 def _solve_factored(posed: Posed, seed: int, began: float, deadline: float | None) -> Solution:
-    from fasrank.ordering.low_rank.factored import improving_orders, net_score
+    from fasrank.ordering.low_rank.factored import improving_orders
+    from fasrank.ordering.low_rank.sums import net_score
 
     def solution(order: np.ndarray) -> Solution:
         order = posed.repaired(order)

@@ -1,7 +1,7 @@
 """What a model of pairwise margins is."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -10,6 +10,9 @@ from fasrank.pairs.estimator import PairEstimator
 from fasrank.pairs.training import Training
 from fasrank.survival.design import Design, Observed
 from fasrank.survival.screening import SuspectColumn
+
+if TYPE_CHECKING:
+    from fasrank.pairs.curves import GridMargins
 
 
 class MarginModel(PairEstimator, ABC):
@@ -113,6 +116,16 @@ class MarginModel(PairEstimator, ABC):
     def _require(self, observed: Observed) -> None:
         """Refuse a design that the model cannot honour."""
         observed.require(type(self).__name__, self.designs)
+
+    def _factors(self, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the `factors` of a model that has them."""
+        factors = self.factors(profiles)
+        assert factors is not None
+        return factors
+
+    def _curve_models(self) -> "list[tuple[float, GridMargins]] | None":
+        """Return the shares and the models of curves whose mean this model is, or None if it is no such mean."""
+        return None
 
     def _preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Return what places a subject among others: the margins, or something simpler with the same best order."""

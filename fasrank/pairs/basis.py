@@ -1,6 +1,7 @@
 """Covariates made fit for a smooth model: outliers tamed, with a few gentle curves beside each straight line."""
 
 import numpy as np
+from numba import njit
 from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
@@ -72,14 +73,13 @@ class SmoothBasis:
 
     def design(self, X: np.ndarray) -> np.ndarray:
         """Return the lines, of variance about 1 or less for a rare category, and then the curves."""
-        design = np.empty((len(X), len(self.owners)))
+        design, columns = np.empty((len(X), len(self.owners))), np.ascontiguousarray(X.T)
         if self._rotation is not None:
             design[:, : self.n_lines] = np.einsum("ij,kj->ik", np.clip(X, -_CLIP, _CLIP), self._rotation)
         for j, (knots, values) in enumerate(self._lines):
-            design[:, j] = np.interp(X[:, j], knots, values)
+            _interpolate(columns[j], knots, values[:, None], design, j)
         for index, (j, (knots, curves)) in enumerate(self._curves.items()):
-            start = self.n_lines + index * curves.shape[1]
-            design[:, start : start + curves.shape[1]] = _interpolate(X[:, j], knots, curves)
+            _interpolate(columns[j], knots, curves, design, self.n_lines + index * curves.shape[1])
         return design
 
 
@@ -103,7 +103,8 @@ def _curves(column: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.nda
     skew = _standardised(ndtri(shares), column, knots) - _standardised(knots, column, knots)
     position = (shares + (values - values[0]) / np.ptp(values)) / 2
     curves = np.column_stack([skew, np.cos(np.pi * np.outer(position, _WAVES)) * 4 / np.maximum(_WAVES, 2) ** 1.5])
-    seen = _interpolate(column, knots, curves)
+    seen = np.empty((len(column), curves.shape[1]))
+    _interpolate(np.ascontiguousarray(column), knots, curves, seen, 0)
     return curves - seen.mean(axis=0) - np.outer(values, line @ seen / len(line))
 
 
@@ -112,8 +113,15 @@ def _standardised(values: np.ndarray, column: np.ndarray, knots: np.ndarray) -> 
     return (values - seen.mean()) / seen.std()
 
 
-def _interpolate(column: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Interpolate several functions at once."""
-    place = np.interp(column, knots, np.arange(len(knots)))
-    left = np.minimum(place.astype(np.int64), len(knots) - 2)
-    return values[left] + (place - left)[:, None] * np.diff(values, axis=0)[left]
+@njit(cache=True, nogil=True)
+def _interpolate(column: np.ndarray, knots: np.ndarray, values: np.ndarray, out: np.ndarray, start: int) -> None:
+    """Interpolate several functions at once, into the columns of ``out`` from ``start`` on."""
+    last = len(knots) - 1
+    for i in range(len(column)):
+        x, passed = min(column[i], knots[last]), 0
+        for k in range(last):  # among so few knots, counting is faster than a search that branches
+            passed += knots[k + 1] <= x
+        left, right = np.uint64(passed), np.uint64(min(passed + 1, last))
+        share = max(x - knots[left], 0.0) / (knots[right] - knots[left]) if right > left else 0.0
+        for k in range(values.shape[1]):
+            out[i, np.uint64(start + k)] = values[left, k] + share * (values[right, k] - values[left, k])

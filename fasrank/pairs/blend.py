@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fasrank.pairs.base import MarginModel
+from fasrank.pairs.curves import GridMargins
 from fasrank.pairs.stacking import adapted_weights
 from fasrank.pairs.training import Training
 from fasrank.survival.design import Observed
@@ -104,6 +105,14 @@ class Blend(MarginModel):
 
     def comparable_pairs(self, profiles: np.ndarray, counts: np.ndarray) -> float:
         return float(sum(share * model.comparable_pairs(part, counts) for share, model, part in self._parts(profiles)))
+
+    def _curve_models(self) -> list[tuple[float, GridMargins]] | None:
+        models = []
+        for share, member in zip(self._shares, self.models_, strict=True):
+            if (own := member._curve_models()) is None:
+                return None
+            models += [(share * part, model) for part, model in own]
+        return models
 
     def factors(self, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         lefts, rights = [], []

@@ -1,8 +1,9 @@
 """The margins of survival curves."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -20,11 +21,38 @@ _LATE_SHARE, _LATE_EVENTS = 0.1, 20  # events past the horizon are worth a model
 _TINY = np.finfo(np.float64).tiny
 
 
+class Undecided(NamedTuple):
+    """Sums over some subjects of rows whose dot product is the chance that a pair is not comparable."""
+
+    subjects: float
+    total: np.ndarray
+    squares: float
+
+    @classmethod
+    def of(cls, rows: np.ndarray, counts: np.ndarray) -> Self:
+        """Sum rows, each of which stands for some subjects."""
+        counts, squares = counts.astype(np.float64), np.einsum("ik,ik->i", rows, rows)
+        return cls(float(counts.sum()), np.einsum("i,ik->k", counts, rows), float((counts * squares).sum()))
+
+    @classmethod
+    def comparable_pairs(cls, parts: Sequence[Self]) -> float:
+        """Return the expected number of comparable pairs among the subjects of all the parts."""
+        n, total, squares = (np.sum(values, axis=0) for values in zip(*parts, strict=True))
+        return float(n * (n - 1) - total @ total + squares) / 2
+
+
 class GridMargins(MarginModel):
     """A model whose profile is the survival curve on the training grid."""
 
     def learn(self, training: Training) -> None:
         self.grid_, self.tie_chance_ = training.grid, training.tie_chance
+
+    def _curve_models(self) -> "list[tuple[float, GridMargins]]":
+        return [(1.0, self)]
+
+    def _survival_given(self, profiles: np.ndarray, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Return `_survival` for rows whose profiles are at hand."""
+        return self._survival(Z, times)
 
     def factors(self, profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return curve_factors(profiles)
@@ -37,15 +65,17 @@ class GridMargins(MarginModel):
         return 1 - np.einsum("ik,jk->ij", self._undecided(first), self._undecided(second))
 
     def comparable_pairs(self, profiles: np.ndarray, counts: np.ndarray) -> float:
-        undecided, n = self._undecided(profiles), float(counts.sum())
-        total = counts @ undecided
-        return float(n * (n - 1) - total @ total + counts @ np.einsum("ik,ik->i", undecided, undecided)) / 2
+        return Undecided.comparable_pairs([Undecided.of(self._undecided(profiles), counts)])
 
     def _undecided(self, curves: np.ndarray) -> np.ndarray:
         """Return rows whose dot product is the chance that two subjects both outlive the horizon, or tie."""
-        ties = self.tie_chance_ > 0
-        tied = -np.diff(curves, prepend=1.0)[:, ties] * np.sqrt(self.tie_chance_[ties])
-        return np.ascontiguousarray(np.column_stack([curves[:, -1], tied]))
+        if not self.tie_chance_.any():
+            return curves[:, -1:].copy()
+        rows = np.empty((len(curves), curves.shape[1] + 1))
+        rows[:, 0], rows[:, -1] = 1 - curves[:, 0], curves[:, -1]
+        np.subtract(curves[:, :-1], curves[:, 1:], out=rows[:, 1:-1])
+        rows *= np.sqrt(np.append(self.tie_chance_, 1.0))
+        return rows
 
 
 class CurveMargins(GridMargins):
@@ -101,12 +131,19 @@ class CurveMargins(GridMargins):
             return self._net_survival(Z, times)
         return self._others.survival(Z, self._net_survival, times)
 
+    def _survival_given(self, profiles: np.ndarray, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._off_grid(profiles, Z, times) if self._others is None else self._survival(Z, times)
+
     def _event_free(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         net = self._net_survival(Z, times)
         return net if self._others is None else net * self._others.spared(Z, times)
 
     def _net_survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
-        profiles, last = in_chunks(self._net_profiles, Z), self.grid_[-1]
+        return self._off_grid(in_chunks(self._net_profiles, Z), Z, times)
+
+    def _off_grid(self, profiles: np.ndarray, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """Return the net curves at any times, given those on the grid."""
+        last = self.grid_[-1]
         curves, late = self._pooled.survival(profiles, times), times > last
         if self._later is not None and late.any():
             later = self._later._survival(Z, np.append(last, times[late]))
@@ -137,3 +174,6 @@ class FromCurves(CurveMargins):
     def _net_survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         distinct, position = np.unique(times, return_inverse=True)
         return checked_curves(self.model_, Z, distinct)[:, position]
+
+    def _survival_given(self, profiles: np.ndarray, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._survival(Z, times)

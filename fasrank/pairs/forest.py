@@ -3,8 +3,9 @@
 import numpy as np
 
 from fasrank.pairs.curves import CurveMargins
+from fasrank.pairs.leaves import leaf_totals
 from fasrank.pairs.training import Training
-from fasrank.pairs.trees import MIN_LEAF, add_leaves, grow
+from fasrank.pairs.trees import MIN_LEAF, grow
 from fasrank.system.threads import map_in_threads
 
 _MAX_SAMPLE = 20_000  # subjects for each tree, which bounds its time and size
@@ -43,7 +44,7 @@ class SurvivalForest(CurveMargins):
         association = training.residuals @ training.X
         self.columns_ = np.argsort(np.abs(association), kind="stable")
         self.signs_ = np.where(association < 0, -1.0, 1.0)[self.columns_]
-        columns, spans = self._arranged(training.X).T.copy(), np.column_stack([training.missed, training.steps])
+        columns, spans = self._arranged(training.X), np.column_stack([training.missed, training.steps])
         # Leaves are sized in rows, whatever a row weighs.
         counts = np.column_stack([training.weight, training.weight * training.failed]) / training.weight.mean()
         sample = min((n + 1) // 2, _MAX_SAMPLE)
@@ -71,11 +72,8 @@ class SurvivalForest(CurveMargins):
         self.trees_ = list(map_in_threads(one_tree, range(self.n_trees), n_jobs))
 
     def _arranged(self, X: np.ndarray) -> np.ndarray:
-        return np.multiply(X[:, self.columns_], self.signs_, order="C")
+        """Return covariates x subjects, as the trees number and sign them."""
+        return np.multiply(X.T[self.columns_], self.signs_[:, None], order="C")
 
     def _fitted_curves(self, X: np.ndarray) -> np.ndarray:
-        X, total = self._arranged(X), np.zeros((len(X), len(self.grid_)))
-        scratch = np.empty((2, len(X)), np.uint32)
-        for feature, child, cut, curves in self.trees_:
-            add_leaves(X, feature, child, cut, curves, total, scratch)
-        return np.cumprod(1 - total / len(self.trees_), axis=1)
+        return np.cumprod(1 - leaf_totals(self._arranged(X), self.trees_) / len(self.trees_), axis=1)

@@ -52,9 +52,11 @@ class KernelOdds(CurveMargins):
 
     def _fitted_curves(self, X: np.ndarray) -> np.ndarray:
         design = self.basis_.design(X)
+        additive, surface = np.split(self.coefficients_, [design.shape[1]])
+        score = np.einsum("ij,j->i", design, additive)
         if self.surface_ is not None:
-            design = np.hstack([design, self.surface_.bumps(design[:, : self.basis_.n_lines])])
-        return expit(-np.einsum("ij,j->i", design, self.coefficients_)[:, None] - self.baseline_)
+            score += np.einsum("ij,j->i", self.surface_.bumps(design[:, : self.basis_.n_lines]), surface)
+        return expit(-score[:, None] - self.baseline_)
 
 
 class _Surface:
@@ -75,7 +77,11 @@ class _Surface:
         self.whiten *= np.sqrt(variance / ((self.bumps(lines) @ self.whiten).var(axis=0).sum() + 1e-12))
 
     def bumps(self, lines: np.ndarray) -> np.ndarray:
-        return np.exp(-cdist(lines * self._stretch, self._centres, "sqeuclidean") / 2) - self._mean
+        bumps = cdist(lines * self._stretch, self._centres, "sqeuclidean")
+        bumps *= -0.5
+        np.exp(bumps, out=bumps)
+        bumps -= self._mean
+        return bumps
 
 
 class _OddsLikelihood(GridLikelihood):

@@ -24,7 +24,7 @@ class PooledHazard:
         times, jumps = training.jumps
         if (late := times > training.grid[-1]).any():
             rows = np.flatnonzero(training.time >= times[late][0])
-            left, rates = training.observed.subset(rows), _late_rates(_hazards(in_chunks(profiles, training.X[rows])))
+            left, rates = training.observed.subset(rows), _late_rates(in_chunks(profiles, training.X[rows]))
             mean_rate = sum_at_risk(left, times[late], left.weight * rates) / sum_at_risk(left, times[late])
             jumps = np.append(jumps[~late], jumps[late] / mean_rate)
         self._times = np.union1d(quantile_times(training.time[training.event], _MAX_TIMES), training.grid)
@@ -33,21 +33,24 @@ class PooledHazard:
 
     def survival(self, profiles: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Return at any times the curves that have the given values on the grid."""
-        hazards, wanted, knots = _hazards(profiles), self._at(times), self._at_grid
+        wanted, knots = self._at(times), self._at_grid
         step, share = np.divmod(np.interp(wanted, knots, np.arange(len(knots))), 1)
-        before = hazards[:, step.astype(np.int64)]
-        after = hazards[:, np.minimum(step + 1, len(knots) - 1).astype(np.int64)]
-        beyond = np.outer(_late_rates(hazards), np.maximum(wanted - knots[-1], 0))
+        step = step.astype(np.int64)
+        before, after = _hazards(profiles, step), _hazards(profiles, np.minimum(step + 1, len(knots) - 1))
+        beyond = np.outer(_late_rates(profiles), np.maximum(wanted - knots[-1], 0))
         return np.exp(-(before + share * (after - before) + beyond))
 
     def _at(self, times: np.ndarray) -> np.ndarray:
         return self._levels[np.searchsorted(self._times, times, side="right")]
 
 
-def _hazards(profiles: np.ndarray) -> np.ndarray:
-    """Return the cumulative hazards, with a first column of zeros."""
-    return np.pad(-np.log(np.maximum(profiles, np.finfo(np.float64).tiny)), ((0, 0), (1, 0)))
+def _hazards(profiles: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Return the cumulative hazards after these numbers of steps of the grid."""
+    if len(steps) > profiles.shape[1] + 1:  # then it is cheaper to take each step's logarithm once
+        return _hazards(profiles, np.arange(profiles.shape[1] + 1))[:, steps]
+    return -np.log(np.maximum(profiles[:, steps - 1], np.finfo(np.float64).tiny)) * (steps > 0)
 
 
-def _late_rates(hazards: np.ndarray) -> np.ndarray:
-    return np.maximum(hazards[:, -1] - hazards[:, (hazards.shape[1] - 1) // 2], 1e-9)
+def _late_rates(profiles: np.ndarray) -> np.ndarray:
+    middle, last = _hazards(profiles, np.array([profiles.shape[1] // 2, profiles.shape[1]])).T
+    return np.maximum(last - middle, 1e-9)

@@ -56,7 +56,7 @@ class Reference:
         if model.factors(model.profiles(training.X[:1])) is not None:
             sample = Anchors(model, in_best_order(model, training.X, training.seed, _LOW_RANK_SAMPLE))
             blocks = max(sample.counts.sum() // FEWEST_POOLED, 2)
-            self._gaps = _pooled(_factors(model, sample.profiles)[1], sample.counts, blocks)
+            self._gaps = _pooled(model._factors(sample.profiles)[1], sample.counts, blocks)
             return
         made_up = stand_ins(training.X, training.sources, _ANCHORS, training.seed)
         self._anchors = Anchors(model, in_best_order(model, made_up, training.seed))
@@ -68,14 +68,8 @@ class Reference:
     def place(self, model: "MarginModel", profiles: np.ndarray) -> np.ndarray:
         """Return the share of the training subjects that comes before each profile."""
         if self._gaps is not None:
-            return self._gaps.place(_factors(model, profiles)[0])
+            return self._gaps.place(model._factors(profiles)[0])
         return np.interp(self._anchors.place(model, profiles), self._places, self._shares)
-
-
-def _factors(model: "MarginModel", profiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    factors = model.factors(profiles)
-    assert factors is not None
-    return factors
 
 
 def _pooled(factor: np.ndarray, counts: np.ndarray, blocks: int) -> Placement:

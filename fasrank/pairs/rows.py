@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fasrank.ordering.low_rank.twins import equal_keys, row_keys
 from fasrank.system.threads import map_in_threads
 
 _CHUNK = 4096  # rows whose temporary arrays take a few megabytes
@@ -11,16 +12,10 @@ _CHUNK = 4096  # rows whose temporary arrays take a few megabytes
 
 def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct rows, in an order that does not depend on the given one, and each row's index among them."""
-    rows = np.add(rows, 0.0, order="C")  # adding 0 turns -0.0 into 0.0
-    keys = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
-    order = np.argsort(keys, kind="stable")
-    new = np.ones(len(rows), dtype=bool)
-    for start in range(1, len(rows), _CHUNK):
-        run = rows[order[start - 1 : start + _CHUNK]]
-        new[start : start + _CHUNK] = (run[1:] != run[:-1]).any(axis=1)
-    index = np.empty(len(rows), dtype=np.int64)
-    index[order] = new.cumsum() - 1
-    return rows[order[new]], index
+    first, index = equal_keys(row_keys(rows))
+    distinct = rows[first].astype(np.float64, order="C", copy=False)
+    distinct += 0.0  # turns -0.0 into 0.0
+    return distinct, index
 
 
 def in_chunks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, n_jobs: int = 1) -> np.ndarray:

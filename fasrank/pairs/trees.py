@@ -1,4 +1,4 @@
-"""Kernels that grow and read randomised survival trees on a time grid.
+"""Kernels that grow randomised survival trees on a time grid.
 
 A tree is four arrays over its nodes. Node k sends a subject to ``child[k]`` if covariate ``feature[k]`` is at most
 ``cut[k]``, and otherwise to ``child[k] + 1``. A leaf has feature -1; once the tree is grown, its ``child`` becomes
@@ -157,36 +157,3 @@ def grow(
             n_nodes += 2
         node += 1
     return n_nodes
-
-
-@njit(cache=True, nogil=True)
-def add_leaves(
-    X: np.ndarray,
-    feature: np.ndarray,
-    child: np.ndarray,
-    cut: np.ndarray,
-    curves: np.ndarray,
-    total: np.ndarray,
-    scratch: np.ndarray,
-) -> None:
-    """Add to each row of ``total`` the curve of the leaf in which that row of ``X`` ends.
-
-    All rows go down one level at a time, so that the processor overlaps their steps instead of waiting on each.
-    """
-    nodes, waiting = scratch[0], scratch[1]
-    for i in range(len(X)):
-        nodes[i], waiting[i] = 0, i
-    n_waiting = len(X) if feature[0] >= 0 else 0
-    while n_waiting:
-        kept = 0
-        for q in range(n_waiting):
-            i = waiting[q]
-            node = nodes[i]
-            nodes[i] = child[node] + (X[i, np.uint32(feature[node])] > cut[node])
-            waiting[kept] = i
-            kept += feature[nodes[i]] >= 0
-        n_waiting = kept
-    for i in range(len(X)):
-        leaf, out = curves[child[nodes[i]]], total[i]
-        for k in range(len(out)):
-            out[k] += leaf[k]

@@ -1,6 +1,7 @@
 """The paper's main method: learn pairwise margins, then order a cohort by minimum weight feedback arc set."""
 
 from collections.abc import Callable, Hashable, Iterable
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from fasrank.ordering.backends import Backend, checked_name
+from fasrank.ordering.solve import needs_no_matrix
 from fasrank.pairs.base import MarginModel
 from fasrank.pairs.blend import Blend, name_of
 from fasrank.pairs.estimator import PairEstimator
@@ -16,10 +18,10 @@ from fasrank.pairs.logistic import PairLogistic
 from fasrank.pairs.models import margin_model
 from fasrank.pairs.rows import in_chunks, spread
 from fasrank.ranker.background import Background
-from fasrank.ranker.cohort import MergedCohort
+from fasrank.ranker.cohort import CurveCohort, MergedCohort
 from fasrank.ranker.entry import AfterEntry
 from fasrank.ranker.explaining import shapley_parts
-from fasrank.ranker.groups import checked_cut_points, groups_of, thirds
+from fasrank.ranker.groups import checked_cut_points, thirds
 from fasrank.ranker.origin import Origin
 from fasrank.ranker.ranking import CohortFacts, Ranking, rank_cohort
 from fasrank.survival.mismatch import unjudged
@@ -147,11 +149,8 @@ class PairwiseRanker(PairEstimator):
         -------
         Ranking
         """
-        cohort = self._cohort(X, entry)
-        after_entry = isinstance(cohort.model, AfterEntry)
-        probability = cohort.for_each_subject(cohort.model._probability if after_entry else self._probability)
-        groups = groups_of(probability, self.cut_points_)
-        known = CohortFacts(self.covariates_.report(X), _index_of(X, len(probability)), probability, groups)
+        cohort = self._cohort(X, entry, self.backend)
+        known = CohortFacts(self.covariates_.report(X), _index_of(X, len(cohort.group)), self.cut_points_)
         settings = {"backend": self.backend, "time_limit": self.time_limit, "n_jobs": self.n_jobs}
         return rank_cohort(cohort, known, seed=self._seed, progress=progress, **settings)
 
@@ -207,11 +206,13 @@ class PairwiseRanker(PairEstimator):
             raise AttributeError("Only model='logistic' and model='interactions' have coefficients.")
         return pd.Series(self.model_.coef_ / self.covariates_.scale_, self.covariates_.get_feature_names_out())
 
-    def _cohort(self, X: Any, entry: ArrayLike | None = None) -> MergedCohort:
-        matrix = self._matrix(X)
+    def _cohort(self, X: Any, entry: ArrayLike | None = None, backend: str | Backend | None = None) -> MergedCohort:
+        """Read a cohort; with a backend, in the form that this will order."""
+        matrix, model = self._matrix(X), self.model_
         if (entries := self._checked_entry(X, entry, len(matrix))) is not None and entries.any():
-            return MergedCohort(AfterEntry(self), np.column_stack([matrix, entries]))
-        return MergedCohort(self.model_, matrix, cores(self.n_jobs))
+            matrix, model = np.column_stack([matrix, entries]), AfterEntry(copy(self))  # which a later fit leaves alone
+        large = backend is not None and needs_no_matrix(len(matrix), backend) and model._curve_models()
+        return (CurveCohort if large else MergedCohort)(model, matrix, self._one_time(None), cores(self.n_jobs))
 
 
 def _unused(name: str, columns: pd.Index) -> str:

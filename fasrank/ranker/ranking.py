@@ -1,23 +1,22 @@
 """A cohort in order of risk, and how it gets there."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fasrank.ordering.low_rank.factored import net_score
+from fasrank.ordering.low_rank.factored import members_in, positions
+from fasrank.ordering.low_rank.sampling import CONFIDENCE
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Interrupted, Solution
-from fasrank.ordering.solve import needs_no_matrix, solve
-from fasrank.pairs.reference import Anchors, in_best_order
-from fasrank.pairs.rows import spread
+from fasrank.ordering.solve import solve
 from fasrank.ranker.cohort import MergedCohort
+from fasrank.ranker.groups import groups_of
+from fasrank.ranker.large import LargeSearch, large_search, per_pair
 from fasrank.survival.covariates import CovariateReport
-from fasrank.system.clock import now
-
-ANCHOR_LIMIT = 3000  # above this many distinct subjects, margins that are not of low rank go through anchors
-_ESTIMATING = 1000  # subjects enough to estimate the expected C-index, from a matrix of 8 MB
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,27 +31,39 @@ class Ranking:
         Its ``order`` indexes the cohort's rows.
     expected_c : float
         The C-index that the fitted model expects of this order, which is no measure of accuracy. For a large cohort
-        ranked through anchors, it is estimated on 1,000 of the subjects.
-    max_gain : float or None
-        The most that any other order could add to it; None if the cohort was too large for a bound.
+        ranked through anchors, it is estimated on 1,000 of the subjects, or on 300 if time is short.
+    max_gain : float
+        The most that any other order could add to it.
+    confidence : float
+        That of ``max_gain``: 1 if it is proved, and 0.95 if the cohort is so large that it comes from random samples.
     report : CovariateReport
         The values imputed in the cohort, and its new categories.
     index : pandas.Index
         The labels of the cohort's rows.
-    probability : ndarray
-        The chance of the event by the horizon. Unlike the rank, it does not depend on the other subjects.
-    group : ndarray of str
-        Where that falls among the ranker's ``cut_points_``: by default "low", "middle" or "high".
     """
 
     rank: np.ndarray
     solution: Solution
     expected_c: float
-    max_gain: float | None
+    max_gain: float
+    confidence: float
     report: CovariateReport
     index: pd.Index
-    probability: np.ndarray
-    group: np.ndarray
+    _cut_points: np.ndarray
+    _probability: Callable[[], np.ndarray]
+
+    @cached_property
+    def probability(self) -> np.ndarray:
+        """The chance of the event by the horizon. Unlike the rank, it does not depend on the other subjects.
+
+        It is computed on first use, since a model of pairs compares each subject with dozens of others for it.
+        """
+        return self._probability()
+
+    @cached_property
+    def group(self) -> np.ndarray:
+        """Where the probability falls among the ranker's ``cut_points_``: by default "low", "middle" or "high"."""
+        return groups_of(self.probability, self._cut_points)
 
     @property
     def risk(self) -> np.ndarray:
@@ -70,8 +81,8 @@ class Ranking:
         return pd.DataFrame(columns, index=self.index)
 
     def __repr__(self) -> str:
-        gain = "" if self.max_gain is None else f", max_gain={self.max_gain:.2g}"
-        return f"Ranking({len(self.rank):,} subjects{gain})"
+        sampled = f" with {self.confidence:.0%} confidence" * (self.confidence < 1)
+        return f"Ranking({len(self.rank):,} subjects, max_gain={self.max_gain:.2g}{sampled})"
 
 
 class CohortFacts(NamedTuple):
@@ -79,8 +90,7 @@ class CohortFacts(NamedTuple):
 
     report: CovariateReport
     index: pd.Index
-    probability: np.ndarray
-    group: np.ndarray
+    cut_points: np.ndarray
 
 
 class RankingInterrupted(Interrupted):
@@ -106,50 +116,33 @@ class _Subjects(Tournament):
 
 def rank_cohort(cohort: MergedCohort, known: CohortFacts, **settings: Any) -> Ranking:
     """Order a cohort by the route that suits its size. The settings are those of `solve`."""
-    size, backend = len(cohort.counts), settings["backend"]
-    pairs = cohort.model.comparable_pairs(cohort.profiles, cohort.counts)
-    subjects = _Subjects(cohort, known.index)
+    pairs, subjects = cohort.comparable_pairs(), _Subjects(cohort, known.index)
 
-    def ranking(solution: Solution, order: np.ndarray, mean_margin: float, slack: float | None) -> Ranking:
+    def ranking(solution: Solution, mean_margin: float, max_gain: float, confidence: float) -> Ranking:
+        order = solution.order
         sizes = cohort.counts[order]
-        rank = (sizes.cumsum() - (sizes - 1) / 2)[np.argsort(order)][cohort.group]
-        solution = replace(solution, order=cohort.subjects_in(order), tournament=subjects)
-        return Ranking(rank, solution, 0.5 + mean_margin / 2, slack, *known)
+        rank = (sizes.cumsum() - (sizes - 1) / 2)[positions(order)][cohort.group]
+        solution = replace(solution, order=members_in(order, cohort.group), tournament=subjects)
+        return Ranking(rank, solution, 0.5 + mean_margin / 2, max_gain, confidence, *known, cohort.probability)
 
-    if not cohort.low_rank and backend == "auto" and size > ANCHOR_LIMIT:
-        began = now()
-        anchors = Anchors(cohort.model, in_best_order(cohort.model, cohort.canonical_rows(), settings["seed"]))
-        places = anchors.place(cohort.model, cohort.profiles)
-        order = np.argsort(places, kind="stable")
-        solution = Solution(order, None, 0.0, "feasible", "auto", now() - began, [], subjects)
-        return ranking(solution, order, _sampled_mean_margin(cohort, order), None)
+    def sampled(search: LargeSearch) -> Ranking:
+        order, mean_margin, max_gain = search.result(pairs)
+        solution = Solution(order, None, 0.0, "feasible", "auto", search.seconds, [], subjects)
+        return ranking(solution, mean_margin, max_gain, CONFIDENCE)
 
-    factored = cohort.low_rank and needs_no_matrix(size, backend)
-    tournament = Tournament.from_factors(*cohort.factors()) if factored else cohort.merged()
-
-    def from_solution(solution: Solution) -> Ranking:
-        if tournament.factors is not None:
-            groups = cohort.group[solution.order]
-            order = groups[np.sort(np.unique(groups, return_index=True)[1])]
-            score = net_score(*tournament.factors, cohort.subjects_in(order))
-            return ranking(solution, order, _per_pair(score, pairs), None)
+    def proved(solution: Solution) -> Ranking:
         assert solution.cost is not None
-        score, slack = tournament.total_weight - 2 * solution.cost, solution.cost - solution.lower_bound
-        return ranking(solution, solution.order, _per_pair(score, pairs), _per_pair(slack, pairs))
+        score, slack = solution.tournament.total_weight - 2 * solution.cost, solution.cost - solution.lower_bound
+        return ranking(solution, per_pair(score, pairs), per_pair(slack, pairs), 1.0)
 
+    if search := large_search(cohort, settings["backend"], settings["time_limit"], settings["seed"]):
+        try:
+            search.run()
+            return sampled(search)
+        except KeyboardInterrupt:
+            search.hurried = True
+            raise RankingInterrupted(sampled(search)) from None
     try:
-        return from_solution(solve(tournament, **settings))
+        return proved(solve(cohort.merged(), **settings))
     except Interrupted as stop:
-        raise RankingInterrupted(from_solution(stop.solution)) from None
-
-
-def _sampled_mean_margin(cohort: MergedCohort, order: np.ndarray) -> float:
-    """Estimate the forward margins' sum for each comparable pair, from subjects spread evenly along the order."""
-    groups = np.repeat(order, cohort.counts[order])[spread(len(cohort.group), _ESTIMATING)]
-    profiles = cohort.profiles[groups]
-    pairs = cohort.model.comparable_pairs(profiles, np.ones(len(groups)))
-    return _per_pair(np.triu(cohort.model.margins(profiles, profiles), 1).sum(), pairs)
-
-
-def _per_pair(total: float, pairs: float) -> float:
-    return float(total / pairs) if pairs > 0 else 0.0
+        raise RankingInterrupted(proved(stop.solution)) from None

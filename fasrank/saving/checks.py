@@ -27,7 +27,7 @@ def check_fields(kind: str, restored: Any) -> None:
 def _is_tree(
     n_columns: int, n_steps: int, feature: np.ndarray, child: np.ndarray, cut: np.ndarray, curves: np.ndarray
 ) -> bool:
-    """Tell whether every path goes forward and ends at a curve, as `fasrank.pairs.trees.add_leaves` assumes."""
+    """Tell whether every path goes forward and ends at a curve, as `fasrank.pairs.leaves.leaf_totals` assumes."""
     n_nodes = len(feature)
     if not (n_nodes and feature.shape == child.shape == cut.shape == (n_nodes,) and curves.shape[1:] == (n_steps,)):
         return False

@@ -8,7 +8,7 @@ import fasrank
 from fasrank import PairwiseRanker, concordance, outcome
 from fasrank.ordering.solve import DENSE_LIMIT
 from fasrank.pairs import PairLogistic
-from fasrank.ranker.ranking import ANCHOR_LIMIT
+from fasrank.ranker.large import ANCHOR_LIMIT
 from fasrank.simulate import ProportionalHazards, Wheel
 
 
@@ -37,7 +37,7 @@ def test_with_twins_the_order_is_the_best_of_all_permutations(wheel_ranker):
     assert ranking.solution.cost > 0
     best = max(forward_sum(margins, order) for order in permutations(range(7)))
     assert forward_sum(margins, ranking.solution.order) == pytest.approx(best)
-    assert ranking.max_gain == pytest.approx(0, abs=1e-6)
+    assert (ranking.max_gain, ranking.confidence) == (pytest.approx(0, abs=1e-6), 1)
 
 
 @pytest.mark.parametrize("model", ["additive", "logistic"])
@@ -54,7 +54,9 @@ def test_a_large_cohort_of_curves_is_ordered_without_a_matrix(wheel_ranker):
     cohort = Wheel().sample(DENSE_LIMIT + 500, seed=1)[0]
     cohort[:50] = cohort[50:100]
     ranking = wheel_ranker.rank(cohort)
-    assert (ranking.solution.cost, ranking.solution.gap, ranking.max_gain) == (None, None, None)
+    assert (ranking.solution.cost, ranking.solution.gap, ranking.solution.status) == (None, None, "feasible")
+    assert 0 < ranking.max_gain < 3e-3
+    assert repr(ranking).endswith("with 95% confidence)")
     assert Wheel().oracle(cohort[::10]).expected_c(ranking.risk[::10]) > 0.615
     np.testing.assert_array_equal(ranking.rank[:50], ranking.rank[50:100])
     np.testing.assert_array_equal(wheel_ranker.rank(cohort[::-1]).rank[::-1], ranking.rank)
@@ -64,11 +66,12 @@ def test_a_large_cohort_of_curves_is_ordered_without_a_matrix(wheel_ranker):
 def test_the_routes_for_large_cohorts_come_close_to_the_dense_one(monkeypatch, model, tolerance):
     ranker, cohort = PairwiseRanker(model).fit(*Wheel().sample(500)), Wheel().sample(600, seed=1)[0]
     dense = copy(ranker).set_params(backend="local_search").rank(cohort)
-    for limit in ("ranker.ranking.ANCHOR_LIMIT", "ordering.solve.DENSE_LIMIT"):
+    for limit in ("ranker.large.ANCHOR_LIMIT", "ordering.solve.DENSE_LIMIT"):
         monkeypatch.setattr(f"fasrank.{limit}", 100)
     large, margins = ranker.rank(cohort), ranker.margins(cohort)
     assert large.solution.cost is None
-    assert large.expected_c > dense.expected_c - tolerance
+    assert dense.expected_c - large.expected_c < min(tolerance, large.max_gain)
+    assert (large.confidence, large.max_gain < 0.01) == (0.95, True)
     ratio = forward_sum(margins, large.solution.order) / forward_sum(margins, dense.solution.order)
     assert (large.expected_c - 0.5) / (dense.expected_c - 0.5) == pytest.approx(ratio)
     np.testing.assert_array_equal(ranker.rank(cohort[::-1]).rank[::-1], large.rank)

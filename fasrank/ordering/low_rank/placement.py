@@ -11,9 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fasrank.ordering.low_rank.sums import block_sums
 from fasrank.ordering.problem.factors import chunks
 
 MAX_BLOCKS = 1024
+_COARSE_GAPS = 64  # that a quick placing tries first; a sum is then within about 1e-4 of its least
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,24 @@ class Placement:
             places[chunk] = _within_gaps(self.passed, gap, behind, ahead)
         return places
 
+    def place_quickly(self, A: np.ndarray) -> np.ndarray:
+        """Do as `place`, but try a few gaps and then only those around the best. Rounding depends on the other rows."""
+        blocks, sizes = len(self.prefix) - 1, np.diff(self.passed)
+        stride = -(-blocks // _COARSE_GAPS)
+        coarse = np.append(np.arange(0, blocks, stride), blocks)
+        nearest = coarse[(A @ self.prefix[coarse].T.astype(A.dtype)).argmin(axis=1)]
+        gap, (behind, ahead) = np.empty(len(A), np.int64), np.empty((2, len(A)))
+        for centre in np.unique(nearest):
+            some, window = np.flatnonzero(nearest == centre), np.arange(centre - stride, centre + stride + 1)
+            sums = A[some] @ (self.prefix[np.clip(window, 0, blocks)] - self.prefix[centre]).T.astype(A.dtype)
+            gap[some] = np.clip(window[1 + sums[:, 1:-1].argmin(axis=1)], 0, blocks)
+            each, best = np.arange(len(some)), gap[some] - window[0]
+            least = sums[each, best]
+            behind[some], ahead[some] = sums[each, best - 1] - least, sums[each, best + 1] - least
+        behind /= sizes[np.maximum(gap - 1, 0)]
+        ahead /= sizes[np.minimum(gap, blocks - 1)]
+        return _within_gaps(self.passed, gap, behind, ahead)
+
     def _best_gaps(self, rows: np.ndarray, sums: np.ndarray, largest: np.ndarray) -> np.ndarray:
         """Return the gap of each row's least sum. Mutates ``sums``.
 
@@ -123,13 +143,6 @@ def block_starts(B: np.ndarray, order: np.ndarray, weights: np.ndarray, max_bloc
         run = (rows != rows[0]).any(axis=1).argmax()
         starts[k], inside_run[k] = starts[k] + run, run == 0
     return starts[~inside_run]
-
-
-def block_sums(factor: np.ndarray, order: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Return the weighted sum of the rows ``factor[order]`` in each block."""
-    from scipy.sparse import csr_array
-
-    return csr_array((weights, order, np.append(starts, len(order))), shape=(len(starts), len(factor))) @ factor
 
 
 def _dots(rows: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.low_rank.factored import improving_orders, net_score, order_factored
+from fasrank.ordering.low_rank.factored import improving_orders, order_factored
+from fasrank.ordering.low_rank.sums import net_score
 from fasrank.ordering.problem.factors import curve_factors
 
 

@@ -57,3 +57,10 @@ def test_a_copy_of_reference_rows_takes_their_mid_rank():
         place_by_margins(np.subtract.outer(values, reference)),
     ):
         np.testing.assert_allclose(places, expected)
+
+
+@pytest.mark.parametrize("n_reference", [1, 7, 130, 5000])
+def test_where_each_row_has_one_dip_the_quick_places_are_the_exact_ones(n_reference):
+    placement = Placement.from_order(line_factors(np.linspace(1, -1, n_reference))[1], np.arange(n_reference))
+    A = line_factors(np.random.default_rng(0).uniform(-1.5, 1.5, 3000))[0]
+    np.testing.assert_allclose(placement.place_quickly(A), placement.place(A))
