@@ -82,7 +82,8 @@ class PairClassifier(ConditionalMargins):
             start.learn(training)
             self.coef_, self.alpha_ = start.coef_, start.alphas_[0]
         first, later, weight = _weighted_pairs(training, self.max_pairs)
-        weight *= 2 * expit((later - first) @ self.coef_)
+        # Rounded, since the last bits depend on the order of the table's rows, and would tip a tree's tied splits.
+        weight *= 2 * expit(((later - first) @ self.coef_.round(3)).round(2))
 
         self.classifier_ = seeded_copy(self.classifier, training.seed)
         settings = {"sample_weight": np.tile(weight, 2)}
