@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import fasrank
+from fasrank.batch.certificates import certify
 from fasrank.io.reading import Reading
 from fasrank.io.results import VERSION, Row
 from fasrank.io.source import load
@@ -64,6 +65,8 @@ class Task(NamedTuple):
     settings: Settings
     named: bool = True  # by the user, and not found in a folder
     data: bytes | None = None
+    certificate: str | None = None  # the path to write one to
+    remote: bool = False  # solved on a cluster, where that path means nothing
 
     def load(self) -> bytes:
         """Return the file's bytes. A pipe that was only found in a folder may never be written to, so is refused."""
@@ -106,7 +109,10 @@ def solve_file(
         on_solution(solution)
     figures = solution.to_dict()
     ranking = figures.pop("ranking")
-    return _row(task, {"n": tournament.n, **figures, "interrupted": interrupted, "sha256": digest, "ranking": ranking})
+    row = _row(task, {"n": tournament.n, **figures, "interrupted": interrupted, "sha256": digest, "ranking": ranking})
+    if task.certificate:
+        certify(row, solution, task.certificate, task.remote)
+    return row
 
 
 def error_row(task: Task, message: str, blame_file: bool = True) -> Row:

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
+from fasrank.batch.certificates import certificate_paths, is_certified, receive
 from fasrank.batch.files import instance_files
 from fasrank.batch.fingerprint import fingerprint
 from fasrank.batch.rows import Settings, Task, error_row, solve_file
@@ -79,7 +81,8 @@ def solve_many(
     progress : bool
         Show progress on standard error.
     certificate : path-like, optional
-        Where to write the certificate of a lone file's bound.
+        A folder that gets a certificate for each file, or the name for a lone file's. If one cannot be written, its
+        row is kept, with a warning and the key ``certificate_error``.
     callback : callable, optional
         Called with each row, in the order given, as soon as it and those before it are known.
     before, initial_order
@@ -114,22 +117,24 @@ def solve_many(
     initial = None if initial_order is None else tuple(map(str, initial_order))
     settings = Settings(backend, limit, int(seed), options, reading, own, pairs, initial)
     by_name = set(named)
-    tasks = [Task(file, path, settings, file in by_name) for path, file in files.items()]
+    tasks = [Task(file, path, settings, file in by_name, remote=scheduler is not None) for path, file in files.items()]
     alone = len(tasks) == 1 and scheduler is None
-    if certificate and not alone:
-        raise ValueError("A certificate is for one file, solved on this machine. Name one file and no scheduler.")
-    _check_outputs(list(files.values()), output, certificate)
+    if output:
+        check_output(output, files.values())
+    if certificate:
+        places = certificate_paths(certificate, named, files, output)
+        tasks = [task._replace(certificate=place) for task, place in zip(tasks, places, strict=True)]
 
     rows = _InOrder(callback)
     try:
         with ExitStack() as stack:
             results = stack.enter_context(closing(ResultsFile(output))) if output else None
-            if results and resume and not certificate:
+            if results and resume and not (certificate and alone):
                 _resume(tasks, results, rows)
             waiting = {k: task for k, task in enumerate(tasks) if k not in rows.known}
             advance = stack.enter_context(_bar(len(tasks), len(rows.known), progress and not alone))
             solved = (
-                _solve_here(waiting, n_jobs, progress, certificate, on_solution)
+                _solve_here(waiting, n_jobs, progress, on_solution)
                 if alone or not waiting
                 else _solve_on_workers(waiting, n_jobs, scheduler)
             )
@@ -138,6 +143,8 @@ def solve_many(
                     results.append(row)
                 rows.add(k, row)
                 advance()
+                if "certificate_error" in row:
+                    warnings.warn(row["certificate_error"], stacklevel=2)
     except KeyboardInterrupt:
         raise BatchInterrupted(rows.finish()) from None
     return rows.finish()
@@ -164,43 +171,21 @@ class _InOrder:
         return rows
 
 
-def _check_outputs(inputs: list[str], output: PathLike | None, certificate: PathLike | None) -> None:
-    for path in (output, certificate):
-        if path:
-            check_output(path, inputs)
-    if output and certificate and os.path.realpath(output) == os.path.realpath(certificate):
-        raise ValueError(f"The results and the certificate cannot both go to {output}. Choose another name for one.")
-    if certificate:
-        from fasrank.io.certificates import check_replaceable
-
-        check_replaceable(certificate)
-
-
 def _resume(tasks: list[Task], results: ResultsFile, rows: _InOrder) -> None:
     for k, task in enumerate(tasks):
-        if row := results.finished(task.file, task.path, task.settings.to_dict()):
+        row = results.finished(task.file, task.path, task.settings.to_dict())
+        if row and (task.certificate is None or is_certified(row, task.certificate)):
             rows.add(k, row | {"file": task.file})
     if rows.known:
         logger.info("%s already holds the results of %d of the %d files.", results.path, len(rows.known), len(tasks))
 
 
 def _solve_here(
-    tasks: dict[int, Task],
-    n_jobs: int,
-    progress: bool,
-    certificate: PathLike | None,
-    on_solution: Callable[[Any], None] | None = None,
+    tasks: dict[int, Task], n_jobs: int, progress: bool, on_solution: Callable[[Any], None] | None
 ) -> Generator[tuple[int, Row], None, None]:
     for k, task in tasks.items():
-        solutions: list[Any] = []
-        row = solve_file(task, n_jobs, progress, solutions.append)
-        if on_solution and solutions:
-            on_solution(solutions[0])
+        row = solve_file(task, n_jobs, progress, on_solution)
         yield k, row
-        if certificate and solutions:
-            from fasrank.io.certificates import write_certificate
-
-            write_certificate(solutions[0], certificate)
         if row.get("interrupted"):
             raise KeyboardInterrupt
 
@@ -228,7 +213,7 @@ def _solve_on_workers(
     with closing(map_tasks(solve_file, to_send(), n_jobs, scheduler)) as results:
         for index, result in results:
             k = sent[index]
-            yield k, error_row(tasks[k], result.message) if isinstance(result, WorkerError) else result
+            yield k, error_row(tasks[k], result.message) if isinstance(result, WorkerError) else receive(result)
             while unreadable:
                 yield unreadable.pop()
     yield from unreadable

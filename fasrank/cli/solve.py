@@ -63,7 +63,10 @@ def solve(
         typer.Option("--output", "-o", metavar="FILE", help="Add results to a JSON Lines file, and resume from it."),
     ] = None,
     certificate: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a proof of one file's bound, for `fasrank verify`.")
+        str | None,
+        typer.Option(
+            metavar="PATH", help="Write the proof for `fasrank verify`: to this file, or each into this folder."
+        ),
     ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
@@ -92,7 +95,7 @@ def solve(
         raise ValueError("Standard input can be read only once. Give - for one file alone.")
     # --ranking may replace the earlier ranking, so that one command keeps it up to date.
     inputs = [*files, before, None if initial == ranking else initial]
-    outputs.check([path for path in inputs if path], [path for path in (output, certificate) if path])
+    outputs.check([path for path in inputs if path], [Path(path) for path in (output, certificate) if path])
     solutions: list[Any] = []
     interrupted = False
     try:
@@ -131,7 +134,7 @@ def solve(
     if interrupted:
         logger.warning("Interrupted.%s", " The same command goes on from here." if output else "")
         raise KeyboardInterrupt
-    if any(row["status"] == "error" for row in rows):
+    if any(row["status"] == "error" or "certificate_error" in row for row in rows):
         raise typer.Exit(1)
 
 

@@ -1,5 +1,6 @@
 """``fasrank verify``: check a certificate against its instance."""
 
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,26 +20,42 @@ def verify(
     scores: Scores = None,
     draw: Draw = None,
     omitted: Omitted = None,
+    before: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Pairs that the order must meet. The proof may assume no others."),
+    ] = None,
+    require_optimal: Annotated[bool, typer.Option("--require-optimal", help="Fail if a gap is left.")] = False,
 ) -> None:
-    """Recompute a certificate's cost and bound in exact arithmetic.
+    """Check each step of a certificate, and recompute its cost and bound, in exact arithmetic.
 
-    Fails if either differs from the claim. Give the options that the instance was read with when it was solved.
+    Fails if a step or a claim is wrong. Give the options that the instance was read with when it was solved.
     """
-    from fasrank.io.certificates import read_certificate
+    from fasrank.io.certificates import open_certificate
     from fasrank.io.instances import read_instance
-    from fasrank.ordering.certificate import check_certificate
+    from fasrank.ordering.certificate import assumptions, judge
 
-    certificate = read_certificate(file)
-    tournament = read_instance(instance, format, unweighted, items, weight, winner, scores, draw, omitted)
-    cost, bound, optimal = check_certificate(tournament, certificate)
+    with open_certificate(file) as certificate:
+        tournament = read_instance(instance, format, unweighted, items, weight, winner, scores, draw, omitted)
+        verdict = judge(tournament, certificate, _pairs(before, tournament.labels) if before else None)
+    cost, bound, optimal = verdict
     for name, value in (("cost", cost), ("lower bound", bound)):
         print(f"{name + ':':13}{value if value.denominator == 1 else float(value)}")
+    scope = f", {assumptions(verdict)}" if verdict.before else ""
     if optimal:
-        print("verified optimal")
+        print(f"verified optimal{scope}")
         return
-    print(f"verified cost and bound, which leave a gap of {float(100 * (cost - bound) / cost):.3g}%")
+    print(f"verified cost and bound, which leave a gap of {float(100 * (cost - bound) / cost):.3g}%{scope}")
     if claim := _further_claim(certificate.get("solver"), float(bound)):
-        print(f"not checked: {claim}, which rests on branching, cuts, dynamic programming or a MIP solver")
+        print(f"not checked: {claim}, of which this certificate holds no record")
+    if require_optimal:
+        raise ValueError("The certificate leaves a gap. To close it, solve with --backend ilp and no time limit.")
+
+
+def _pairs(path: Path, labels: Sequence[Hashable]) -> list[tuple[Hashable, Hashable]]:
+    from fasrank.io.guidance import label_of, read_pairs
+
+    label = label_of(labels)
+    return [(label(a), label(b)) for a, b in read_pairs(path)]
 
 
 def _further_claim(solver: Any, checked_bound: float) -> str | None:
@@ -48,6 +65,6 @@ def _further_claim(solver: Any, checked_bound: float) -> str | None:
     if solver.get("status") == "optimal":
         return "the solver's proof that no order is better"
     bound = solver.get("lower_bound")
-    if isinstance(bound, int | float) and bound > checked_bound * (1 + 1e-12):
+    if isinstance(bound, int | float) and bound > checked_bound * (1 + 1e-9):
         return f"the solver's bound of {bound}"
     return None

@@ -1,13 +1,18 @@
-"""Certificates as JSON files."""
+"""Certificates as JSON files, laid out with one step on each line so that they need never be in memory whole."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from fasrank.ordering.certificate import make_certificate
+from fasrank.ordering.certificate import heading_and_steps
 from fasrank.ordering.solution import Solution
-from fasrank.ordering.verify import FORMAT
+from fasrank.ordering.verify.check import FORMAT
 from fasrank.system.atomic import PathLike, atomic_write
+
+_OPENING, _CLOSING = b',"steps":[', b"]}"
+_GLANCE = 100  # bytes, which spare reading a large file of another kind
 
 
 def check_replaceable(path: PathLike) -> None:
@@ -17,25 +22,51 @@ def check_replaceable(path: PathLike) -> None:
 
 
 def _is_certificate(path: PathLike) -> bool:
-    with open(path, "rb") as file:
-        if not file.read(100).lstrip().startswith(b"{"):  # spares reading a large file of another kind
-            return False
     try:
-        content = read_certificate(path)
+        with open_certificate(path) as content:
+            return content.get("format") == FORMAT and {"version", "items", "order"} <= content.keys()
     except ValueError:
         return False
-    return content.get("format") == FORMAT and {"version", "items", "order", "cycles"} <= content.keys()
 
 
 def write_certificate(solution: Solution, path: PathLike) -> None:
     """Write the certificate of ``solution``, whole or not at all."""
-    with atomic_write(path) as scratch:
-        scratch.write_text(json.dumps(make_certificate(solution), separators=(",", ":")) + "\n")
+    heading, steps = heading_and_steps(solution)
+    with atomic_write(path) as scratch, scratch.open("wb") as file:
+        file.write(_compact(heading).removesuffix(b"}") + _OPENING)
+        for k, step in enumerate(steps):
+            file.write((b",\n" if k else b"\n") + _compact(step))
+        file.write(b"\n" + _CLOSING + b"\n")
 
 
-def read_certificate(path: PathLike) -> Any:
-    """Return the parsed content of a certificate file, not yet checked."""
+@contextmanager
+def open_certificate(path: PathLike) -> Iterator[dict[str, Any]]:
+    """Give a file's content, not yet checked. If it has our layout, its steps are read as they are asked for."""
+    with open(path, "rb") as file:
+        first = file.readline(_GLANCE)
+        if not first.lstrip().startswith(b"{"):
+            raise ValueError(f"{path} is not a certificate. Name the instance first, then the certificate.")
+        first += b"" if first.endswith(b"\n") else file.readline()
+        if first.rstrip().endswith(_OPENING):
+            yield _parsed(first + _CLOSING, path) | {"steps": _steps(file, path)}
+        else:
+            yield _parsed(first + file.read(), path)
+
+
+def _steps(file: BinaryIO, path: PathLike) -> Iterator[Any]:
+    for number, line in enumerate(file, 2):
+        if line.strip() == _CLOSING:
+            return
+        yield _parsed(line.rstrip().removesuffix(b","), f"Line {number} of {path}")
+    raise ValueError(f"{path} is cut short. Copy it again, or solve again to write another.")
+
+
+def _parsed(text: bytes, source: PathLike) -> Any:
     try:
-        return json.loads(Path(path).read_bytes())
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not a certificate ({error}). Name the instance first, then its JSON.") from None
+        raise ValueError(f"{source} is damaged, or is not a certificate ({error}).") from None
+
+
+def _compact(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()

@@ -1,13 +1,23 @@
-"""Write down a solution's order and the multipliers behind its bound, so that anyone can check them."""
+"""Write down a solution's order and the proof of its bound, so that anyone can check them."""
 
+import warnings
 from collections.abc import Iterator
-from math import lcm
 from typing import Any
 
+import numpy as np
+
+from fasrank.ordering.problem.constraints import checked_constraints
+from fasrank.ordering.problem.graph import keys_of
+from fasrank.ordering.problem.proof import Step, packed, packed_lists
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Solution
-from fasrank.ordering.verify import FORMAT, VERSION, Arc, Verdict, evaluate, verify
+from fasrank.ordering.verify.check import FORMAT, VERSION, verify
+from fasrank.ordering.verify.fields import require
+from fasrank.ordering.verify.tally import Tally, Verdict
+from fasrank.ordering.verify.weights import Arcs, Drawing, Matrix, Weights
 from fasrank.system.options import option
+
+_NAMED_PAIRS = 10  # of the constraints, in a message
 
 
 def make_certificate(solution: Solution) -> dict[str, Any]:
@@ -16,8 +26,8 @@ def make_certificate(solution: Solution) -> dict[str, Any]:
     Parameters
     ----------
     solution : Solution
-        The backends "auto" and "ilp" keep their multipliers when ``solve`` is given ``options={"certificate": True}``.
-        Without any, the certificate shows the cost, and as its bound only what every order must pay.
+        The backends "auto" and "ilp" record their proof when ``solve`` is given ``options={"certificate": True}``.
+        Without one, the certificate shows the cost, and as its bound only what every order must pay.
 
     Returns
     -------
@@ -31,47 +41,104 @@ def make_certificate(solution: Solution) -> dict[str, Any]:
     >>> check_certificate(ring, make_certificate(solve(ring, options={"certificate": True})))
     Verdict(cost=Fraction(2, 1), lower_bound=Fraction(2, 1), optimal=True)
     """
+    heading, steps = heading_and_steps(solution)
+    return heading | {"steps": list(steps)}
+
+
+def heading_and_steps(solution: Solution) -> tuple[dict[str, Any], Iterator[Step]]:
+    """Return a certificate's other fields, and its steps one at a time."""
     if solution.cost is None:
         raise ValueError(f"An order found without the matrix has no bound to certify. Use {option('backend', 'ilp')}.")
-    multipliers, order = solution.multipliers(), solution.order.tolist()
-    denominator = lcm(*{value.denominator for _, value in multipliers})
-    cycles: list[Any] = [[cycle, value.numerator * (denominator // value.denominator)] for cycle, value in multipliers]
-    verdict = evaluate(_arcs(solution.tournament), order, cycles, denominator)
-    return {
+    tournament, constraints = solution.tournament, solution.constraints
+    first, second = (constraints.tail, constraints.head) if constraints else np.zeros((2, 0), np.int64)
+    statements = list(_statements(solution))
+    # The claims are exact, which the solver's figures for floats are not.
+    tally = Tally(_weights(tournament), np.arange(tournament.n), (first, second))
+    for step, _ in statements:
+        (tally.add_component if step["rule"] == "component" else tally.add_part)(step)
+    cost, bound, _ = tally.verdict(solution.order)
+    heading = {
         "format": FORMAT,
         "version": VERSION,
-        "cost": str(verdict.cost),
-        "lower_bound": str(verdict.lower_bound),
+        "cost": str(cost),
+        "lower_bound": str(bound),
         "solver": {"backend": solution.backend, "status": solution.status, "lower_bound": solution.lower_bound},
-        "items": [str(label) for label in solution.tournament.labels],
-        "order": order,
-        "denominator": denominator,
-        "cycles": cycles,
+        "items": [str(label) for label in tournament.labels],
+        "order": solution.order.tolist(),
+        "first": first.tolist(),
+        "second": second.tolist(),
     }
+    return heading, (step for statement, reasons in statements for some in ([statement], reasons) for step in some)
 
 
-def check_certificate(problem: Any, certificate: Any) -> Verdict:
-    """Recompute a certificate's cost and bound.
+def _statements(solution: Solution) -> Iterator[tuple[Step, Iterator[Step]]]:
+    """Yield each step "component" or "part", with the steps that prove it."""
+    for proof, items, unit in solution.witnesses:
+        component = {"rule": "component", "items": packed(items), "unit": str(unit), "amount": []}
+        if proof.detours:
+            component |= zip(("from", "via", "to", "amount"), map(packed, np.hstack(proof.detours)), strict=True)
+        yield component, iter(())
+        for argument, members, sizes, multiple in proof.parts:
+            part = {"rule": "part", **packed_lists("groups", sizes, members), "multiple": multiple}
+            yield part | argument.statement(), argument.steps()
+
+
+def check_certificate(problem: Any, certificate: Any, before: Any = None) -> Verdict:
+    """Check every step of a certificate, and recompute its cost and bound.
 
     Parameters
     ----------
     problem : Tournament, or anything else that ``solve`` takes
     certificate : dict
         From ``make_certificate``, or parsed from its JSON.
+    before : iterable of pairs of labels, optional
+        The constraints that were given to ``solve``. The order must meet them, and the proof may assume no others.
+        By default, those that the certificate lists are assumed, with a warning.
 
     Returns
     -------
     Verdict
-        ``cost`` and ``lower_bound`` as fractions, and ``optimal``, true only if that bound closes the gap.
+        ``cost`` and ``lower_bound`` as fractions; ``optimal``, true only if that bound closes the gap; and ``before``,
+        the pairs of labels that the bound assumes to be in order.
 
     Raises
     ------
     ValueError
-        If the certificate is malformed, is for other items, or claims another cost or bound.
+        If the certificate is malformed, is for other items, has a false step, or claims another cost or bound.
     """
+    verdict = judge(problem, certificate, before)
+    if before is None and verdict.before:
+        warnings.warn(
+            f"The verdict holds only {assumptions(verdict)}. Give yours as before=, to have them compared.",
+            stacklevel=2,
+        )
+    return verdict
+
+
+def judge(problem: Any, certificate: Any, before: Any) -> Verdict:
+    """Do the work of `check_certificate`, for a caller that will itself say what was assumed."""
     tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
-    return verify(tournament.labels, _arcs(tournament), certificate)
+    labels = tournament.labels
+    wanted = checked_constraints(before, labels)
+    verdict, order = verify(labels, _weights(tournament), certificate)
+    if before is not None:
+        pairs = zip(wanted.tail.tolist(), wanted.head.tolist(), strict=True) if wanted else ()
+        given = {(labels[a], labels[b]) for a, b in pairs}
+        for a, b in verdict.before:
+            require((a, b) in given, f"it assumes {a!r} before {b!r}, which is not among the constraints given")
+        require(wanted is None or wanted.allow(order), "its order breaks one of the constraints given")
+    return verdict
 
 
-def _arcs(tournament: Tournament) -> Iterator[Arc]:
-    return zip(*(column.tolist() for column in tournament.arcs()), strict=True)
+def assumptions(verdict: Verdict) -> str:
+    """Say in words which constraints a verdict rests on."""
+    count = len(verdict.before)
+    named = ", ".join(f"{a!r} before {b!r}" for a, b in verdict.before[:_NAMED_PAIRS])
+    more = f", and {count - _NAMED_PAIRS:,} more" if count > _NAMED_PAIRS else ""
+    return f"among the orders that meet the certificate's {count:,} constraint{'s' * (count > 1)}: {named}{more}"
+
+
+def _weights(tournament: Tournament) -> Weights:
+    if crossings := tournament.crossings:
+        return Drawing(tournament.n, keys_of(crossings.start), crossings.top)
+    return Arcs(tournament.n, *tournament.arcs()) if tournament.is_sparse else Matrix(tournament.to_dense())

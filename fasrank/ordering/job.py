@@ -55,12 +55,11 @@ class Job:
         """End the job, and say what it has proved."""
         self._parts.close()
         split, searches = self._parts.split, self._parts.searches
-        bound, witnesses = split.unavoidable, []
+        bound = split.unavoidable
         proved = len(searches) == len(split.cyclic)
-        for k, (search, scale) in searches.items():
+        for search, scale in searches.values():
             bound += scale.real_bound(search.bound)
             proved = proved and scale.proves(search.component, search.order, search.cost, search.bound)
-            if search.packing is not None:
-                witnesses.append(Witness(search.packing, split.items[split.span(k)], scale.unit))
+        witnesses = [Witness(proof, split.items[split.span(k)], scale.unit) for k, proof, scale in self._parts.proofs()]
         claim = self._referee.claim() if self._referee else None
         return Outcome(self._parts.order(), bound, proved, self.history, witnesses, claim)

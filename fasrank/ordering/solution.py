@@ -10,7 +10,7 @@ import numpy as np
 
 from fasrank.ordering.problem.constraints import Constraints
 from fasrank.ordering.problem.labels import as_ranking
-from fasrank.ordering.problem.search import Packing
+from fasrank.ordering.problem.proof import Proof
 from fasrank.ordering.problem.tournament import Tournament
 
 if TYPE_CHECKING:
@@ -28,9 +28,9 @@ class Step(NamedTuple):
 
 
 class Witness(NamedTuple):
-    """One component's multipliers, with the items that its nodes stand for and the real weight of its unit."""
+    """One component's proof, with the items that its nodes stand for and the real weight of its unit."""
 
-    packing: Packing
+    proof: Proof
     items: np.ndarray
     unit: Fraction
 
@@ -101,26 +101,6 @@ class Solution:
     def feedback_arcs(self) -> list[tuple[Hashable, Hashable, int | float]]:
         """The arcs whose removal leaves no cycle, as ``(from, to, weight)`` with labels."""
         return self.tournament.feedback_arcs(self.order)
-
-    def multipliers(self) -> list[tuple[list[int], Fraction]]:
-        """Return the cycles and values behind the part of the bound that a certificate can show.
-
-        They are collected when ``solve`` is given ``options={"certificate": True}``.
-
-        Returns
-        -------
-        list of (cycle, value)
-            A cycle is a list of item indices, and its value a ``Fraction``.
-        """
-        cycles = []
-        for witness in self.witnesses:
-            packing = witness.packing
-            nodes, start = witness.items[packing.nodes].tolist(), packing.start.tolist()
-            unit = witness.unit / Fraction(2) ** packing.shift
-            cycles += [
-                (nodes[start[k] : start[k + 1]], value * unit) for k, value in enumerate(packing.values.tolist())
-            ]
-        return cycles
 
     def to_dict(self) -> dict[str, Any]:
         """Return the ranking and the figures as plain Python values.

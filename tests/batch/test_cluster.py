@@ -9,8 +9,9 @@ import numpy as np
 import psutil
 import pytest
 
-from fasrank import solve, solve_many
+from fasrank import check_certificate, read_instance, solve, solve_many
 from fasrank.batch.tasks import map_tasks
+from fasrank.io.certificates import open_certificate
 from fasrank.system.worker import WorkerError
 
 distributed = pytest.importorskip("distributed")
@@ -76,6 +77,14 @@ def test_tasks_stop_when_their_batch_has_gone(cluster, batch, tmp_path):
     process = int((tmp_path / "pid").read_text())
     results.close()
     batch.wait_until(lambda: not psutil.pid_exists(process), seconds=30)
+
+
+def test_certificates_come_back_from_the_workers(cluster, batch, monkeypatch):
+    batch.add_easy(2)
+    monkeypatch.chdir(batch.folder.parent)
+    for row in solve_many("instances", scheduler=cluster[0], certificate="proofs"):
+        with open_certificate(row["certificate"]) as certificate:
+            assert check_certificate(read_instance(row["file"]), certificate) == (row["cost"], row["cost"], True)
 
 
 def test_a_batch_needs_no_shared_disk_and_survives_a_killed_worker(cluster, batch, monkeypatch):

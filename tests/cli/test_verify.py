@@ -1,6 +1,10 @@
+import errno
 import json
+import warnings
 
 import pytest
+
+from fasrank.system.spool import Spool
 
 
 @pytest.fixture
@@ -36,6 +40,67 @@ def test_the_solvers_own_word_verifies_nothing(run, tmp_path):
     certificate["solver"].update(status="optimal", lower_bound=2)
     (tmp_path / "proof.json").write_text(json.dumps(certificate))
     assert "verified optimal" not in run("verify ring.edges proof.json")[1]
+
+
+def test_require_optimal_fails_on_a_gap(run):
+    for backend, status in (("greedy", 1), ("ilp", 0)):
+        run(f"solve ring.edges --backend {backend} --certificate proof.json")
+        assert run("verify ring.edges proof.json")[0] == 0
+        assert run("verify ring.edges proof.json --require-optimal")[0] == status
+
+
+def test_the_verdict_names_the_constraints_that_it_assumes(run, tmp_path):
+    (tmp_path / "mine.edges").write_text("b c\n")
+    (tmp_path / "other.edges").write_text("c d\n")
+    run("solve ring.edges --before mine.edges --certificate proof.json")
+    for options in ("", "--before mine.edges"):
+        status, text = run(f"verify ring.edges proof.json {options}")
+        assert (
+            status == 0 and "lower bound: 3\nverified optimal, among" in text and "1 constraint: 'b' before 'c'" in text
+        )
+    status, text = run("verify ring.edges proof.json --before other.edges")
+    assert status == 1 and "assumes 'b' before 'c'" in text
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_certificate_is_plain_json_in_any_layout(run, tmp_path, indent):
+    run("solve ring.edges --certificate proof.json")
+    (tmp_path / "copy.json").write_text(json.dumps(json.loads((tmp_path / "proof.json").read_text()), indent=indent))
+    assert run("verify ring.edges copy.json --require-optimal")[0] == 0
+
+
+def test_a_file_that_is_cut_short_anywhere_fails_with_one_message(run, tmp_path):
+    run("solve ring.edges --certificate proof.json")
+    whole = (tmp_path / "proof.json").read_bytes()
+    for end in (*range(0, len(whole) - 2, 23), len(whole) - 3):
+        (tmp_path / "proof.json").write_bytes(whole[:end])
+        status, text = run("verify ring.edges proof.json")
+        assert status == 1 and text.startswith("Error: ") and text.count("\n") == 1
+
+
+def test_a_certificate_that_cannot_be_written_does_not_cost_the_order(run, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Spool, "append", full)
+    with warnings.catch_warnings(action="always"):
+        status, text = run("solve ring.edges --certificate proof.json -o results.jsonl")
+    assert status == 1 and "proof.json was not written: No space left" in text and "optimal" in text
+    assert json.loads((tmp_path / "results.jsonl").read_text())["cost"] == 2
+    assert not (tmp_path / "proof.json").exists()
+
+
+def test_a_batch_writes_a_folder_of_certificates_and_resumes(run, tmp_path):
+    names = ("ring.edges", "deep/ring.edges")
+    (tmp_path / "in/deep").mkdir(parents=True)
+    for name, weight in zip(names, (2, 5), strict=True):
+        (tmp_path / "in" / name).write_text(f"a b 9\nb c {weight}\nc a 9\n")
+    command = "solve in --certificate proofs -o results.jsonl -j 1"
+    assert run(command)[0] == 0
+    (tmp_path / "proofs/ring.edges.json").unlink()
+    assert "results of 1 of the 2 files" in run(command)[1]
+    for name in names:
+        assert run(f"verify in/{name} proofs/{name}.json --require-optimal")[0] == 0
 
 
 @pytest.mark.parametrize(("name", "message"), [("ring.edges", "is not a certificate"), ("none.json", "none.json")])

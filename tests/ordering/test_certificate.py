@@ -1,115 +1,113 @@
-import ast
+"""What the solver proves, the checker verifies."""
+
 import json
-from fractions import Fraction
-from itertools import permutations
-from pathlib import Path
+import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import fasrank
 from fasrank import Tournament, check_certificate, make_certificate
-from fasrank.ordering import verify
-
-RING = [("a", "b", 3), ("b", "c", 2), ("c", "a", 4), ("c", "d", 1), ("d", "d", 5), ("b", "a", 1)]
-VERSION_1 = """{"format": "fasrank-certificate", "version": 1, "cost": "8", "lower_bound": "8",
-"solver": {"backend": "ilp", "status": "optimal", "lower_bound": 8},
-"items": ["a", "b", "c", "d"], "order": [2, 0, 1, 3], "denominator": 2, "cycles": [[[0, 1, 2], 4]]}"""
+from fasrank.ordering.exact.record import Record
+from fasrank.ordering.exact.tree import Tree
 
 
-def certified(problem, backend="ilp"):
-    solution = fasrank.solve(problem, backend, options={"certificate": True})
+def certified(problem, backend="ilp", **settings):
+    solution = fasrank.solve(problem, backend, options={"certificate": True}, **settings)
     return solution, json.loads(json.dumps(make_certificate(solution)))
 
 
-@pytest.mark.parametrize("edges", [RING, RING[::-1]])
-def test_version_1_opens_whatever_the_order_of_the_instance(edges):
-    assert check_certificate(Tournament.from_edges(edges), json.loads(VERSION_1)) == (8, 8, True)
+def rules(certificate):
+    return [step["rule"] for step in certificate["steps"]]
 
 
-@pytest.mark.parametrize("unit", [1, 6, 0.1])
-def test_no_multipliers_prove_more_than_the_optimum(unit):
-    rng, n_verified = np.random.default_rng(0), 0
-    for _ in range(150):
-        arcs = [(i, j, weight * unit) for i, j, weight in rng.integers(0, 4, (9, 3)).tolist()]
-        costs = {
-            order: sum(Fraction(weight) for i, j, weight in arcs if order.index(i) >= order.index(j))
-            for order in permutations(range(4))
-        }
-        order = tuple(rng.permutation(4).tolist())
-        cycles = [(rng.permutation(4)[: rng.integers(2, 5)].tolist(), int(rng.integers(0, 8))) for _ in range(2)]
-        verdict = verify.evaluate(arcs, order, cycles, 3 if unit >= 1 else 30)
-        assert verdict.lower_bound <= min(costs.values()) <= verdict.cost == costs[order]
-        assert not verdict.optimal or verdict.cost == min(costs.values())
-        n_verified += verdict.optimal
-    assert n_verified
+def instance(kind, rng, unit=1):
+    if kind == "matrix":
+        return Tournament(rng.integers(0, 9, (20, 20)) * unit)
+    if kind == "twins":
+        items = rng.integers(0, 16, 32)
+        return Tournament(rng.integers(0, 9, (16, 16))[np.ix_(items, items)] * unit)
+    if kind == "drawing":
+        return Tournament.from_crossings(60, *rng.integers(0, 60, (2, 200)))
+    labels = [f"item {k}" for k in rng.permutation(90)]
+    return Tournament.from_arcs(90, *rng.integers(0, 90, (2, 230)), rng.integers(1, 4, 230) * unit, labels)
 
 
 @pytest.mark.parametrize("backend", ["auto", "ilp"])
-@pytest.mark.parametrize("unit", [1, 10**12 + 1, 1e-9 / 3])
-@pytest.mark.parametrize("sparse", [False, True])
-def test_a_proof_by_multipliers_is_verified(backend, unit, sparse):
-    rng = np.random.default_rng(0)
-    weights = (np.triu(rng.integers(0, 60, (30, 30))) + rng.integers(0, 40, (30, 30))) * unit
-    arcs = (*rng.integers(0, 60, (2, 110)), rng.integers(1, 40, 110) * unit)
-    problem = Tournament.from_arcs(60, *arcs) if sparse else weights
-    solution, certificate = certified(problem, backend)
-    verdict = check_certificate(problem, certificate)
-    assert verdict.optimal
-    assert float(verdict.cost) == pytest.approx(solution.cost, rel=1e-12)
+@pytest.mark.parametrize("kind", ["matrix", "twins", "graph", "drawing"])
+@pytest.mark.parametrize("unit", [1, 10**14 + 1, 0.1, "uneven"])
+@pytest.mark.parametrize("constrained", [False, True])
+def test_every_optimum_is_verified(backend, kind, unit, constrained):
+    rng = np.random.default_rng(len(backend))
+    problem = instance(kind, rng, 1 if unit == "uneven" else unit)
+    if unit == "uneven":
+        tail, head, weight = problem.arcs()
+        problem = Tournament.from_arcs(problem.n, tail, head, weight * 1e-9 * rng.lognormal(0, 2, len(tail)))
+    chain = [problem.labels[item] for item in rng.permutation(problem.n)[: 6 * constrained]]
+    before = list(pairwise(chain))
+    solution, certificate = certified(problem, backend, before=before)
+    verdict = check_certificate(problem, certificate, before)
+    assert solution.status == "optimal" and verdict.optimal and set(verdict.before) == set(before)
+    assert float(verdict.cost) == pytest.approx(fasrank.solve(problem, "ilp", before=before).cost, rel=1e-6)
 
 
-def test_a_proof_that_needs_more_than_cycles_is_not_verified():
+def test_a_proof_that_needs_more_than_cycles_is_verified():
     # The Paley tournament on 11 items needs 20 arcs, and its 55 arcs pack at most 55/3 cycles.
     weights = np.isin((np.arange(11) - np.arange(11)[:, None]) % 11, [1, 3, 4, 5, 9])
-    solution, certificate = certified(weights)
-    assert solution.status == "optimal"
-    assert check_certificate(weights, certificate) == (20, 19, False)
+    assert check_certificate(weights, certified(weights)[1]) == (20, 20, True)
 
 
-def test_a_heavy_component_does_not_excuse_a_gap_in_a_light_one():
-    arcs = [(k + start, (k + 1) % 3 + start, weight) for start, weight in ((0, 1e12), (3, 0.5)) for k in range(3)]
-    assert not verify.evaluate(arcs, range(6), [([0, 1, 2], 2 * 10**12)], 2).optimal
-    assert verify.evaluate(arcs, range(6), [([0, 1, 2], 2 * 10**12), ([3, 4, 5], 1)], 2).optimal
+def test_threads_write_the_same_proof_and_a_solution_can_be_pickled():
+    weights = np.random.default_rng(1).integers(0, 100, (32, 32))
+    solution, certificate = certified(weights, n_jobs=2)
+    assert rules(certificate).count("leaf") > 1 and "cuts" in rules(certificate)
+    assert certificate == certified(weights, n_jobs=1)[1] == make_certificate(pickle.loads(pickle.dumps(solution)))
+    assert check_certificate(weights, certificate).optimal
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"cost": "7"}, "claims the cost 7"),
-        ({"order": [0, 1, 2, 3]}, "claims the cost 8"),
-        ({"order": [0, 1, 2, 3], "cost": "10", "lower_bound": "10"}, "claims the lower_bound 10"),
-        ({"order": [0, 1, 2, 3], "cost": "10", "lower_bound": "10", "cycles": [[[0, 1, 2], 8]]}, "lower_bound 10"),
-        ({"cycles": []}, "claims the lower_bound 8"),
-        ({"cycles": [[[2, 1, 0], 4]]}, "claims the lower_bound 8"),
-        ({"cycles": [[[0, 1, 2], -4]]}, "value of cycle 0"),
-        ({"cycles": [[[0, 1, 2], 4.0]]}, "value of cycle 0"),
-        ({"cycles": [[[0], 4]]}, "cycle 0 is not"),
-        ({"cycles": [[[0, 1, -2], 4]]}, "cycle 0 is not"),
-        ({"cycles": None}, "no list of cycles"),
-        ({"denominator": -2}, "denominator"),
-        ({"order": [2, 0, 1, 1]}, "each item once"),
-        ({"items": ["a", "b", "c", "e"]}, "not this instance's"),
-        ({"cost": "8e0"}, "not like"),
-        ({"version": 2}, "upgrade fasrank"),
-        ({"format": "other"}, "not a fasrank certificate"),
-    ],
-)
-def test_a_tampered_certificate_fails(change, message):
-    with pytest.raises(ValueError, match=message):
-        check_certificate(Tournament.from_edges(RING), json.loads(VERSION_1) | change)
+@pytest.mark.parametrize("where", [(Tree, "_plans"), (Record, "_write_leaf")])
+def test_ctrl_c_in_the_tree_leaves_a_true_certificate(monkeypatch, where):
+    weights, real, calls = np.random.default_rng(0).integers(0, 100, (48, 48)), getattr(*where), iter(range(999))
+
+    def interrupted(*arguments):
+        if next(calls) == 6:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(*where, interrupted)
+    with pytest.raises(fasrank.Interrupted) as stop:
+        certified(weights)
+    solution = stop.value.solution
+    verdict = check_certificate(weights, make_certificate(solution))
+    assert verdict.cost == solution.cost and not verdict.optimal
+    assert verdict.lower_bound >= solution.lower_bound or where[0] is Record
 
 
-def test_a_changed_instance_fails():
-    with pytest.raises(ValueError, match="claims the lower_bound 8, but on this instance that is 7"):
-        check_certificate(Tournament.from_edges([("a", "b", 2), *RING[1:]]), json.loads(VERSION_1))
+def test_items_are_matched_by_name():
+    problem = instance("graph", np.random.default_rng(0))
+    tail, head, weight = problem.arcs()
+    reordered = Tournament.from_arcs(90, 89 - tail, 89 - head, weight, problem.labels[::-1])
+    assert check_certificate(reordered, certified(problem)[1]).optimal
+
+
+def test_constraints_are_never_assumed_silently():
+    ring = Tournament.from_edges([("a", "b", 3), ("b", "c", 2), ("c", "a", 4)])
+    certificate = certified(ring, before=[("b", "c")])[1]
+    with pytest.warns(UserWarning, match="1 constraint: 'b' before 'c'"):
+        assert check_certificate(ring, certificate) == (3, 3, True)
+    with pytest.raises(ValueError, match="assumes 'b' before 'c'"):
+        check_certificate(ring, certificate, before=[])
+    with pytest.raises(ValueError, match="breaks one of the constraints given"):
+        check_certificate(ring, certified(ring)[1], before=[("b", "c")])
+
+
+def test_parallel_floats_that_tie_when_rounded_do_not_spoil_a_proof():
+    for ends in ([0, 0, 1], [1, 1, 0]), ([1, 1, 0], [0, 0, 1]):
+        problem = Tournament.from_arcs(2, *ends, [0.1, 0.2, 0.1 + 0.2])
+        assert check_certificate(problem, certified(problem)[1]).optimal
 
 
 @pytest.mark.parametrize("weights", [np.zeros((0, 0)), np.zeros((3, 3)), np.triu(np.ones((4, 4)))])
-def test_no_cycle_needs_no_multipliers(weights):
+def test_no_cycle_needs_no_proof(weights):
     assert check_certificate(weights, certified(weights, "greedy")[1]) == (0, 0, True)
-
-
-def test_the_verifier_imports_nothing_from_the_package():
-    nodes = list(ast.walk(ast.parse(Path(verify.__file__).read_text(encoding="utf-8"))))
-    assert not [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom) and "fasrank" in ast.dump(node)]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fasrank.ordering.exact.method import prove, proving, run_on_parts
+from fasrank.ordering.exact.method import advance, proving, run_on_parts
 from fasrank.ordering.heuristics.greedy import start_sparse
 from fasrank.ordering.problem.component import Dense
 from fasrank.ordering.problem.search import Search
@@ -102,7 +102,7 @@ def _run_timed(search: Search) -> None:
     del prover  # its memory is needed more
     _improve(search)
     if not search.closed and (search.seconds_left or 0.0) > first:  # its exact steps grew to the whole component
-        prove(search)
+        advance(search)
 
 
 def _take_turns(prover: "Prover", seconds: float) -> None:

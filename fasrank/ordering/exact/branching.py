@@ -31,6 +31,7 @@ class Node(NamedTuple):
     estimate: float  # of the relaxation's optimum
     eta: float
     repeats: int = 0  # times that it has been tightened without a split
+    number: int = 0  # in the record of the proof, if one is kept
 
     @property
     def n_bytes(self) -> int:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows
+from fasrank.ordering.exact.greedy_packing import Packing
+from fasrank.ordering.exact.relaxation import Relaxation, Rows
 from fasrank.ordering.exact.short_cycles import CycleSearch
 from fasrank.ordering.heuristics.greedy import greedy_order
 from fasrank.ordering.problem.acyclic import keep_acyclic
 from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.graph import group, keys_of, positions
-from fasrank.ordering.problem.search import Packing
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,7 @@ class Cycles:
     def start_from(self, packing: Packing) -> None:
         """Give the relaxation, which has no rows yet, the cycles of a packing in whole weights and their values."""
         lp, start = self.relaxation, packing.start
-        tail = positions(self.items)[packing.nodes]
-        head = np.roll(tail, -1)
-        head[start[1:] - 1] = tail[start[:-1]]
-        keys = self._tail.astype(np.int64) * self.n + self._head
-        by_key, entries = keys.argsort(kind="stable"), np.ones(len(tail), ENTRY)
-        entries["column"] = by_key[keys[by_key].searchsorted(tail * self.n + head)]
+        entries = packing._replace(nodes=positions(self.items)[packing.nodes]).entries(self._graph)
         count = len(packing.values)
         if lp.add_rows(Rows(start, np.ones(count, np.int64), entries)) == count:  # unless two hashes collide
             lp.rows["dual"] = packing.values << lp.shift

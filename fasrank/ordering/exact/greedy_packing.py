@@ -5,15 +5,15 @@ No arc gives out more than its weight, and every order reverses an arc of each c
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.exact.relaxation import with_room
+from fasrank.ordering.exact.relaxation import ENTRY, with_room
 from fasrank.ordering.heuristics.simd import prefetch
 from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.graph import group, offsets, strong_components
-from fasrank.ordering.problem.search import Packing
 
 _CLOSED = 255  # the mark of a source that has no short cycle left, which later searches pass over
 _LAST_BALL = 252  # balls are numbered in one byte, so that the nodes' marks stay in the cache
@@ -31,6 +31,24 @@ class PackingTuning:
 
 
 TUNING = PackingTuning()
+
+
+class Packing(NamedTuple):
+    """Cycle k is ``nodes[start[k]:start[k + 1]]``, and has the value ``values[k]``."""
+
+    start: np.ndarray
+    nodes: np.ndarray
+    values: np.ndarray
+
+    def entries(self, graph: Sparse) -> np.ndarray:
+        """Return the cycles as the entries of rows, whose columns are the arcs of ``graph``."""
+        start, tail = self.start, self.nodes.astype(np.int64)
+        head = np.roll(tail, -1)
+        head[start[1:] - 1] = tail[start[:-1]]
+        keys = graph.tail.astype(np.int64) * graph.n + graph.head
+        by_key, entries = keys.argsort(kind="stable"), np.ones(len(tail), ENTRY)
+        entries["column"] = by_key[keys[by_key].searchsorted(tail * graph.n + head)]
+        return entries
 
 
 class GreedyPacking:
@@ -59,7 +77,7 @@ class GreedyPacking:
     def packing(self) -> Packing:
         """Return the cycles so far."""
         start = self._start[: self._count + 1]
-        return Packing(start, self._nodes[: start[-1]], self._values[: self._count], 0)
+        return Packing(start, self._nodes[: start[-1]], self._values[: self._count])
 
     def _arcs_on_cycles(self) -> np.ndarray:
         arcs = np.flatnonzero(self._left)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def prove(search: Search) -> None:
     """Go on until the gap is closed or the search expires."""
-    run_on_parts(search, _advance)
+    run_on_parts(search, advance)
 
 
 def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
@@ -26,23 +26,19 @@ def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
 
     The larger machinery is imported only here, since many calls never need it.
     """
-    certify = search.options.get("certificate")
+    from fasrank.ordering.exact.reductions import run_reduced
 
     def run_part(part: Search) -> None:
         if part.component.n > dp.HAND_OVER.if_unproved:
             return run(part)
+        if part.certifies:  # the table leaves no proof
+            return advance(part)
         if not dp.takes_over(part.component):
-            _advance(part, dp.HAND_OVER.work)
-        elif certify:
-            _advance(part)  # the table leaves no multipliers
+            advance(part, dp.HAND_OVER.work)
         if not part.closed:
             dp.run(part)
 
-    if not certify:
-        from fasrank.ordering.exact.reductions import run_reduced
-
-        return run_reduced(search, run_part)
-    run_part(search)
+    run_reduced(search, run_part)
 
 
 @contextmanager
@@ -57,6 +53,7 @@ def proving(search: Search, seconds: float = np.inf) -> Iterator["Prover"]:
         yield prover
 
 
-def _advance(search: Search, work: float = np.inf) -> None:
+def advance(search: Search, work: float = np.inf) -> None:
+    """Spend up to ``work`` on a proof of the component as it is, with no reduction."""
     with proving(search) as prover:
         prover.advance(work)

@@ -73,6 +73,7 @@ class Prover:
     def close(self) -> None:
         """Give up the paused proof. It refers to this object, whose arrays would otherwise outlive it."""
         self._proof.close()
+        self.rounds.keep_record()
 
     def _expired(self) -> bool:
         return now() >= self._until or self.search.expired
@@ -88,8 +89,6 @@ class Prover:
 
     def _prove(self) -> Generator[None, None, None]:
         yield from self.rounds.pack()
-        if self.search.options.get("certificate"):
-            yield from self._certify()
         bound, lack = 0, np.inf
         # A stall is judged against the gap, so a much better order makes the relaxation worth tightening further.
         while 0 < self._lack(bound) < TUNING.narrowed * lack:
@@ -104,9 +103,11 @@ class Prover:
 
     def _add_cuts(self) -> int:
         lp = self.lp
-        cuts, work = odd_cycle_cuts(lp.columns["x"].copy(), lp.rows, lp.entries)
-        lp.work += work
-        return lp.add_rows(cuts, self._pace.idle_rounds or self.rounds.finder.patience + 1)
+        cuts = odd_cycle_cuts(lp.columns["x"].copy(), lp.rows, lp.entries)
+        lp.work += cuts.work
+        if self.rounds.record:
+            self.rounds.record.note_cuts(cuts, lp.entries)
+        return lp.add_rows(cuts.rows, self._pace.idle_rounds or self.rounds.finder.patience + 1)
 
     def _closes_after_rounding(self, bound: int) -> bool:
         if not self._closes(bound) and not self._expired():
@@ -124,20 +125,6 @@ class Prover:
     def _publish(self, bound: int) -> None:
         self.search.raise_bound(min(self.lp.rounded_up(bound), self.search.cost))
 
-    def _certify(self) -> Iterator[None]:
-        """Solve the relaxation with no fixing or cuts, keeping the best duals as a packing of cycles."""
-        search, lp = self.search, self.lp
-        packed = search.bound << lp.shift if search.packing else 0
-        for trail in self.rounds.run(self._pace, _has_wavered, self._expired):
-            if (best := trail[-1]) > max([packed, *trail[-2:-1]]):
-                search.packing = lp.packing(self.rounds.finder.items)
-            self._publish(best)
-            if len(trail) % TUNING.rounding_rounds == 0 and self._closes_after_rounding(best):
-                return
-            if _gain(trail, TUNING.patience) <= TUNING.root_stall.gain * self._lack(best):
-                return
-            yield
-
     def _tighten(self, cutting: bool = False) -> Bounding:
         """Run rounds until the bound closes the gap or stalls short of it, and return the best bound."""
         search, lp = self.search, self.lp
@@ -150,7 +137,8 @@ class Prover:
             self._publish(best)
             if self._closes(best):
                 break
-            if not lp.fix_columns(search.cost):
+            # Each fixing rests on its own round's duals, and to record them all would cost more than fixing saves.
+            if not (self.rounds.record or lp.fix_columns(search.cost)):
                 return search.cost << lp.shift
             lack = self._lack(best) + (1 << lp.shift) // 8  # a bound can converge to just one whole unit short
             window = stall.rounds if lp.error <= stall.error * lack else TUNING.patience

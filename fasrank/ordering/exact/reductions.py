@@ -12,10 +12,12 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
+from fasrank.ordering.exact.relaxation import entries_of
 from fasrank.ordering.exact.small import settle_small
 from fasrank.ordering.exact.twins import Twins
 from fasrank.ordering.problem.component import Dense, Sparse
 from fasrank.ordering.problem.graph import net_arcs, positions
+from fasrank.ordering.problem.proof import Part, Proof
 from fasrank.ordering.problem.search import Search
 from fasrank.ordering.problem.split import split_component
 from fasrank.ordering.problem.split_search import SplitSearch
@@ -26,10 +28,15 @@ _REPORT_SECONDS = 0.25
 
 
 class Reduction:
-    """``graph`` has the optimum of ``original`` less ``paid``, and ``lift`` takes its orders back to the original."""
+    """``graph`` has the optimum of ``original`` less ``paid``, and ``lift`` takes its orders back to the original.
 
-    def __init__(self, original: Sparse, expired: Callable[[], bool]) -> None:
+    If it is to ``certify``, its ``detours`` take the original's weights to those of ``graph``, as a `Proof` has them.
+    """
+
+    def __init__(self, original: Sparse, expired: Callable[[], bool], certify: bool = False) -> None:
         self.graph, self.paid = original, 0
+        self.detours: list[np.ndarray] = []
+        self._roots = np.arange(original.n if certify else 0)  # the original's node for each of the graph's
         self._passes: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         side = idle = 0
         while idle < 2 and self.graph.n_arcs and not expired():
@@ -45,12 +52,21 @@ class Reduction:
         n = int(np.count_nonzero(kept))
         if graph.n - n <= _WORTHWHILE * graph.n:
             return False
+        if len(self._roots):  # what leaves a merged node now leaves its root, and the tree's own arcs pay for that
+            moved = ~kept[ends[0]]
+            path = self._roots[np.stack([root[ends[0][moved]], ends[0][moved], ends[1][moved]])]
+            self.detours.append(np.vstack([path if after else path[::-1], graph.weight[moved]]))
+            self._roots = self._roots[kept]
         name = (kept.cumsum(dtype=np.int32) - 1)[root]
         stays = kept[ends[1]]  # the other arcs are the trees' own, and point forward
         *arcs, paid = net_arcs(n, name[graph.tail[stays]], name[graph.head[stays]], graph.weight[stays])
         self.graph, self.paid = Sparse(n, *arcs), self.paid + int(paid)
         self._passes.append((kept, name, depth if after else -depth))
         return True
+
+    def groups(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the original's nodes that a proof on ``graph`` speaks of, and the node that each has become."""
+        return self._roots, np.arange(self.graph.n)
 
     def project(self, order: np.ndarray) -> np.ndarray:
         """Return an order of the reduced graph whose lifted cost is at most that of ``order``."""
@@ -91,16 +107,22 @@ def _grow_trees(
 def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
     """Call ``run`` on the strong components of the reduced component, or on ``search`` if nothing can be reduced."""
     component = search.component
-    reduction = Twins(component) if isinstance(component, Dense) else Reduction(component, lambda: search.expired)
+    reduction = (
+        Twins(component)
+        if isinstance(component, Dense)
+        else Reduction(component, lambda: search.expired, search.certifies)
+    )
     graph = reduction.graph
     if graph is search.component or search.expired:
         return run(search)
+    if search.certifies:
+        search.keep(Proof(reduction.paid, [], reduction.detours))
     search.raise_bound(reduction.paid)
     if graph.n_arcs == 0:
         search.offer(reduction.lift(np.arange(graph.n)))
         return
     split = split_component(graph)
-    if not search.warm:
+    if not (search.warm or search.certifies):
         settle_small(split, search.deadline)
     parts = SplitSearch(
         split,
@@ -129,3 +151,19 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
     finally:
         parts.close()
         pass_on(last=True)
+        if search.certifies:
+            search.keep(_lifted_proof(reduction, parts))
+
+
+def _lifted_proof(reduction: Reduction | Twins, pieces: SplitSearch) -> Proof:
+    """Restate the proofs of the reduced graph's components, which are not reduced again, on the original's nodes."""
+    members, node = reduction.groups()
+    place = positions(pieces.split.items)[node]
+    members, sizes = members[place.argsort(kind="stable")], np.bincount(place)
+    start, bound, parts = sizes.cumsum() - sizes, reduction.paid, []
+    for k, proof, scale in pieces.proofs():
+        bound += scale.factor * proof.bound
+        for part in proof.parts:
+            at = pieces.split.span(k).start + part.members
+            parts.append(Part(part.argument, entries_of(members, start[at], sizes[at]), sizes[at], scale.factor))
+    return Proof(bound, parts, reduction.detours)

@@ -11,8 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.problem.search import Packing
-
 COLUMN = np.dtype(
     [("weight", "i8"), ("reduced", "i8"), ("load", "f8"), ("x", "f8"), ("tail", "i4"), ("head", "i4"),
      ("slot", "i4"), ("fixed", "?")], align=True,
@@ -166,15 +164,6 @@ class Relaxation:
         self.rows.view(np.uint8)[:] = np.frombuffer(saved.rows, np.uint8)
         self.entries.view(np.uint8)[:] = np.frombuffer(saved.entries, np.uint8)
         self.evaluate()
-
-    def packing(self, items: np.ndarray) -> Packing:
-        """Return the duals as values on cycles of ``items``. Every row must be a cycle, with its arcs in order."""
-        rows = self.rows
-        used = rows["dual"] > 0
-        entries = self.entries[used.repeat(rows["size"])]
-        ends = (self.columns[end][entries["column"]] for end in ("tail", "head"))
-        nodes = items[np.where(entries["coef"] > 0, *ends)]
-        return Packing(np.append(0, rows["size"][used].cumsum()), nodes, rows["dual"][used], self.shift)
 
 
 @njit(cache=True, nogil=True)

@@ -4,13 +4,17 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from fasrank.ordering.exact import greedy_packing
 from fasrank.ordering.exact.ascent import Ascent
 from fasrank.ordering.exact.cycles import Cycles
+from fasrank.ordering.exact.record import PackingRecord, Record
 from fasrank.ordering.exact.relaxation import Relaxation
 from fasrank.ordering.exact.triangles import Triangles
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.problem.component import Dense
+from fasrank.ordering.problem.proof import Part, Proof
 from fasrank.ordering.problem.search import Search
 from fasrank.system.clock import now
 
@@ -33,12 +37,15 @@ class Rounds:
     Attributes
     ----------
     lp : Relaxation
+    record : Record or None
+        Of the proof, if a certificate is wanted.
     seconds : float
         How long the last round took, once its rows were found.
     """
 
     def __init__(self, search: Search) -> None:
         self.search, self.lp, self.seconds = search, Relaxation(search.cost), 0.0
+        self.record = Record(self.lp.shift) if search.certifies else None
 
     @cached_property
     def finder(self) -> Triangles | Cycles:
@@ -60,8 +67,9 @@ class Rounds:
         greedy = greedy_packing.GreedyPacking(component)
         for work in greedy.grow():
             self.lp.work += work
-            if search.options.get("certificate") and greedy.total > search.bound:
-                search.packing = greedy.packing()
+            if search.certifies:
+                part = Part.on(PackingRecord(component, greedy.packing()), np.arange(component.n))
+                search.keep(Proof(greedy.total, [part]))
             search.raise_bound(greedy.total)
             yield
         assert isinstance(self.finder, Cycles)
@@ -85,8 +93,16 @@ class Rounds:
         self.lp.add_rows(rows, pace.idle_rounds or self.finder.patience)
         self.ascent.round(pace.steps, average, expired)
         self.lp.evaluate()
+        if self.record:
+            self.record.note_root(self.lp)
         self.lp.work += _ROUND_WORK
         self.seconds = now() - began
+
+    def keep_record(self) -> None:
+        """Give the search the record of the proof, to which nothing more is added."""
+        if self.record and self.lp.n_columns:
+            self.record.end(self.lp.columns)
+            self.search.keep(Proof(self.record.bound, [Part.on(self.record, self.finder.items)]))
 
     def offer_order(self, expired: Callable[[], bool]) -> None:
         """Turn the present point into an order, improve it by local search, and offer it."""

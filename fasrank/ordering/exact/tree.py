@@ -14,9 +14,8 @@ import numpy as np
 
 from fasrank.ordering.exact.batch import Batch, Outcome, Plan, Splitter
 from fasrank.ordering.exact.branching import FREE, Frontier, Node, PseudoCosts, summarise
-from fasrank.ordering.exact.cuts import odd_cycle_cuts
+from fasrank.ordering.exact.cuts import Cuts, odd_cycle_cuts
 from fasrank.ordering.exact.pool import Pool
-from fasrank.ordering.exact.relaxation import Rows
 from fasrank.ordering.exact.rounds import Rounds
 from fasrank.ordering.exact.tuning import TreeTuning
 from fasrank.ordering.exact.vectors import LANES
@@ -33,8 +32,7 @@ class _Task(NamedTuple):
 class _Result(NamedTuple):
     outcomes: list[Outcome]
     work: int
-    cuts: Rows | None = None
-    cut_work: int = 0
+    cuts: Cuts | None = None
 
 
 class Tree:
@@ -48,7 +46,9 @@ class Tree:
         self._rounds, self._rounding_work, self._expired = rounds, rounding_work, expired
         self._lp = lp = rounds.lp
         self._pool, self._frontier, self._costs = Pool(lp, TUNING.memory), Frontier(), PseudoCosts()
-        self._weights = lp.columns["weight"].copy()
+        self._weights, self._record = lp.columns["weight"].copy(), rounds.record
+        if self._record:
+            self._record.begin_tree(self._pool)
         self._least_closed = rounds.search.cost << lp.shift
         self._running: deque[list[Plan]] = deque()
         self._splitters: LifoQueue[Splitter] = LifoQueue()  # the last to be used is the one still in the cache
@@ -94,7 +94,7 @@ class Tree:
         while self._frontier and room >= 2:
             node = self._frontier.pop()
             if node.proved >= goal:
-                self._least_closed = min(self._least_closed, node.proved)
+                self._close(node)
                 continue
             wanted = self._trials_for(node, goal)
             if wanted > room:  # it would get under half of them
@@ -145,22 +145,31 @@ class Tree:
             return _Result(outcomes, work)
         pool, node = task.batch.pool, min(outcomes[0].children, key=lambda child: child.estimate)
         x = node.point[0].astype(np.float64)
-        return _Result(outcomes, work, *odd_cycle_cuts(x, pool.rows.take(pool.recent), pool.entries))
+        return _Result(outcomes, work, odd_cycle_cuts(x, pool.rows.take(pool.recent), pool.entries))
 
     def _take(self, result: _Result) -> None:
         lp = self._lp
-        lp.work += result.work + result.cut_work
-        if result.cuts is not None:
-            self._pool.add(result.cuts)
-            self._next_cuts = lp.work + TUNING.cut_pause * result.cut_work
+        lp.work += result.work
+        if cuts := result.cuts:
+            if self._record:
+                self._record.note_cuts(cuts, self._pool.view.entries)
+            self._pool.add(cuts.rows)
+            lp.work += cuts.work
+            self._next_cuts = lp.work + TUNING.cut_pause * cuts.work
         goal = lp.goal(self._rounds.search.target)
         for (node, trials), children, rises in result.outcomes:
             self._costs.record(node, trials, rises)
-            for child in sorted(children, key=lambda child: -child.estimate):
+            numbered = self._record.note_children(node, children) if self._record else children
+            for child in sorted(numbered, key=lambda child: -child.estimate):
                 if len(trials):
                     self._usual_rise += TUNING.rise_fade * (max(child.estimate - node.estimate, 0) - self._usual_rise)
                 if child.proved >= goal:
-                    self._least_closed = min(self._least_closed, child.proved)
+                    self._close(child)
                 else:
                     self._pool.use(child.rows)
                     self._frontier.add(child)
+
+    def _close(self, node: Node) -> None:
+        self._least_closed = min(self._least_closed, node.proved)
+        if self._record:
+            self._record.note_leaf(node.number, self._rounds.search.cost)

@@ -15,7 +15,7 @@ _WORTHWHILE = 0.05  # the share of items that must go, to pay for a second matri
 class Twins:
     """``graph`` has the optimum of ``original``, and ``lift`` takes its orders back at the same cost."""
 
-    paid = 0
+    paid, detours = 0, ()
 
     def __init__(self, original: Dense) -> None:
         self.graph, n, margins = original, original.n, original.margins
@@ -35,6 +35,10 @@ class Twins:
         merged *= size
         merged *= size[:, None]
         self.graph = Dense(merged)
+
+    def groups(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the items that a proof on ``graph`` speaks of, and the merged item of each."""
+        return np.arange(len(self._name)), self._name
 
     def project(self, order: np.ndarray) -> np.ndarray:
         """Return an order of the merged items in which each stands where the first of its twins by number did."""

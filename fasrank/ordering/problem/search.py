@@ -4,24 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fasrank.ordering.problem.allowance import Allowance
 from fasrank.ordering.problem.component import Component
+from fasrank.ordering.problem.proof import Proof
 from fasrank.system.clock import now
-
-
-@dataclass(frozen=True)
-class Packing:
-    """Multipliers behind a bound: cycle k is ``nodes[start[k]:start[k + 1]]``, with value ``values[k] / 2**shift``."""
-
-    start: np.ndarray
-    nodes: np.ndarray
-    values: np.ndarray
-    shift: int
 
 
 class Search:
@@ -60,7 +50,7 @@ class Search:
         first = np.argsort(-component.scores(), kind="stable") if order is None else order
         self._best = first, component.cost(first)  # one attribute, so that Ctrl-C cannot part them
         self.bound = 0
-        self.packing: Packing | None = None
+        self.proof: Proof | None = None
         self.warm, self.deadline, self.seed, self.n_jobs = warm, deadline, seed, n_jobs
         self.options = dict(options or {})
         self.tolerance, self.allowance, self.report = tolerance, allowance or Allowance(), report
@@ -81,6 +71,11 @@ class Search:
     @property
     def closed(self) -> bool:
         return self.bound >= self.target
+
+    @property
+    def certifies(self) -> bool:
+        """Whether a certificate is wanted, so that every bound should come with a proof."""
+        return bool(self.options.get("certificate"))
 
     @property
     def seconds_left(self) -> float | None:
@@ -115,6 +110,11 @@ class Search:
         if bound > self.bound:
             self.bound = int(bound)
             self._changed()
+
+    def keep(self, proof: Proof) -> None:
+        """Keep ``proof`` if it shows more than any earlier one."""
+        if proof.bound > (self.proof.bound if self.proof else 0):
+            self.proof = proof
 
     def _changed(self) -> None:
         if self.report is not None:

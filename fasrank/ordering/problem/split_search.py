@@ -8,6 +8,7 @@ import numpy as np
 
 from fasrank.ordering.problem.allowance import Allowance
 from fasrank.ordering.problem.component import SMALL
+from fasrank.ordering.problem.proof import Proof
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, Scale
 from fasrank.ordering.problem.search import Search
 from fasrank.ordering.problem.split import Split
@@ -40,8 +41,8 @@ class SplitSearch:
     def search(self, k: int) -> Search:
         """Return the search of component k."""
         if k not in self.searches:
-            # A certificate cannot round a bound on floats up to a step, and the smallest components need no bound.
-            seek_step = self.split.sizes[k] > SMALL and not self._settings["options"].get("certificate")
+            # The smallest components need no bound that is rounded up to a step, unless it is for a certificate.
+            seek_step = self.split.sizes[k] > SMALL or bool(self._settings["options"].get("certificate"))
             component, scale = self.split.component(k, seek_step)
             span = self.split.span(k)
             # Half of the tolerance is left for what scaling to whole numbers rounds away.
@@ -95,6 +96,10 @@ class SplitSearch:
             span = self.split.span(k)
             order[span] = self.split.items[span][search.order]
         return order
+
+    def proofs(self) -> list[tuple[int, Proof, Scale]]:
+        """Return the number, the proof and the scale of each component that has kept a proof."""
+        return [(k, search.proof, scale) for k, (search, scale) in self.searches.items() if search.proof]
 
     def close(self) -> None:
         """End the reports, whose reference cycles would keep the matrices alive."""

@@ -75,7 +75,7 @@ def test_cuts_hold_for_every_order_and_cut_off_the_point():
         proof.run_one(prover.TUNING.rough, average=True, expired=bool)
     assert proof.lp.bound / 2**proof.lp.shift == pytest.approx(1.5, abs=1e-3)
     columns = proof.lp.columns
-    cuts, _ = odd_cycle_cuts(columns["x"].copy(), proof.lp.rows, proof.lp.entries)
+    cuts = odd_cycle_cuts(columns["x"].copy(), proof.lp.rows, proof.lp.entries).rows
 
     def slack(x):
         return np.add.reduceat(cuts.entries["coef"] * x[cuts.entries["column"]], cuts.start[:-1]) - cuts.rhs

@@ -1,30 +1,46 @@
-"""Check a certificate against an instance in exact arithmetic. Nothing here comes from the solver.
+"""Check a certificate of version 1, which holds only values on cycles.
 
 Every order points at least one arc of each cycle backward. So if cycles carry values, and ``load[i, j]`` sums those of
 the cycles through i -> j, no order costs less than the values plus, for each pair, the lesser of its two weights
 once each has lost its load.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import gcd, lcm
-from typing import Any, NamedTuple
+from typing import Any
 
-FORMAT, VERSION = "fasrank-certificate", 1
-_FLOAT_GAP = Fraction(1, 10**6)  # of each strong component's avoidable cost
+import numpy as np
 
-Arc = tuple[int, int, int | float]
+from fasrank.ordering.verify.fields import require
+from fasrank.ordering.verify.tally import FLOAT_GAP, Verdict
+from fasrank.ordering.verify.weights import Weights
+
+Arc = tuple[int, int, int | float | Fraction]
 Cycle = tuple[Sequence[int], int]
 
 
-class Verdict(NamedTuple):
-    """An order's exact cost, the bound that the cycles prove, and whether that closes the gap."""
+def verdict_on_cycles(weights: Weights, index: np.ndarray, order: np.ndarray, certificate: Any) -> Verdict:
+    """``index[k]`` is the instance's number for the certificate's item k, and ``order`` is in those numbers."""
+    cycles, denominator = certificate.get("cycles"), certificate.get("denominator")
+    require(type(denominator) is int and denominator > 0, "its denominator is not a positive whole number")
+    require(isinstance(cycles, list), "it has no list of cycles")
+    for k, entry in enumerate(cycles):
+        require(
+            isinstance(entry, list) and len(entry) == 2 and _are_items(entry[0], weights.n) and len(entry[0]) > 1,
+            f"cycle {k} is not a list of two or more different items and a value",
+        )
+        require(type(entry[1]) is int and entry[1] >= 0, f"the value of cycle {k} is not a whole number, at least 0")
 
-    cost: Fraction
-    lower_bound: Fraction
-    optimal: bool
+    # An order and its reverse pay for every arc between them, and both for the loops.
+    arcs, unit = {}, 1 if weights.is_whole else weights.unit
+    for tail, head in (*weights.backward(order), *weights.backward(order[::-1])):
+        for i, j, weight in zip(tail.tolist(), head.tolist(), weights.weight(tail, head).tolist(), strict=True):
+            arcs[i, j] = weight * unit
+    number = index.tolist()
+    renamed = (([number[item] for item in cycle], value) for cycle, value in cycles)
+    return evaluate(((*pair, weight) for pair, weight in arcs.items()), order.tolist(), renamed, denominator)
 
 
 def evaluate(arcs: Iterable[Arc], order: Sequence[int], cycles: Iterable[Cycle], denominator: int) -> Verdict:
@@ -62,48 +78,10 @@ def evaluate(arcs: Iterable[Arc], order: Sequence[int], cycles: Iterable[Cycle],
 
     # With whole weights, a part's cost is a multiple of their greatest common divisor.
     bound = [-(-least // unit) * unit if least > 0 else 0 for least, unit in zip(bound, step, strict=True)]
-    allowed = 0 if whole else _FLOAT_GAP
+    allowed = 0 if whole else FLOAT_GAP
     closed = all(paid - least <= allowed * paid for paid, least in zip(avoidable, bound, strict=True) if paid)
     gap = between + sum(avoidable) - sum(bound)
     return Verdict(Fraction(cost, scale), Fraction(cost - gap, scale), closed and not between)
-
-
-def verify(labels: Sequence[Any], arcs: Iterable[Arc], certificate: Any) -> Verdict:
-    """Return the verdict on a parsed certificate, or raise ValueError if it is malformed or a claim is wrong."""
-    _require(isinstance(certificate, dict) and certificate.get("format") == FORMAT, "it is not a fasrank certificate")
-    version = certificate.get("version")
-    _require(version == VERSION, f"it has version {version!r}, and this release reads {VERSION}; upgrade fasrank")
-    names, order, cycles, denominator = map(certificate.get, ("items", "order", "cycles", "denominator"))
-    n, own = len(labels), [str(label) for label in labels]
-    _require(
-        isinstance(names, list) and sorted(map(repr, names)) == sorted(map(repr, own)),
-        f"its items are not this instance's {n}",
-    )
-    _require(_are_items(order, n) and len(order) == n, "its order does not list each item once")
-    _require(type(denominator) is int and denominator > 0, "its denominator is not a positive whole number")
-    _require(isinstance(cycles, list), "it has no list of cycles")
-    for k, entry in enumerate(cycles):
-        _require(
-            isinstance(entry, list) and len(entry) == 2 and _are_items(entry[0], n) and len(entry[0]) > 1,
-            f"cycle {k} is not a list of two or more different items and a value",
-        )
-        _require(type(entry[1]) is int and entry[1] >= 0, f"the value of cycle {k} is not a whole number, at least 0")
-
-    # Items are matched by name, so the instance may list them in another order.
-    number = dict(zip(sorted(range(n), key=own.__getitem__), sorted(range(n), key=names.__getitem__), strict=True))
-    verdict = evaluate(((number[i], number[j], weight) for i, j, weight in arcs), order, cycles, denominator)
-    for name, found in (("cost", verdict.cost), ("lower_bound", verdict.lower_bound)):
-        claim = certificate.get(name)
-        _require(
-            isinstance(claim, str) and re.fullmatch(r"\d+(/[1-9]\d*)?", claim), f"its {name} is not like '7' or '7/2'"
-        )
-        _require(Fraction(claim) == found, f"it claims the {name} {claim}, but on this instance that is {found}")
-    return verdict
-
-
-def _require(condition: Any, fault: str) -> None:
-    if not condition:
-        raise ValueError(f"The certificate fails: {fault}.")
 
 
 def _are_items(items: Any, n: int) -> bool:
