@@ -103,7 +103,7 @@ def _figures(result: Answer | Solution, tournament: Tournament, solver: Solver) 
     if isinstance(result, Answer):
         bound = claimed_bound(result, cost, solver.name)
         claimed = result.optimal or result.lower_bound is not None
-        return {"cost": cost, "lower_bound": bound, "claimed": claimed, "history": []}, claimed and bound >= cost
+        return {"cost": cost, "lower_bound": bound, "claimed": claimed, "history": []}, claimed and bound == cost
     if claim := result.claim:
         figures = {"cost": cost, "lower_bound": claim.lower_bound, "claimed": True, "refuted": claim.refuted}
         return figures | {"history": []}, claim.optimal
@@ -121,7 +121,7 @@ def _warm_backend(name: str) -> Any:
     weights, arcs = rng.integers(0, 99, (n, n)), rng.integers(0, n, (2, 3 * n))
     with warnings.catch_warnings(action="ignore"):
         for unit in (1, 0.1):
-            for problem in (weights * unit, Tournament.from_arcs(n, *arcs, np.full(3 * n, unit))):
+            for problem in (weights * unit, Tournament.from_arcs(n, arcs[0], arcs[1], np.full(3 * n, unit))):
                 fasrank.solve(problem, warmed, time_limit=0.1, n_jobs=1)
         fasrank.solve(weights[:16, :16], warmed, n_jobs=1)  # with no limit, it waits for CP-SAT or PuLP to start
     return backend

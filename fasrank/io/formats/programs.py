@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.memory import require_memory
 
 _DIGITS = 12  # that PuLP writes of a number
+_ROW_BYTES = 2500  # that PuLP takes to state and write a row
 
 
 def write(tournament: Tournament, format: str) -> bytes:
@@ -26,6 +28,7 @@ def write(tournament: Tournament, format: str) -> bytes:
                     f"The weight {weight} has more than the {_DIGITS} digits that an {format.upper()} file would keep. "
                     "Scale the weights down, or choose another format."
                 )
+    require_memory(_ROW_BYTES * len(program.rhs), f"An integer program of {len(program.rhs):,} rows")
     problem, _ = state(program, [*(f"x_{i}_{j}" for i, j in pairs), "constant"])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "program")

@@ -15,7 +15,7 @@ from fasrank.ordering.problem.split import split_tournament
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.options import option
 
-MAX_ROWS = 1_200_000  # a full matrix of 150 items has 1.1 million; PuLP needs about a kilobyte for each
+MAX_ROWS = 1_200_000  # a full matrix of 150 items has 1.1 million, and takes 3 GB to write
 MAX_ARCS = 200_000  # net arcs inside strong components
 
 Pair = tuple[int, int]
@@ -65,7 +65,7 @@ def _chordal_triangles(weights: dict[Pair, int | float]) -> list[tuple[int, int,
             continue
         # The item and its neighbours become a clique, all of whose triangles are still to come.
         if 2 * len(triangles) + (degree + 1) * degree * (degree - 1) // 3 > MAX_ROWS:
-            raise _too_large(f"{MAX_ROWS:,} rows, which is a full matrix of 150 items or so")
+            raise _too_large(f"{MAX_ROWS:,} rows, as from a full matrix of over 154 items")
         near = sorted(neighbours.pop(item))
         for u, v in combinations(near, 2):
             triangles.append((item, u, v))

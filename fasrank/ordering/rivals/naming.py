@@ -14,7 +14,7 @@ from typing import Any
 from fasrank.ordering.backends import BACKENDS
 from fasrank.system.errors import describe
 
-_IN_PYTHON = re.compile(r"(?P<place>[\w.]+|.+\.py):(?P<name>[\w.]+)")
+_IN_PYTHON = r"(?P<place>[\w.]+|.+\.py):(?P<name>[\w.]+)"
 
 
 def backend_named(text: str, others: Iterable[str] = ()) -> Any:
@@ -24,7 +24,7 @@ def backend_named(text: str, others: Iterable[str] = ()) -> Any:
     """
     if text in BACKENDS:
         return text
-    if found := _IN_PYTHON.fullmatch(text):
+    if found := re.fullmatch(_IN_PYTHON, text):
         return _imported(text, found["place"], found["name"])
     if os.path.isfile(text) or os.sep in text or len(text.split()) > 1:  # a mistyped name must not run a program
         from fasrank.ordering.rivals.executable import Executable

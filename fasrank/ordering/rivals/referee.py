@@ -63,7 +63,7 @@ class Referee:
         cost = tournament.cost_at(position)
         bound = claimed_bound(answer, cost, self._name)
         self._bounds.append(bound)
-        if bound >= cost:
+        if answer.optimal or bound == cost:
             self._unproved.difference_update(components)
         until, known = np.inf if deadline is None else max(deadline, now() + _CHECK_SECONDS), []
         for search, first, start in zip(searches, earlier, starts, strict=False):
