@@ -1,6 +1,6 @@
 """Time fasrank.losses beside scikit-survival and lifelines, and score the losses on real cohorts.
 
-python benchmarks/losses.py speed --rows 1000 100000
+python benchmarks/losses.py speed --rows 1000 30000
 python benchmarks/losses.py lasso
 python benchmarks/losses.py smooth --rows 20000
 python benchmarks/losses.py cohorts
@@ -13,21 +13,23 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import fasrank
-from fasrank.losses import METHODS, AFTRanker, CoxRanker, SmoothCRanker
+from fasrank.losses import METHODS, AFTRanker, CoxRanker, SmoothCRanker, fit_cox
 from fasrank.simulate import ProportionalHazards
 
 COLUMNS = 20
+LASSO_CASES = [(1000, 20, 0.05), (100_000, 20, 0.05), (5000, 500, 0.02), (500, 2000, 0.05), (200, 10_000, 0.15)]
 
 
-def fastest(function, budget=1.0):
-    """Return the shortest of as many runs as begin within the budget, in seconds."""
+def fastest(function, budget=0.3):
+    """Return the shortest of as many runs as begin within the budget, in CPU seconds."""
     times = []
     while sum(times) < budget:
-        start = time.perf_counter()
+        start = time.process_time()
         function()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -63,17 +65,28 @@ def speed(sizes, models):
 
 
 def lasso():
+    """Time Coxnet at its default tolerance, and at the loosest that comes within 1e-6 of the minimum."""
     from sksurv.linear_model import CoxnetSurvivalAnalysis
 
-    print("| Rows | Columns | Not zero | fasrank | Coxnet | Ratio of speeds |\n|---|---|---|---|---|---|")
-    for rows, columns in [(1000, 20), (100_000, 20), (500, 2000)]:
+    print("| Rows | Columns | Not zero | `fit_cox` | `CoxRanker` | Coxnet at 1e-6 | Ratios ", end="")
+    print("| Coxnet by default | Ratios | Errors: ours, default |\n" + "|---" * 10 + "|")
+    for rows, columns, penalty in LASSO_CASES:
         X, y = ProportionalHazards(columns, n_informative=10).sample(rows)
         X = (X - X.mean(axis=0)) / X.std(axis=0)
-        ours = CoxRanker(0.05 * rows, l1_ratio=1.0, ties="breslow").fit(X, y)
-        theirs = CoxnetSurvivalAnalysis(alphas=[0.05], l1_ratio=1.0)
-        own, other = (fastest(partial(model.fit, X, y)) for model in (ours, theirs))
-        cells = f"{np.count_nonzero(ours.coef_)} | {own * 1000:.1f} ms | {other * 1000:.1f} ms | {other / own:.1f}x"
-        print(f"| {rows:,} | {columns:,} | {cells} |")
+        settings = {"alpha": penalty * rows, "l1_ratio": 1.0, "ties": "breslow"}
+        ours = CoxRanker(**settings).fit(X, y)
+        coxnet = partial(CoxnetSurvivalAnalysis, alphas=[penalty], l1_ratio=1.0)
+        exact, default = (coxnet(tol=tol).fit(X, y) for tol in (1e-20, 1e-7))
+        tighter = (coxnet(tol=10.0**-digits).fit(X, y) for digits in range(11, 21))
+        equal = next(fit for fit in tighter if np.abs(fit.coef_ - exact.coef_).max() <= 1e-6)
+        bare = fastest(partial(fit_cox, X, y["time"], y["event"], **settings))
+        whole, *theirs = (fastest(partial(model.fit, X, y)) for model in (ours, equal, default))
+        cells = [
+            f"{rows:,} | {columns:,} | {np.count_nonzero(ours.coef_)} | {bare * 1e3:.1f} ms | {whole * 1e3:.1f} ms"
+        ]
+        cells += [f"{other * 1e3:.1f} ms | {other / bare:.1f}x, {other / whole:.1f}x" for other in theirs]
+        errors = [np.abs(np.ravel(model.coef_) - exact.coef_[:, 0]).max() for model in (ours, default)]
+        print(f"| {' | '.join(cells)} | {errors[0]:.0e}, {errors[1]:.0e} |", flush=True)
 
 
 def smooth(sizes):
@@ -115,6 +128,7 @@ def main():
     parser.add_argument("--rows", type=int, nargs="+", default=[1000])
     parser.add_argument("--models", nargs="+", help="for speed: cox, cox_tied, weibull, lognormal, loglogistic")
     args = parser.parse_args()
+    threadpool_limits(1)
     if args.what == "speed":
         speed(args.rows, args.models)
     elif args.what == "lasso":

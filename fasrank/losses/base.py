@@ -121,7 +121,7 @@ class RiskEstimator(SurvivalEstimator, ABC):
     def _in_own_units(self, slopes: np.ndarray, intercept: float = 0.0) -> tuple[pd.Series, float]:
         """Turn a linear function of the standardised matrix into one of the table's columns."""
         coef = slopes / self.covariates_.scale_
-        return pd.Series(coef, index=self._names), float(intercept - coef @ self.covariates_.mean_)
+        return pd.Series(coef, index=self._names, copy=False), float(intercept - coef @ self.covariates_.mean_)
 
     def _note_penalty(self, estimate: Estimate) -> None:
         self.alpha_ = estimate.alpha

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -115,26 +116,36 @@ def fit_cox(
     """
     weight = np.ones(len(time)) if weight is None else weight
     sums = _risk_sums(time, event, weight, ties, entry, strata)
-    design, informative = Z.take(sums.order, axis=0), sums.weight * sums.ever_at_risk()
-    if strata is not None:
-        _centre_within(design, strata[sums.order], informative)
-    estimate = fit_penalised(
-        lambda used: PartialLikelihood(used, sums),
-        *(design, informative, sums.weight[sums.events], alpha, l1_ratio, names),
-        about=about,
+    informative, inference = sums.weight * sums.ever_at_risk(), None
+    fit = partial(
+        fit_penalised, event_weight=sums.weight[sums.events], alpha=alpha, l1_ratio=l1_ratio, names=names, about=about
     )
-    inference = None
-    if estimate.alpha == 0:
-        kept = ~estimate.aliased
-        likelihood = PartialLikelihood(columns(design, kept), sums)
-        inference = likelihood.inference(estimate.slopes[0, kept], _failed_before(sums.times, time, event, entry))
+    if l1_ratio and alpha and entry is None and strata is None:
+        from fasrank.losses.cox_lasso import SparsePartialLikelihood  # only a lasso pays for loading Numba
 
-    score, shift = sums.rescale((Z @ estimate.slopes[0])[sums.order])
-    log_jumps = np.log(sums.by_group(sums.event_weight / sums.at_risk(sums.weight * np.exp(score)))) - shift
-    rising = np.argsort(sums.strata[::-1], kind="stable")
-    codes, times, log_jumps = (values[::-1][rising] for values in (sums.strata, sums.times, log_jumps))
-    parts = np.split(log_jumps, np.flatnonzero(np.diff(codes)) + 1)
-    return CoxFit(estimate, codes, times, np.concatenate([_log_cumsum(part) for part in parts]), inference)
+        estimate = fit(partial(SparsePartialLikelihood, sums=sums), Z, informative)
+    else:
+        design = Z.take(sums.order, axis=0)
+        if strata is not None:
+            _centre_within(design, strata[sums.order], informative)
+        estimate = fit(partial(PartialLikelihood, sums=sums), design, informative)
+        if estimate.alpha == 0:
+            likelihood = PartialLikelihood(columns(design, ~estimate.aliased), sums)
+            rising = Observed(time, event, np.ones(len(time)), entry).subset(sums.order[::-1])  # sorts faster
+            clock = _failed_before(sums.times, rising)
+            inference = likelihood.inference(estimate.slopes[0, ~estimate.aliased], clock)
+    return CoxFit(estimate, *_baseline((Z @ estimate.slopes[0])[sums.order], sums), inference)
+
+
+def _baseline(score: np.ndarray, sums: RiskSums) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the `strata`, `times` and `log_hazard` of a `CoxFit`, from the sorted rows' scores."""
+    score, shift = sums.rescale(score)
+    jumps = sums.by_group(sums.event_weight / sums.at_risk(sums.weight * np.exp(score)))
+    if np.ndim(shift) == 0:
+        return sums.strata, sums.times[::-1], np.log(np.cumsum(jumps[::-1])) - shift
+    rising = np.lexsort((sums.times, sums.strata))
+    parts = np.split((np.log(jumps) - shift)[rising], np.flatnonzero(np.diff(sums.strata)) + 1)
+    return sums.strata, sums.times[rising], np.concatenate([np.logaddexp.accumulate(part) for part in parts])
 
 
 def _risk_sums(
@@ -161,14 +172,6 @@ def _centre_within(design: np.ndarray, strata: np.ndarray, weight: np.ndarray) -
     design -= np.repeat(means, np.diff(starts, append=len(design)), axis=0)
 
 
-def _log_cumsum(logs: np.ndarray) -> np.ndarray:
-    highest = logs.max()
-    total = np.cumsum(np.exp(logs - highest))
-    # The plain sum is several times as fast, and serves unless its first term underflows.
-    return np.log(total) + highest if total[0] > 1e-300 else np.logaddexp.accumulate(logs)
-
-
-def _failed_before(times: np.ndarray, time: np.ndarray, event: np.ndarray, entry: np.ndarray | None) -> np.ndarray:
-    """Return one minus the Kaplan-Meier curve of all rows, unweighted, just before `times`: the clock of `cox.zph`."""
-    sets = RiskSets(Observed(time, event, np.ones(len(time)), entry))
-    return sets.incidence(np.nextafter(times, -np.inf))
+def _failed_before(times: np.ndarray, observed: Observed) -> np.ndarray:
+    """Return one minus the Kaplan-Meier curve just before `times`. Unweighted, it is the clock of R's `cox.zph`."""
+    return RiskSets(observed).incidence(np.nextafter(times, -np.inf))

@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from fasrank.losses.laws import GUMBEL, LAPLACE, LOGISTIC, NORMAL, Law, LocationScale, Terms
-from fasrank.losses.newton import Evaluation, columns, gram, inverse
+from fasrank.losses.newton import Evaluation, columns, gram
 from fasrank.losses.penalised import Estimate, fit_penalised
 
 AFT_NOISE = {"weibull": GUMBEL, "lognormal": NORMAL, "loglogistic": LOGISTIC}
@@ -99,17 +99,12 @@ class CensoredLikelihood:
         gradient = [(row * self.weight) @ design for row, design in zip(first, self.designs, strict=True)]
         return Evaluation(-float(self.weight @ value), -np.concatenate(gradient), hessian)
 
-    def covariance(self, estimate: Estimate) -> np.ndarray:
-        """Return an unpenalised estimate's covariance: of the slopes, a predictor at a time, then the intercepts."""
-        order = np.append(self.slopes, np.delete(np.arange(len(self.start)), self.slopes.ravel()))
-        theta = np.empty_like(self.start)
-        theta[order] = np.append(estimate.slopes[:, ~estimate.aliased], estimate.intercepts)
-        # All of the curvature of Laplace's law is at its corner, where a maximum puts some subjects.
-        cornered = self.law == LocationScale(LAPLACE)
-        information = self._score_variance(theta) if cornered else self(theta).hessian(np.ones(len(theta), dtype=bool))
-        return inverse(information)[np.ix_(order, order)]
-
-    def _score_variance(self, theta: np.ndarray) -> np.ndarray:
+    @np.errstate(all="ignore")  # a far subject's terms may underflow
+    def information(self, theta: np.ndarray) -> np.ndarray:
+        """Return Fisher's information at the maximum `theta`: the Hessian, as a rule."""
+        if self.law != LocationScale(LAPLACE):
+            return self(theta).hessian(np.ones(len(theta), dtype=bool))
+        # All of Laplace's curvature is at its corner, where a maximum puts some subjects. So use the scores' variance.
         first = self._terms(theta).first * np.sign(self.weight)
         by_row = np.hstack([row[:, None] * design for row, design in zip(first, self.designs, strict=True)])
         scores, weight = np.zeros((self.subjects.max() + 1, len(theta))), np.zeros(self.subjects.max() + 1)
@@ -130,16 +125,12 @@ class CensoredLikelihood:
 
 @dataclass(frozen=True)
 class ParametricFit:
-    """A parametric model on a prepared matrix. `log_likelihood` is that of the times in their own unit.
-
-    `covariance` is as `CensoredLikelihood.covariance` gives it, and a penalised fit has none.
-    """
+    """A parametric model on a prepared matrix. `log_likelihood` is that of the times in their own unit."""
 
     model: Specification
     clock: Clock
     estimate: Estimate
     log_likelihood: float
-    covariance: np.ndarray | None
 
     def risk(self, Z: np.ndarray) -> np.ndarray:
         """Return minus the first predictor that varies, which for an AFT model is the location over the scale."""
@@ -197,11 +188,12 @@ def fit_parametric(
         weight=np.append(weight, -weight[late]),
         subjects=np.append(np.arange(len(time)), late),
     )
-    estimate = fit_penalised(build, Z, weight, weight[kind != 1], alpha, l1_ratio, names, sum(model.varying))
-    with np.errstate(all="ignore"):
-        covariance = build(columns(Z, ~estimate.aliased)).covariance(estimate) if estimate.alpha == 0 else None
+    estimate = fit_penalised(
+        *(build, Z, weight, weight[kind != 1], alpha, l1_ratio, names, sum(model.varying)),
+        information=CensoredLikelihood.information,
+    )
     change_of_variable = (weight * (kind == 0)) @ (np.log(clock.spread) + (np.log(time) if clock.log else 0 * time))
-    return ParametricFit(model, clock, estimate, float(-estimate.loss - change_of_variable), covariance)
+    return ParametricFit(model, clock, estimate, float(-estimate.loss - change_of_variable))
 
 
 def _choose_clock(kind: str, time: np.ndarray, weight: np.ndarray) -> Clock:

@@ -6,13 +6,15 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-_STEP_TOLERANCE = 1e-6  # convergence is quadratic, so the error after such a step is near 1e-12
+_STEP_TOLERANCE = 1e-6  # convergence is quadratic, so the error after such a step is far smaller still
+_NEAR, _NEAR_LASSO = 1e-3, 0.05  # after a step this short, the last Hessian is nearly right and may serve again,
+_RATE = 0.2  # so long as it gives a step at most this share of the last
 _MAX_STEPS = 300  # far more than a fit with a minimum takes
 _FLAT, _MAX_FLAT_STEPS = 1e-11, 4  # several steps that gain this little for each subject are on the way to infinity
 _SUFFICIENT_DECREASE = 1e-4  # Armijo's usual share of the gain that the slope promises
 _ROUNDING = 1e-13  # the relative error of a loss, which must not reject the last, tiny steps
 _LENGTHS = 0.5 ** np.arange(50)  # halved down to the precision of a float
-_FIRST_FREED = 20  # lasso coefficients freed in one step, until more than this many are in use
+_FIRST_FREED = 100  # lasso coefficients freed in one step, until more than this many are in use
 _GRAM_ROWS = 2048  # a block of this many stays in the processor's cache
 
 
@@ -72,19 +74,31 @@ class NewtonSearch:
     def __init__(self, objective: Callable[[np.ndarray], Evaluation], start: np.ndarray, total_weight: float) -> None:
         self._objective, self._total_weight = objective, total_weight
         self.theta, self.loss = start.copy(), objective(start)
+        self._active, self._hessian = np.zeros(len(start), dtype=bool), np.empty((0, 0))
 
-    def propose(self, penalty: Penalty) -> NewtonStep | None:
-        """Return the full step from here, or None if the loss or its derivatives are not finite."""
+    def propose(self, penalty: Penalty, fresh: bool = True) -> NewtonStep | None:
+        """Return the full step from here, or None if the loss or its derivatives are not finite.
+
+        Unless it must be `fresh`, the last Hessian serves again, and there is no step if that lacks a parameter.
+        """
         theta, (lasso, ridge), move = self.theta, penalty, np.zeros_like(self.theta)
         gradient = self.loss.gradient + ridge * theta
         active, complete = _working_set(theta, gradient, lasso)
         if not active.any():
             return NewtonStep(move, 0.0, exact=True, complete=True)
-        hessian = self.loss.hessian(active) + np.diag(ridge[active])
+        if fresh:
+            self._active, self._hessian = active, self.loss.hessian(active)
+        elif (active & ~self._active).any():
+            return None
+        hessian = submatrix(self._hessian, active[self._active]) + np.diag(ridge[active])
         if not (_is_finite(self.loss) and np.isfinite(hessian).all()):
             return None
         move[active], exact = _newton_step(hessian, gradient[active], theta[active], lasso[active])
         return NewtonStep(move, gradient @ move + lasso @ (np.abs(theta + move) - np.abs(theta)), exact, complete)
+
+    def size(self, step: NewtonStep) -> float:
+        """Return the largest change of a parameter, relative to its value if that exceeds 1."""
+        return float((np.abs(step.move) / np.maximum(1, np.abs(self.theta))).max(initial=0))
 
     @np.errstate(all="ignore")  # a trial point may overflow, and is then rejected
     def take(self, step: NewtonStep, penalty: Penalty) -> bool:
@@ -102,22 +116,29 @@ class NewtonSearch:
 
 
 @np.errstate(all="ignore")  # a search with no minimum overflows before it ends
-def minimise(objective: Objective, l1: float, l2: float, total_weight: float) -> np.ndarray:
-    """Return the parameters that minimise the loss plus l1·Σ|slope| + l2·Σ slope²/2, or raise `NoMinimum`.
+def minimise(objective: Objective, l1: float, l2: float, total_weight: float) -> tuple[np.ndarray, float]:
+    """Return the parameters that minimise the loss plus l1·Σ|slope| + l2·Σ slope²/2, and the loss alone there.
 
-    Convergence is judged by the step and not by the gradient, which also vanishes on the way to infinity.
+    Raises `NoMinimum`. Convergence is judged by the step, since the gradient also vanishes on the way to infinity.
     """
     penalty = Penalty(*np.zeros((2, len(objective.start))))
     penalty.lasso[objective.slopes], penalty.ridge[objective.slopes] = l1, l2
     search = NewtonSearch(objective, objective.start, total_weight)
-    move, flat_steps = np.zeros_like(search.theta), 0
+    move, flat_steps, previous = np.zeros_like(search.theta), 0, np.inf
     for _ in range(_MAX_STEPS):
-        if (step := search.propose(penalty)) is None:
+        near = previous < (_NEAR_LASSO if l1 else _NEAR)
+        step = search.propose(penalty, fresh=False) if near else None
+        if step is None or search.size(step) > _RATE * previous:
+            step = search.propose(penalty)
+        if step is None:
             break
-        move = step.move
-        tiny = (np.abs(move) <= _STEP_TOLERANCE * np.maximum(1, np.abs(search.theta))).all()
-        if tiny and step.exact and step.complete:
-            return search.theta + move
+        move, size = step.move, search.size(step)
+        # A lasso has no standard errors to match, so it is enough that its next step would be tiny at this rate.
+        error = size * size / previous if l1 and near and size < previous else size
+        if error <= _STEP_TOLERANCE and step.exact and step.complete:
+            gain = search.loss.gradient @ move - step.slope / 2  # to second order
+            return search.theta + move, float(search.loss.value + gain)
+        previous = size if step.exact else np.inf
         flat_steps = flat_steps + 1 if step.complete and -step.slope < _FLAT * total_weight else 0
         if flat_steps > _MAX_FLAT_STEPS or not search.take(step, penalty):
             break
@@ -152,6 +173,11 @@ def columns(design: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return design.compress(mask, axis=1) if design.flags.c_contiguous else design[:, mask]
 
 
+def submatrix(matrix: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Return the masked rows and columns, with no copy when that is all of them."""
+    return matrix if mask.all() else matrix.compress(mask, axis=0).compress(mask, axis=1)
+
+
 def _working_set(theta: np.ndarray, gradient: np.ndarray, lasso: np.ndarray) -> tuple[np.ndarray, bool]:
     """Return the parameters to move, and whether they include all that should.
 
@@ -161,9 +187,8 @@ def _working_set(theta: np.ndarray, gradient: np.ndarray, lasso: np.ndarray) -> 
     if active.all():
         return active, True
     pull = np.where(active, 0, np.abs(gradient) - lasso)
-    waiting = np.argsort(-pull)[: np.count_nonzero(pull > 0)]
-    room = max(_FIRST_FREED, int(active.sum()))
-    active[waiting[:room]] = True
+    waiting, room = np.flatnonzero(pull > 0), max(_FIRST_FREED, np.count_nonzero(active))
+    active[waiting[np.argsort(-pull[waiting])[:room]]] = True
     return active, len(waiting) <= room
 
 

@@ -45,17 +45,17 @@ class ParametricEstimator(CurveEstimator):
 
     def _errors(self, predictor: int = 0) -> np.ndarray:
         """Return the standard errors of the coefficients of one of the predictors that vary."""
-        fit = self._model
-        if fit.covariance is None:
+        fit, covariance = self._model, self._model.estimate.covariance
+        if covariance is None:
             return self._standard_errors(None)
         slopes = fit.estimate.slopes[predictor, ~fit.estimate.aliased]
         own = predictor * len(slopes) + np.arange(len(slopes))
-        variances = fit.covariance[own, own]
+        variances = covariance[own, own]
         if predictor == 0 and isinstance(fit.model.law, LocationScale) and fit.model.varying[:2] == (True, False):
             # A coefficient of the location is its slope over the precision, so this is the delta method.
             precision = fit.estimate.intercepts[-1]
             ratio = slopes / precision
-            variances = variances - 2 * ratio * fit.covariance[own, -1] + ratio**2 * fit.covariance[-1, -1]
+            variances = variances - 2 * ratio * covariance[own, -1] + ratio**2 * covariance[-1, -1]
             variances *= (fit.clock.spread / precision) ** 2
         return self._standard_errors(variances)
 

@@ -1,5 +1,6 @@
 """Cox's partial likelihood, and what its derivatives say about a maximum."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,13 +37,9 @@ class PartialLikelihood:
         sums = self.sums
         score, hazard, at_risk = self._hazards(theta)
         expected = hazard * sums.exposure(sums.event_weight / at_risk)
-
-        def hessian(mask: np.ndarray) -> np.ndarray:
-            design = columns(self.design, mask)
-            return gram(design, expected, design) - sums.squared_means(design, hazard, at_risk)(sums.event_weight)
-
         value = sums.event_weight @ np.log(at_risk) - sums.observed @ score
-        return Evaluation(float(value), (expected - sums.observed) @ self.design, hessian)
+        hessian = partial(self._hessian, hazard=hazard, at_risk=at_risk, expected=expected)
+        return Evaluation(float(value), self._gradient(expected - sums.observed), hessian)
 
     def inference(self, theta: np.ndarray, clock: np.ndarray) -> CoxInference:
         """Return the uncertainty at the maximum `theta`, with trends along `clock`, a number for each tied group.
@@ -68,8 +65,21 @@ class PartialLikelihood:
             covariance = influence.T @ influence
         return CoxInference(covariance, residual @ design, drift_variance)
 
+    def _score(self, theta: np.ndarray) -> np.ndarray:
+        return self.design @ theta
+
+    def _gradient(self, residual: np.ndarray) -> np.ndarray:
+        return residual @ self.design
+
+    def _hessian(self, mask: np.ndarray, hazard: np.ndarray, at_risk: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        design = self._sorted_columns(mask)
+        return gram(design, expected, design) - self.sums.squared_means(design, hazard, at_risk)(self.sums.event_weight)
+
+    def _sorted_columns(self, mask: np.ndarray) -> np.ndarray:
+        return columns(self.design, mask)
+
     def _hazards(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        score, _ = self.sums.rescale(self.design @ theta)
+        score, _ = self.sums.rescale(self._score(theta))
         hazard = self.sums.weight * np.exp(score)
         return score, hazard, self.sums.at_risk(hazard)
 

@@ -6,14 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
-from fasrank.losses.newton import NoMinimum, Objective, columns, gram, minimise
+from fasrank.losses.newton import NoMinimum, Objective, columns, gram, inverse, minimise
 from fasrank.system.memory import require_memory
 
 _EVENTS_PER_COEFFICIENT = 3  # with fewer, an unpenalised fit is mostly noise even if it exists
 _ALIAS_TOLERANCE = 1e-9  # the share of a column's variance that the earlier columns must leave unexplained
+
+Information = Callable[[Any, np.ndarray], np.ndarray]  # from an objective and its minimum, to Fisher's information
 
 
 class PenaltyWarning(UserWarning):
@@ -43,6 +46,8 @@ class Estimate:
         The penalty that was used.
     aliased : ndarray of bool, shape (n_columns,)
         Columns held at zero in an unpenalised fit because earlier ones determine them.
+    covariance : ndarray or None
+        Of an unpenalised fit, if asked for: of the slopes that are not aliased, row by row, and then the intercepts.
     """
 
     slopes: np.ndarray
@@ -50,6 +55,7 @@ class Estimate:
     loss: float
     alpha: float
     aliased: np.ndarray
+    covariance: np.ndarray | None
 
 
 def fit_penalised(
@@ -62,11 +68,13 @@ def fit_penalised(
     names: Sequence[str] | None = None,
     n_predictors: int = 1,
     about: str = "",
+    information: Information | None = None,
 ) -> Estimate:
     """Minimise the loss that `build` makes from the centred, scaled matrix `Z`.
 
     `weight` is each row's part in the loss, and `event_weight` holds the sample weights of the events. `alpha` and
-    `l1_ratio` are as in `CoxRanker`. A message about the fit opens with `about`.
+    `l1_ratio` are as in `CoxRanker`. A message about the fit opens with `about`. With `information`, an
+    unpenalised estimate has its covariance.
     """
     if alpha not in ("auto", "ridge") and not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
         raise ValueError(f"alpha must be 'auto', 'ridge' or a number that is 0 or more, got {alpha!r}.")
@@ -74,7 +82,7 @@ def fit_penalised(
         raise ValueError(f"l1_ratio must be from 0 (ridge) to 1 (lasso), got {l1_ratio!r}.")
     if alpha == "ridge" and l1_ratio > 0:
         raise ValueError(f"alpha='ridge' contradicts l1_ratio={l1_ratio}. For a lasso, use 'auto' or a number.")
-    fit = partial(_fit, build, Z, weight, names, about, l1_ratio)
+    fit = partial(_fit, build, Z, weight, names, about, information, l1_ratio)
     if not isinstance(alpha, str):
         return fit(float(alpha))
 
@@ -117,6 +125,7 @@ def _fit(
     weight: np.ndarray,
     names: Sequence[str] | None,
     about: str,
+    information: Information | None,
     l1_ratio: float,
     alpha: float,
 ) -> Estimate:
@@ -139,13 +148,15 @@ def _fit(
         return slopes
 
     try:
-        theta = minimise(objective, alpha * l1_ratio, alpha * (1 - l1_ratio), float(weight.sum()))
+        theta, loss = minimise(objective, alpha * l1_ratio, alpha * (1 - l1_ratio), float(weight.sum()))
     except NoMinimum as failure:
         moving = np.abs(by_column(failure.direction)).max(axis=0, initial=0)
         raise _diagnosis(moving, np.abs(failure.direction).max(), alpha, names, about) from None
-    with np.errstate(all="ignore"):
-        loss = objective(theta).value
-    return Estimate(by_column(theta), np.delete(theta, objective.slopes.ravel()), loss, alpha, aliased)
+    intercepts, covariance = np.delete(np.arange(len(theta)), objective.slopes.ravel()), None
+    if alpha == 0 and information is not None:
+        order = np.append(objective.slopes, intercepts)
+        covariance = inverse(information(objective, theta))[np.ix_(order, order)]
+    return Estimate(by_column(theta), theta[intercepts], loss, alpha, aliased, covariance)
 
 
 def _aliased(Z: np.ndarray, weight: np.ndarray) -> np.ndarray:
