@@ -20,7 +20,7 @@ from fasrank.losses import METHODS, AFTRanker, CoxRanker, SmoothCRanker, fit_cox
 from fasrank.simulate import ProportionalHazards
 
 COLUMNS = 20
-LASSO_CASES = [(1000, 20, 0.05), (100_000, 20, 0.05), (5000, 500, 0.02), (500, 2000, 0.05), (200, 10_000, 0.15)]
+LASSO_CASES = [(1000, 20, 0.05), (100_000, 20, 0.05), (5000, 500, 0.02), (500, 2000, 0.05)]
 
 
 def fastest(function, budget=0.3):
