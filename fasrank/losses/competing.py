@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -68,8 +68,11 @@ def fit_causes(
     sample: Sample, alpha: float | str, l1_ratio: float = 0.0, ties: str = "efron", names: Sequence[str] | None = None
 ) -> CoxFit | CompetingFit:
     """Fit Cox's model under all the designs of a sample. The other arguments are as in `fit_cox`."""
-    settings = {"strata": sample.strata, "alpha": alpha, "l1_ratio": l1_ratio, "ties": ties, "names": names}
-    fit = partial(fit_cox, sample.Z, sample.time, weight=sample.weight, entry=sample.entry, **settings)
+
+    def fit(event: np.ndarray, about: str = "") -> CoxFit:
+        settings: dict[str, Any] = {"alpha": alpha, "l1_ratio": l1_ratio, "ties": ties, "names": names, "about": about}
+        return fit_cox(sample.Z, sample.time, event, sample.weight, sample.entry, strata=sample.strata, **settings)
+
     own = fit(sample.event)
     if sample.competing is None or not sample.competing.any():
         return own

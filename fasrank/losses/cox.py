@@ -133,7 +133,7 @@ class CoxRanker(CurveEstimator):
             raise ValueError(f"A penalised fit (alpha={self.alpha_:g}) has no p-values. Fit CoxRanker(alpha=0).")
         used = self.covariates_.report_.used
         terms = [
-            used[source] if isinstance(used[source], str) else name.partition("=")[0]
+            str(used[source]) if isinstance(used[source], str) else name.partition("=")[0]
             for source, name in zip(self.covariates_.sources_, self._names, strict=True)
         ]
         return proportionality_table(self._model.inference, list(compress(terms, ~self._model.estimate.aliased)))

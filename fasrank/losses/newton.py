@@ -187,7 +187,7 @@ def _working_set(theta: np.ndarray, gradient: np.ndarray, lasso: np.ndarray) -> 
     if active.all():
         return active, True
     pull = np.where(active, 0, np.abs(gradient) - lasso)
-    waiting, room = np.flatnonzero(pull > 0), max(_FIRST_FREED, np.count_nonzero(active))
+    waiting, room = np.flatnonzero(pull > 0), max(_FIRST_FREED, int(active.sum()))
     active[waiting[np.argsort(-pull[waiting])[:room]]] = True
     return active, len(waiting) <= room
 
