@@ -11,9 +11,6 @@ from typing import Annotated
 
 from typer import Option
 
-Time = Annotated[str, Option("--time", metavar="COL", help="The time to the event or to censoring.")]
-Event = Annotated[str, Option("--event", metavar="COL", help="Whether the event was seen: 1/0, yes/no or true/false.")]
-EventValue = Annotated[str | None, Option(metavar="CODE", help="The code of an event. Other codes count as censored.")]
 Covariates = Annotated[
     list[str] | None, Option(metavar="COL,...", help="Use only these columns, even if one looks like an id or a leak.")
 ]

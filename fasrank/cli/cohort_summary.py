@@ -10,7 +10,7 @@ import pandas as pd
 
 from fasrank.cli.regression_tables import regression_tables
 from fasrank.comparison import Accuracy
-from fasrank.io.tables.study import Cohort, Study
+from fasrank.io.tables import Cohort, OutcomeCoding, Study
 from fasrank.metrics import concordance, validate
 from fasrank.pairs.blend import name_of
 from fasrank.ranker.groups import group_names
@@ -41,11 +41,31 @@ def ranks_table(ids: np.ndarray, ranking: "Ranking") -> pd.DataFrame:
 
 def describe_outcome(y: np.ndarray, coding: str) -> str:
     """Say how many subjects and events there are, and how the events were read."""
-    return f"{len(y):,} subjects, {y['event'].sum():,} events ({coding})"
+    others = f", {y['competing'].sum():,} competing events" if "competing" in (y.dtype.names or ()) else ""
+    return f"{len(y):,} subjects, {y['event'].sum():,} events{others} ({coding})"
+
+
+def describe_design(coding: OutcomeCoding | None) -> dict[str, str]:
+    """Return a labelled line that names each design and its column, or none for a plain outcome."""
+    if coding is None:
+        return {}
+    designs = [
+        (coding.start, f"the time is the days from {coding.start} to {coding.end}"),
+        (coding.entry, f"delayed entry at {coding.entry}"),
+        (coding.competing, f"competing risks ({_listing(coding.competing or ())}), so risk is cumulative incidence"),
+        (coding.weight, f"case weights from {coding.weight}"),
+        (coding.group, f"groups by {coding.group}, whole in every fold"),
+        (coding.strata, f"strata by {coding.strata}, within which the C-index compares"),
+    ]
+    named = "; ".join(text for given, text in designs if given)
+    return {"Design": named} if named else {}
 
 
 def summarise(
-    ranker: "PairwiseRanker", cohort: Cohort | None = None, ranking: "Ranking | None" = None
+    ranker: "PairwiseRanker",
+    coding: OutcomeCoding | None,
+    cohort: Cohort | None = None,
+    ranking: "Ranking | None" = None,
 ) -> dict[str, str]:
     """Return labelled lines: first how accurate the model is, then what was read, fitted and, if it was, ranked."""
     origin, trained = getattr(ranker, "origin_", None), ranker.covariates_.report_
@@ -54,12 +74,14 @@ def summarise(
         facts |= _observed(ranker, cohort, ranking.risk)
     facts |= {
         "Training": origin.training if origin else "",
+        **describe_design(coding),
         "Cohort": _cohort(ranking) if ranking else "",
         "Horizon": f"{ranker.tau_:g} ({'automatic' if ranker.tau is None else 'as given'}); "
-        "ranks and probabilities are about events up to this time",
+        "ranks and probabilities are about events up to this time"
+        + (", given none by entry" if cohort and cohort.entry is not None else ""),
         "Groups": _groups(ranker, ranking),
         "Model": _model(ranker),
-        "Columns used": _listing(map(str, trained.used)),
+        "Columns used": _listing(str(name) for name in trained.used if not coding or name != coding.strata),
         "Left out": f"{_listing(map(str, trained.constant))} (constant or empty in training)" * bool(trained.constant),
         "Imputed": _imputed(trained, ranking),
     }
@@ -71,7 +93,8 @@ def summarise(
 def model_tables(ranker: "PairwiseRanker", study: Study | None) -> dict[str, str]:
     """Return the labelled tables that the terminal gets after the summary."""
     if ranker.model != "logistic":
-        return regression_tables(ranker.model, study, len(ranker.covariates_.sources_)) if study else {}
+        model = "cox" if study and study.strata is not None else ranker.model
+        return regression_tables(model, study, len(ranker.covariates_.sources_)) if study else {}
     width = max(map(len, ranker.coefficients_.index))
     lines = [f"{name:<{width}}  {value:+.4g}" for name, value in ranker.coefficients_.items()]
     return {"Coefficients": "\n".join(["log odds of failing first, for each unit above the other subject", *lines])}
@@ -141,9 +164,15 @@ def _observed(ranker: "PairwiseRanker", cohort: Cohort, risk: np.ndarray) -> dic
     else:
         who = "" if scored.all() else f" in the {len(y):,} with an outcome"
     facts = {"Observed C": "none, since no pair is comparable"}
+    given = {"sample_weight": cohort.weights, "strata": cohort.strata}
+    design: dict[str, Any] = {name: values[scored] for name, values in given.items() if values is not None}
     with suppress(NoComparablePair), unjudged():  # the cohort was judged whole
-        facts["Observed C"] = str(concordance(y, risk[scored], "harrell"))  # it stands if no pair precedes the horizon
-        facts = validate(ranker, cohort.X[scored], y, risk[scored]).lines()
+        # A pair is compared once both have entered, so an order that allows for the entry is not the one to score.
+        risk = risk[scored] if cohort.entry is None else ranker.predict(cohort.X[scored])
+        facts["Observed C"] = str(
+            concordance(y, risk, "harrell", **design)
+        )  # it stands if no pair precedes the horizon
+        facts = validate(ranker, cohort.X[scored], y, risk, **design).lines()
     return facts | {"Observed C": f"{facts['Observed C']}; {y['event'].sum():,} events{who}"}
 
 

@@ -7,12 +7,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fasrank.cli import cohort_options as shared
+from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
 
 
+@with_outcome
 def compare(
     table: Annotated[Path, Argument(help="Subjects with outcomes: CSV, TSV, Excel or Parquet.")],
-    time: shared.Time,
-    event: shared.Event,
+    outcome: Outcome,
     id: Annotated[str | None, Option("--id", metavar="COL", help="The ids. Rows with one id share a fold.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Also write .csv, .tsv, .xlsx or .parquet.")
@@ -21,7 +22,6 @@ def compare(
     methods: Annotated[
         list[str] | None, Option(metavar="NAME,...", help="By default, all. Differences are from the first.")
     ] = None,
-    event_value: shared.EventValue = None,
     covariates: shared.Covariates = None,
     exclude: shared.Exclude = None,
     categorical: shared.Categorical = None,
@@ -38,18 +38,17 @@ def compare(
 
     Prints each method's C-index with its interval, its paired difference from the first method, and its time.
     """
+    require_outcome(outcome)
     with shared.notes_in_summary(), shared.progress_bar() as show:
         from fasrank import comparison
         from fasrank.batch.tasks import map_tasks
-        from fasrank.cli.cohort_summary import describe_outcome
+        from fasrank.cli.cohort_summary import describe_design, describe_outcome
         from fasrank.io.tables import read_study, write_table
 
         shared.check_outputs(output, report, [table])
         study = read_study(
             table,
-            time=time,
-            event=event,
-            event_value=event_value,
+            **outcome,
             id=id,
             covariates=covariates or (),
             exclude=exclude or (),
@@ -62,6 +61,9 @@ def compare(
             study.y,
             [name.strip() for item in methods or () for name in item.split(",")],
             ids=study.ids,
+            sample_weight=study.weights,
+            groups=study.groups,
+            strata=study.strata,
             folds=folds,
             repeats=repeats,
             tau=tau,
@@ -77,6 +79,7 @@ def compare(
     print(result)
     facts = {
         "Table": describe_outcome(study.y, study.coding),
+        **describe_design(study.outcome),
         "Columns used": ", ".join(study.X.columns),
         "Scoring": f"{folds} folds{f', drawn {repeats} times' * (repeats > 1)}; Uno's C up to time {result.tau:g}; "
         "seconds to fit and rank one fold",
@@ -85,4 +88,4 @@ def compare(
     if report:
         from fasrank.plot import write_comparison_report
 
-        write_comparison_report(report, result, facts=facts, notes=study.notes, time_label=time)
+        write_comparison_report(report, result, facts=facts, notes=study.notes, time_label=study.outcome.time_label)

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-from fasrank.cli.cohort_options import Decimal, Event, EventValue, Sheet, Time, print_summary
+from fasrank.cli.cohort_options import Decimal, Sheet, print_summary
+from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
 
 _LABELS = {
     "harrell": "Harrell's C",
@@ -20,10 +20,10 @@ _LABELS = {
 }
 
 
+@with_outcome
 def evaluate(
     table: Annotated[Path, Argument(help="A table with risks: CSV, TSV, Excel or Parquet.")],
-    time: Time,
-    event: Event,
+    outcome: Outcome,
     risk: Annotated[
         list[str] | None,
         Option("--risk", metavar="COL,...", help="Risks, higher for an earlier event. Several are compared."),
@@ -38,7 +38,6 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="The table with the time and the event, if that is another one.")
     ] = None,
     id: Annotated[str, Option("--id", metavar="COL", help="The ids in --outcomes, which join the two tables.")] = "id",
-    event_value: EventValue = None,
     tau: Annotated[float | None, Option(metavar="TIME", help="Count only events before this time.")] = None,
     train: Annotated[
         Path | None, Option(metavar="FILE", help="Estimate the censoring curve from this table's outcomes.")
@@ -56,13 +55,20 @@ def evaluate(
     Prints Harrell's and Uno's C, with --at the AUC, and for probabilities the Brier score and calibration. Each further
     column is tested against the first.
     """
+    require_outcome(outcome)
+    if "group" in outcome:
+        message = "evaluate makes no folds, so it cannot honour groups. To compare only within them, give --strata."
+        raise BadParameter(message, param_hint="--group")
+    if "weight" in outcome and train:
+        raise BadParameter("its censoring curve cannot honour case weights. Leave one out.", param_hint="--train")
     from fasrank import metrics
-    from fasrank.cli.cohort_summary import describe_outcome
+    from fasrank.cli.cohort_summary import describe_design, describe_outcome
     from fasrank.io.tables import read_scores
 
-    read = partial(read_scores, time=time, event=event, event_value=event_value, decimal=decimal)
-    y, coding, risks, chances, notes = read(
+    y, coding, risks, chances, notes, design, weights, strata = read_scores(
         table,
+        **outcome,
+        decimal=decimal,
         risks=risk or (),
         probabilities=probability or (),
         outcomes=outcomes,
@@ -72,9 +78,9 @@ def evaluate(
     )
     training = None
     if train:
-        censoring = read(train)
+        censoring = read_scores(train, **outcome | {"strata": None}, decimal=decimal)
         training, notes = censoring.y, notes + censoring.notes
-    scores = metrics.evaluate(y, risks, tau, training, convention, chances, at)
+    scores = metrics.evaluate(y, risks, tau, training, convention, chances, at, weights, strata)
     if json:
         print(scores.to_json(orient="records", double_precision=15))
     else:
@@ -82,6 +88,7 @@ def evaluate(
 
     facts = {
         "Subjects": describe_outcome(y, coding),
+        **describe_design(design),
         "Horizon": "none; --tau sets one, which steadies Uno's C" if tau is None else f"{tau:g}",
     }
     if at is not None:

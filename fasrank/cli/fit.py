@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from fasrank.cli import cohort_options as shared
+from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
 
 if TYPE_CHECKING:
     from fasrank.comparison import Comparison
@@ -38,13 +39,12 @@ CrossValidate = Annotated[bool, Option(help="Whether to measure the C-index, whi
 _VALIDATED_SUBJECTS, _VALIDATED_EVENTS = 4000, 400
 
 
+@with_outcome
 def fit(
     train: Annotated[Path, Argument(help="Subjects with outcomes, to learn from: CSV, TSV, Excel or Parquet.")],
-    time: shared.Time,
-    event: shared.Event,
+    outcome: Outcome,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The model file, such as model.fasrank.")],
     id: Annotated[str | None, Option("--id", metavar="COL", help="The ids, which are no covariate.")] = None,
-    event_value: shared.EventValue = None,
     covariates: shared.Covariates = None,
     exclude: shared.Exclude = None,
     categorical: shared.Categorical = None,
@@ -61,6 +61,7 @@ def fit(
 
     The file holds no training row and no code. A summary goes to standard error.
     """
+    require_outcome(outcome)
     with shared.notes_in_summary(), shared.progress_bar() as show:
         show("Reading", 0, 4)
         from fasrank.cli.cohort_summary import model_tables, summarise
@@ -69,9 +70,7 @@ def fit(
         _check_model_output(output, train)
         study = read_study(
             train,
-            time=time,
-            event=event,
-            event_value=event_value,
+            **outcome,
             id=id,
             covariates=covariates or (),
             exclude=exclude or (),
@@ -85,7 +84,7 @@ def fit(
             measure_accuracy(ranker, study, notes, show)
         ranker.set_params(n_jobs=None).save(output)
         tables = model_tables(ranker, study)
-    shared.print_summary(summarise(ranker) | tables | {"Saved": str(output)}, notes)
+    shared.print_summary(summarise(ranker, study.outcome) | tables | {"Saved": str(output)}, notes)
 
 
 def _check_model_output(output: Path, train: Path) -> None:
@@ -101,16 +100,22 @@ def _check_model_output(output: Path, train: Path) -> None:
 def learn(study: "Study", id: str | None, show: Show, cut_points: str | None, **settings: Any) -> "PairwiseRanker":
     """Return a ranker with these settings, fitted to a study and marked with its origin."""
     from fasrank.cli.cohort_summary import describe_outcome
+    from fasrank.pairs.stratified import StratifiedCox
     from fasrank.ranker.estimator import PairwiseRanker
     from fasrank.ranker.origin import Origin
+    from fasrank.system.options import rerun_with
 
     try:
         cuts = None if cut_points is None else [float(cut) for cut in cut_points.split(",")]
     except ValueError:
         raise BadParameter("give probabilities between commas, such as 0.1,0.25", param_hint="--cut-points") from None
+    if study.strata is not None:
+        if (model := settings["model"]) != "cox":
+            raise ValueError(f"{model} cannot honour strata. Use Cox's model:\n  {rerun_with({'model': 'cox'})}")
+        settings["model"] = StratifiedCox()
     show(f"Learning from {len(study.y):,} subjects", 1, 4)
-    ranker = PairwiseRanker(covariates=list(study.X.columns), cut_points=cuts, **settings)
-    ranker.fit(study.X, study.y, groups=study.ids)
+    ranker = PairwiseRanker(covariates=list(study.ranked_by.columns), cut_points=cuts, **settings)
+    ranker.fit(study.ranked_by, study.y, study.weights, study.together)
     ranker.origin_ = Origin(asdict(study.outcome), id, describe_outcome(study.y, study.coding))
     return ranker
 
@@ -122,14 +127,18 @@ def measure_accuracy(
     import numpy as np
 
     from fasrank.comparison import CannotCompare, cross_validate
+    from fasrank.pairs.blend import name_of
 
     n = len(study.y)
     events = max(np.sum(study.y["event"] & (study.y["time"] < ranker.tau_)), 1)
     size = min(n, max(_VALIDATED_SUBJECTS, int(_VALIDATED_EVENTS * n / events)))
     rows = np.sort(np.random.default_rng(ranker.random_state).choice(n, size, replace=False))
-    X, y, ids = study.X.iloc[rows], study.y[rows], None if study.ids is None else study.ids[rows]
+    X, y, progress = study.ranked_by.iloc[rows], study.y[rows], partial(show, "Cross-validating")
+    design = {"ids": study.ids, "sample_weight": study.weights, "groups": study.groups, "strata": study.strata}
+    sampled: dict[str, Any] = {name: values.take(rows) for name, values in design.items() if values is not None}
     try:
-        result = cross_validate(ranker, X, y, ids, partial(show, "Cross-validating"), baselines, ranker.model)
+        label = name_of(ranker.model)
+        result = cross_validate(ranker, X, y, on_progress=progress, baselines=baselines, label=label, **sampled)
     except CannotCompare as error:
         notes.append(f"The model could not be cross-validated. {error.reason}")
         return None

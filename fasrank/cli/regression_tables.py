@@ -25,7 +25,7 @@ def regression_tables(model: object, study: "Study", terms: int) -> dict[str, st
     if terms > _MOST_TERMS:
         return {"Unpenalised fit": f"none is made of more than {_MOST_TERMS} terms; the ranks use a ridge"}
     try:
-        regression.set_params(alpha=0).fit(study.X, study.y)
+        regression.set_params(alpha=0).fit(study.X, study.y, study.weights, study.strata)
     except NoFitError as error:
         return {"Unpenalised fit": f"none, though the ranks, which use a ridge, stand. {error.reason}"}
     ratio = "the hazard ratio" if isinstance(regression, CoxRanker) else "exp(coef)"

@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from fasrank.pairs.estimator import PairEstimator
 from fasrank.pairs.training import Training
+from fasrank.survival.covariates import Covariates
 from fasrank.survival.design import Design, Observed
 from fasrank.survival.screening import SuspectColumn
 
@@ -112,6 +113,9 @@ class MarginModel(PairEstimator, ABC):
             A and B such that the margins are ``A @ B.T``, or None if they are not of low rank.
         """
         return None
+
+    def _check_columns(self, covariates: Covariates) -> None:
+        """Refuse a table that lacks a column which the model relies on. Most rely on none."""
 
     def _require(self, observed: Observed) -> None:
         """Refuse a design that the model cannot honour."""

@@ -101,6 +101,7 @@ class PairEstimator(SurvivalEstimator):
         )
         sample = _in_subjects(sample)
         model._require(sample.observed)
+        model._check_columns(covariates)
         tau = horizon(sample.observed, self.tau)
         if sample.Z.shape[1] == 0:
             raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")

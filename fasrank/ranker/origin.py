@@ -11,7 +11,7 @@ class Origin:
     Attributes
     ----------
     outcome : dict
-        The fields of `fasrank.io.tables.OutcomeCoding`: the outcome's columns, and how they were read.
+        The fields of `fasrank.io.tables.OutcomeCoding`: the columns of the outcome and the design, and their codes.
     id : str or None
         The name of the id column.
     training : str

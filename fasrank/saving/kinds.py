@@ -20,6 +20,7 @@ KINDS = {
     "forest": "fasrank.pairs.forest:SurvivalForest",
     "logistic": "fasrank.pairs.logistic:PairLogistic",
     "from_curves": "fasrank.pairs.curves:FromCurves",
+    "stratified_cox": "fasrank.pairs.stratified:StratifiedCox",
     "reference": "fasrank.pairs.reference:Reference",
     "anchors": "fasrank.pairs.reference:Anchors",
     "position_curves": "fasrank.pairs.positions:PositionCurves",

@@ -30,11 +30,14 @@ def fold_groups(pattern: ArrayLike, time: np.ndarray, event: np.ndarray, ids: Ar
     ndarray of int, shape (n,)
     """
     repeat = _repeats(_codes(pattern), _codes(2 * _codes(time) + event))
-    if ids is None:
-        return repeat
-    n = len(repeat)
-    links = coo_array((np.ones(n), (repeat, n + _codes(ids))), shape=(2 * n, 2 * n))
-    return _codes(connected_components(links, directed=False)[1][repeat])
+    return repeat if ids is None else joined(repeat, ids)
+
+
+def joined(first: ArrayLike, second: ArrayLike) -> np.ndarray:
+    """Number the sets of rows that are linked by either of two labels, in order of first appearance."""
+    rows, n = _codes(first), np.size(first)
+    links = coo_array((np.ones(n), (rows, n + _codes(second))), shape=(2 * n, 2 * n))
+    return _codes(connected_components(links, directed=False)[1][rows])
 
 
 def held_out(failed: np.ndarray, groups: np.ndarray, count: int, enough: int, seed: int) -> Iterator[np.ndarray]:

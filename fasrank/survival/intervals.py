@@ -5,24 +5,23 @@ import pandas as pd
 
 from fasrank.survival.errors import Cause, Problem
 from fasrank.survival.typed import Typed
-from fasrank.system.options import in_shell, option
 
 _MIN_LINKS = 5  # starts that are stops too; with ids, chance is so much smaller that fewer will do
 _MIN_LINKS_WITH_IDS = 2
 _SLIPS = 0.03  # the share of rows that may break the pattern
 _GLANCE = 200  # rows that rule most columns out
-_ENTRY_NAMES = ("entry", "start", "tstart")
+ENTRY_NAMES = ("entry", "start", "tstart")
 
 
 def undeclared_entries(typed: Typed, time: np.ndarray) -> list[Problem]:
     """Name each column that is called as entry times are, and lies below the time wherever it has a value."""
     problems = []
     for (name, column), values in zip(typed.types.items(), typed.values, strict=True):
-        named = column.kind == "number" and isinstance(name, str) and name.strip().casefold() in _ENTRY_NAMES
+        named = column.kind == "number" and isinstance(name, str) and name.strip().casefold() in ENTRY_NAMES
         if named and (values < time).any() and not (values > time).any():
             finding = f"Column {name!r} lies below the time in every row, so it is the time of entry and no covariate."
-            how = option("entry", name) if in_shell() else f"{option('entry')} of fasrank.outcome, and drop it from X"
-            problems.append(Problem(Cause.ENTRY, name, finding, f"Give it as {how}; or, if it is not, rename it."))
+            advice = "Give it as entry= to fasrank.outcome, and drop it from X. If it is no entry, rename it."
+            problems.append(Problem(Cause.ENTRY, name, finding, advice))
     return problems
 
 

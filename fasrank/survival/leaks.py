@@ -53,7 +53,8 @@ def _leaks(
     values, time, event = values.take(rows, axis=1), time[rows], event[rows]
     names, kinds = list(types), [column.kind for column in types.values()]
     examined = _most_related(values, time, event)
-    dates = values[[index for index, kind in enumerate(kinds) if kind == "date"][:_DATES]]
+    dated = [index for index, kind in enumerate(kinds) if kind == "date"][-_DATES:]
+    dates = values[dated]
     found, endpoints, later = {}, [], []
     for index in examined:
         column, kind = values[index], kinds[index]
@@ -64,6 +65,10 @@ def _leaks(
             endpoints.append(index)
         elif kind == "number" and _shared_times(column, time, event) is not None:
             found[index] = "often equals the time, as a second endpoint does"
+            endpoints.append(index)
+        elif kind == "date" and (start := _start_of(column, dates, time, event)) is not None:
+            found[index] = f"often gives the time together with {names[dated[start]]!r}"
+            values[index] -= dates[start]
             endpoints.append(index)
         elif fault := _filled_later(column, kind, dates, time, event):
             found[index] = fault
@@ -90,6 +95,12 @@ def _leaks(
     for index, partner in leaking_pairs(values, measured, leading, time, event).items():
         found[index] = f"gives the time together with {names[partner]!r}"
     return found
+
+
+def _start_of(dates: np.ndarray, starts: np.ndarray, time: np.ndarray, event: np.ndarray) -> int | None:
+    """Return the row of `starts`, if any, from which the days to the dates often equal the time."""
+    shared = (row for row, start in enumerate(starts) if _shared_times(dates - start, time, event) is not None)
+    return next(shared, None)
 
 
 def _filled_later(values: np.ndarray, kind: str, dates: np.ndarray, time: np.ndarray, event: np.ndarray) -> str | None:

@@ -15,6 +15,7 @@ import fasrank
 from fasrank import PairwiseRanker, losses
 from fasrank.io.tables import OutcomeCoding
 from fasrank.pairs import Blend, SurvivalForest
+from fasrank.pairs.stratified import StratifiedCox
 from fasrank.ranker.origin import Origin
 from fasrank.saving.files import VERSION
 
@@ -23,6 +24,7 @@ ROWS = pd.DataFrame({"age": [41.0, 63.5, np.nan], "stage": ["I", "III", "II"], "
 MODELS = {
     "blend": PairwiseRanker(Blend(["additive", "kernel", SurvivalForest(n_trees=2), "cox", "weibull"]), tau=2.5),
     "interactions": PairwiseRanker("interactions", cut_points=(0.2, 0.4, 0.6)),
+    "stratified": PairwiseRanker(StratifiedCox()),
     "heteroscedastic": losses.HeteroscedasticAFTRanker(),
     "weibull_shape": losses.WeibullShapeRanker(),
     "competing": losses.CoxRanker(),

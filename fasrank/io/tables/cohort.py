@@ -8,17 +8,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from fasrank.io.tables.coding import OutcomeCoding
 from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.ids import id_notes, read_ids
-from fasrank.io.tables.outcomes import OutcomeCoding, read_known_outcomes
+from fasrank.io.tables.outcomes import read_known_outcomes
+from fasrank.io.tables.spans import entries_in
+from fasrank.io.tables.suspects import entry_notes
 from fasrank.survival.cells import RawTable
 from fasrank.survival.column_types import Values, read_columns
 from fasrank.survival.columns import require_columns
-from fasrank.survival.errors import Problem, TableError, gathered, in_file, warn
+from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, locate, warn
 from fasrank.survival.mismatch import judge
+from fasrank.survival.outcome import read_outcome, read_times
 from fasrank.survival.typed import stacked
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
+from fasrank.system.options import option
 
 if TYPE_CHECKING:
     from fasrank.survival.covariates import Covariates
@@ -31,7 +36,7 @@ class Cohort:
     Attributes
     ----------
     X : DataFrame
-        Covariates under the training table's names, indexed by line or row in the file.
+        Covariates under the training table's names, and last any strata, indexed by line or row in the file.
     ids : ndarray
         As they were typed or, with no id column, 1, 2, 3 and so on.
     followed : ndarray of bool
@@ -42,6 +47,9 @@ class Cohort:
         Who is also in the training table, if that is at hand.
     notes : list of str
         What the reader merged or noticed.
+    entry, weights : ndarray or None
+    strata : Series or None
+        Every subject's, if the study has them. The weight of a subject with no outcome is 0.
     """
 
     X: pd.DataFrame
@@ -50,6 +58,9 @@ class Cohort:
     y: np.ndarray
     trained: np.ndarray
     notes: list[str] = field(default_factory=list)
+    entry: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    strata: pd.Series | None = None
 
     def new_outcomes(self) -> tuple[np.ndarray, np.ndarray]:
         """Find who can test a model, having an outcome that it was not trained on.
@@ -96,7 +107,7 @@ def read_cohort(
 
 def cohort_in(table: RawTable, covariates: "Covariates", outcome: OutcomeCoding | None, id: str | None) -> Cohort:
     """Read an open table as a cohort, or raise one `TableError` for all that is wrong with it."""
-    wanted: list[Hashable] = [*covariates.columns_, *([outcome.time, outcome.event] if outcome else [])]
+    wanted: list[Hashable] = [*covariates.columns_, *(outcome.columns.values() if outcome else [])]
     spelt = {str(name): name for name in wanted}
     twins = match_names(spelt, table.frame.columns)
     table.frame = table.frame.rename(columns={found: spelt[name] for name, found in twins.items()})
@@ -113,7 +124,12 @@ def cohort_in(table: RawTable, covariates: "Covariates", outcome: OutcomeCoding 
         with gathered(problems):
             values |= read_columns(table, {name: covariates.types_[name]})
     with gathered(problems):
-        table.notes += _judge(table, covariates, values)
+        entry = _entries(table, outcome) if outcome and outcome.entry is not None else None
+    stratum = outcome.strata if outcome else None
+    if stratum in values:
+        problems += _strange_strata(table, stratum, values[stratum], covariates.types_[stratum].levels)
+    with gathered(problems):
+        table.notes += _judge(table, covariates, {name: values[name] for name in values if name != stratum})
     if problems:
         with in_file(table.path):
             raise TableError(*dict.fromkeys(problems))
@@ -123,8 +139,34 @@ def cohort_in(table: RawTable, covariates: "Covariates", outcome: OutcomeCoding 
             values |= read_columns(table, {name: covariates.types_[name]})
     X = pd.DataFrame({name: values.get(name, np.nan) for name in covariates.columns_}, table.frame.index)
     table.notes += id_notes(table, ids)
-    followed, y = read_known_outcomes(table, outcome)
-    return Cohort(X, ids, followed, y, np.zeros(len(X), dtype=bool), list(dict.fromkeys(table.notes)))
+    followed, y, weights = read_known_outcomes(table, outcome)
+    if outcome and len(y):
+        unused = [name for name in table.frame if isinstance(name, str) and name not in wanted]
+        table.notes += entry_notes(table.rows(followed), unused, read_outcome(y, need_events=False))
+    notes, strata = list(dict.fromkeys(table.notes)), X[stratum] if stratum in used else None
+    return Cohort(X, ids, followed, y, np.zeros(len(X), dtype=bool), notes, entry, weights, strata)
+
+
+def _entries(table: RawTable, coding: OutcomeCoding) -> np.ndarray | None:
+    """Return each subject's entry. Without the column, all start at time 0, if the model knows anything about that."""
+    if coding.entry in table.frame:
+        if coding.start is not None:
+            require_columns([coding.start], table.frame.columns, "from which the entry counts", table.path)
+        return read_times(entries_in(table, coding), table, "entry")
+    if not coding.seen_from_zero:
+        advice = f"Add it, or name another with {option('entry')}: no training subject was followed from time 0."
+        require_columns([coding.entry], table.frame.columns, "which is the entry", table.path, advice)
+    table.notes.append(f"The cohort has no column {coding.entry!r}, so all its subjects are at risk from time 0.")
+    return None
+
+
+def _strange_strata(table: RawTable, name: Hashable, strata: pd.Categorical, known: tuple[str, ...]) -> list[Problem]:
+    if not (strange := ~strata.isin(known)).any():
+        return []
+    row, place = locate(table.frame, first := int(strange.argmax()))
+    fault = "is empty" if pd.isna(strata[first]) else f"has the stratum {strata[first]!r}, which training lacked,"
+    advice = "Each subject needs a stratum with a baseline: correct it, or train without strata."
+    return [Problem(Cause.MISMATCH, name, f"Column {name!r} {fault} in {place}.", advice, row)]
 
 
 def _judge(table: RawTable, covariates: "Covariates", values: Mapping[Hashable, Values]) -> list[str]:

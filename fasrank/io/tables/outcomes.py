@@ -1,69 +1,83 @@
-"""Read the time and event columns of a file, and tell whether a cohort's are coded as training's were."""
+"""Read the outcome and the design of a file, and tell whether a cohort's are coded as training's were."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from fasrank.io.tables.files import find_columns
+from fasrank.io.tables.coding import OutcomeCoding
+from fasrank.io.tables.spans import date_layout, entries_in, times_in
 from fasrank.survival.cells import Cells, RawTable
+from fasrank.survival.column_types import learn_types
+from fasrank.survival.design import Observed
 from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, locate
+from fasrank.survival.groups import read_strata
 from fasrank.survival.mismatch import coarse
-from fasrank.survival.outcome import UNKNOWN, YES_OR_NO, event_code, outcome, read_events, read_times
+from fasrank.survival.outcome import UNKNOWN, YES_OR_NO, event_code, outcome, read_causes, read_entries, read_weights
 from fasrank.system.options import option
 
 _SHOWN = 6  # codes of each kind that the description lists
 _NAMED = 10  # rows without an outcome that a note names
 _MIN_TIMES = 10  # fewer say nothing of their unit
 _OTHER_UNIT = 5  # days are 7 times weeks; follow-up and event rate rarely both differ so much
+_NEAR_ZERO = 0.1  # of the median time; on the age scale the first entry is far above it
 
 
-@dataclass(frozen=True)
-class OutcomeCoding:
-    """How a training table gave its outcome. It is plain data, and shows no subject.
-
-    Attributes
-    ----------
-    time, event : str
-        The columns.
-    event_value : str or None
-        The code of an event, if the user named it.
-    codes : list of str
-        Every code in the event column.
-    mean_time, time_per_event : float or None
-        The follow-up for each subject and for each event, to two digits.
-    """
-
-    time: str
-    event: str
-    event_value: str | None = None
-    codes: list[str] = field(default_factory=list)
-    mean_time: float | None = None
-    time_per_event: float | None = None
+def read_observed(table: RawTable, coding: OutcomeCoding) -> Observed:
+    """Return every row's outcome and weight, or raise one `TableError` for all the columns that fail."""
+    problems: list[Problem] = []
+    entries, weights = None, np.ones(len(table.frame))
+    with gathered(problems):
+        times = times_in(table, coding)
+        if coding.entry is not None:
+            entries = read_entries(entries_in(table, coding), times, table)
+    with gathered(problems):
+        events, others = causes_in(table, coding)
+    if coding.weight is not None:
+        with gathered(problems):
+            weights = read_weights(table.column(coding.weight), len(weights), table)
+    if problems:
+        with in_file(table.path):
+            raise TableError(*problems)
+    return Observed(times, events, weights, entries, others)
 
 
-def read_outcome(table: RawTable, time: str, event: str, event_value: Any) -> tuple[np.ndarray, str]:
-    """Return every subject's outcome, and in words which codes were read as events."""
-    time, event = outcome_columns(table, time, event)
-    with in_file(table.path):
-        events = table.column(event)
-        y = _outcome(table, time, event, event_value)
-        if not y["event"].any():
-            finding = f"column {event!r} has no events: all {len(y):,} subjects read as censored."
-            advice = f"Check the column, or name the code of an event with {option('event_value', 'CODE')}."
+def causes_in(table: RawTable, coding: OutcomeCoding) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return who had the event, and who had a competing one. An item may hold several codes between commas."""
+    competing = None if coding.competing is None else _competing(table, coding)
+    return read_causes(table.column(coding.event), coding.event_value, competing)
+
+
+def describe_events(table: RawTable, coding: OutcomeCoding, observed: Observed) -> str:
+    """Say in words how each code was read. An outcome with no events is refused."""
+    event = coding.event
+    if not observed.event.any():
+        finding = f"column {event!r} has no events: all {len(observed.time):,} subjects read as censored."
+        advice = f"Check the column, or name the code of an event with {option('event_value', 'CODE')}."
+        with in_file(table.path):
             raise TableError(Problem(Cause.NO_EVENTS, event, finding, advice))
-    seen, censored = (" or ".join(sorted(Cells(events[y["event"] == flag]).labels)[:_SHOWN]) for flag in (True, False))
-    return y, f"{event} = {seen} is an event" + (f"; {censored} is censored" if censored else "")
+    kinds = {"an event": observed.event, "competing": observed.ended & ~observed.event, "censored": ~observed.ended}
+    return f"{event} = " + "; ".join(
+        f"{' or '.join(sorted(Cells(table.column(event)[rows]).labels)[:_SHOWN])} is {kind}"
+        for kind, rows in kinds.items()
+        if rows.any()
+    )
 
 
-def outcome_columns(table: RawTable, time: str, event: str) -> tuple[str, str]:
-    """Return the two columns as the table spells them."""
-    time, event = find_columns(table, [time], "time")[0], find_columns(table, [event], "event")[0]
-    if time == event:
-        both = f"{option('time')} and {option('event')}"
-        raise ValueError(f"The time and the event are both column {time!r}. Name two columns in {both}.")
-    return time, event
+def labels_in(table: RawTable, name: str | None) -> pd.Series | None:
+    """Return a column of groups or strata as categories, in which two spellings of a name are one."""
+    return (
+        None if name is None else pd.Series(learn_types(table, [name], [name])[1][name], table.frame.index, name=name)
+    )
+
+
+def strata_in(table: RawTable, coding: OutcomeCoding) -> pd.Series | None:
+    """Return each row's stratum, which none may lack."""
+    if (strata := labels_in(table, coding.strata)) is not None:
+        with in_file(table.path):
+            read_strata(strata, len(strata))
+    return strata
 
 
 def complete_rows(columns: Sequence[tuple[RawTable, str]]) -> tuple[np.ndarray, list[str]]:
@@ -83,40 +97,75 @@ def complete_rows(columns: Sequence[tuple[RawTable, str]]) -> tuple[np.ndarray, 
     return kept, notes
 
 
-def learn_coding(table: RawTable, time: str, event: str, event_value: Any, y: np.ndarray) -> OutcomeCoding:
-    """Return what is needed to read and check a later cohort's outcomes."""
-    paces = (float(coarse(pace)) for pace in _paces(y))
-    return OutcomeCoding(time, event, None if event_value is None else str(event_value), _codes(table, event), *paces)
+def require_times_for_all_codes(table: RawTable, coding: OutcomeCoding) -> None:
+    """Refuse a time that a whole kind of subject lacks, as the living lack a date of death: the rest are no sample."""
+    name = coding.time or coding.end
+    if (timed := _filled(table, name)).all() or not timed.any():
+        return
+    cells = Cells(table.column(coding.event), missing_words=UNKNOWN)
+    with_time = np.bincount(cells.codes[timed] + 1, minlength=len(cells.counts) + 1)[1:]
+    if (lacking := (cells.counts >= _MIN_TIMES) & (with_time == 0)).any():
+        finding = f"column {name!r} is empty wherever {coding.event!r} is {cells.labels[int(lacking.argmax())]!r}."
+        with in_file(table.path):
+            raise TableError(Problem(Cause.MISSING, name, finding, "Fill it with the end of their follow-up."))
 
 
-def read_known_outcomes(table: RawTable, coding: OutcomeCoding | None) -> tuple[np.ndarray, np.ndarray]:
-    """Return who has an outcome, and those outcomes. Ranking does not need them, so a fault is only noted."""
-    if coding and coding.time in table.frame and coding.event in table.frame:
+def learn_coding(table: RawTable, coding: OutcomeCoding, observed: Observed) -> OutcomeCoding:
+    """Add what is needed to read and check a later cohort's outcomes."""
+    mean_time, time_per_event = (float(coarse(pace)) for pace in _paces(observed))
+    return replace(
+        coding,
+        codes=_codes(table, coding.event),
+        competing=None if coding.competing is None else _competing(table, coding),
+        mean_time=mean_time,
+        time_per_event=time_per_event,
+        date_layout=date_layout(table, coding),
+        seen_from_zero=observed.entry is None or bool(observed.entry.min() <= _NEAR_ZERO * np.median(observed.time)),
+    )
+
+
+def read_known_outcomes(
+    table: RawTable, coding: OutcomeCoding | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """Return who has an outcome, those outcomes and any weights. Ranking needs none, so a fault is only noted."""
+    if coding and all(name in table.frame for name in coding.outcome_columns):
         try:
             with in_file(table.path):
-                followed = _filled(table, coding.time) & _filled(table, coding.event)
-                known = table.rows(followed)
-                _require_same_codes(_codes(known, coding.event), coding)
-                y = _outcome(known, coding.time, coding.event, coding.event_value)
-                _require_same_unit(y, coding)
-                return followed, y
+                return _known_outcomes(table, coding)
         except TableError as error:
             table.notes.append(f"The cohort's outcomes are not scored. {error}")
-    return np.zeros(len(table.frame), dtype=bool), outcome([], [])
+    return np.zeros(len(table.frame), dtype=bool), outcome([], []), None
 
 
-def _outcome(table: RawTable, time: str, event: str, event_value: Any) -> np.ndarray:
-    problems: list[Problem] = []
-    with gathered(problems):
-        times = read_times(table.column(time), table)
-    with gathered(problems):
-        events = read_events(table.column(event), event_value)
-    if problems:
-        raise TableError(*problems)
-    return outcome(times, events)
+def _known_outcomes(table: RawTable, coding: OutcomeCoding) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    followed = np.all([_filled(table, name) for name in coding.outcome_columns], axis=0)
+    if not followed.any():
+        return followed, outcome([], []), None
+    require_times_for_all_codes(table, coding)
+    if coding.entry is not None and coding.entry not in table.frame:
+        advice = "Add it, with 0 for those who were followed from the start."
+        raise TableError(Problem(Cause.ABSENT_COLUMN, coding.entry, f"It has no column {coding.entry!r}.", advice))
+    if coding.weight is not None and coding.weight not in table.frame:
+        table.notes.append(
+            f"The cohort has no column {coding.weight!r}, so its subjects are scored with equal weights."
+        )
+        coding = replace(coding, weight=None)
+    known = table.rows(followed)
+    codes = _codes(known, coding.event)
+    _require_same_codes(codes, coding)
+    if coding.competing and coding.codes:  # a cause of training's that nobody here had is no slip
+        present = {YES_OR_NO.get(code, code) for code in codes}
+        coding = replace(coding, competing=[c for c in coding.competing if _meaning(c) in present])
+    observed = read_observed(known, coding)
+    _require_same_unit(observed, coding)
+    if coding.weight is None:
+        return followed, observed.to_outcome(), None
+    weights = np.zeros(len(followed))
+    weights[followed] = observed.weight
+    return followed, observed.to_outcome(), weights
 
 
-def _filled(table: RawTable, name: str) -> np.ndarray:
+def _filled(table: RawTable, name: str | None) -> np.ndarray:
     return Cells(table.column(name), missing_words=UNKNOWN).codes >= 0
 
 
@@ -125,14 +174,24 @@ def _codes(table: RawTable, event: str) -> list[str]:
     return sorted({event_code(value) for value in (cells.numbers()[0] if cells.is_number.all() else cells.labels)})
 
 
-def _paces(y: np.ndarray) -> tuple[float, float]:
-    return y["time"].mean(), y["time"].sum() / y["event"].sum()
+def _meaning(code: str) -> str | bool:
+    return YES_OR_NO.get(event_code(code), event_code(code))
+
+
+def _competing(table: RawTable, coding: OutcomeCoding) -> list[str]:
+    whole = {*coding.codes, *_codes(table, coding.event)}
+    items = ([item] if event_code(item) in whole else item.split(",") for item in coding.competing or ())
+    return [code.strip() for codes in items for code in codes if code.strip()]
+
+
+def _paces(observed: Observed) -> tuple[float, float]:
+    return observed.time.mean(), observed.time.sum() / observed.event.sum()
 
 
 def _require_same_codes(codes: list[str], coding: OutcomeCoding) -> None:
     """Training's choice of the event says nothing about a code that it lacked."""
-    found, trained = ({YES_OR_NO.get(code, code) for code in side} for side in (codes, coding.codes))
-    if coding.event_value is not None and trained and not found <= trained:
+    found, trained = ({_meaning(code) for code in side} for side in (codes, coding.codes))
+    if coding.event_value is not None and trained and not found <= {*trained, *map(_meaning, coding.competing or ())}:
         finding = (
             f"column {coding.event!r} has the codes {', '.join(codes[:_SHOWN])}, "
             f"but training had {', '.join(coding.codes[:_SHOWN])}."
@@ -140,13 +199,14 @@ def _require_same_codes(codes: list[str], coding: OutcomeCoding) -> None:
         raise TableError(Problem(Cause.MISMATCH, coding.event, finding, "Code the events as in training."))
 
 
-def _require_same_unit(y: np.ndarray, coding: OutcomeCoding) -> None:
+def _require_same_unit(observed: Observed, coding: OutcomeCoding) -> None:
     """A unit changes the follow-up and the time for each event alike. A younger study changes only the first."""
-    if coding.mean_time and coding.time_per_event and len(y) >= _MIN_TIMES and y["event"].any():
-        factors = np.divide(_paces(y), (coding.mean_time, coding.time_per_event))
+    if coding.mean_time and coding.time_per_event and len(observed.time) >= _MIN_TIMES and observed.event.any():
+        factors = np.divide(_paces(observed), (coding.mean_time, coding.time_per_event))
         if factors.min() > _OTHER_UNIT or factors.max() < 1 / _OTHER_UNIT:
+            name = coding.time or coding.end
             finding = (
-                f"column {coding.time!r} seems to be in another unit: its mean is {y['time'].mean():.3g}, "
+                f"column {name!r} seems to be in another unit: its mean is {observed.time.mean():.3g}, "
                 f"but was {coding.mean_time:g} in training."
             )
-            raise TableError(Problem(Cause.MISMATCH, coding.time, finding, "Give the times in training's unit."))
+            raise TableError(Problem(Cause.MISMATCH, name, finding, "Give the times in training's unit."))

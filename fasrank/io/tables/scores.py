@@ -7,39 +7,49 @@ import numpy as np
 import pandas as pd
 
 from fasrank.io.quoting import is_formula
+from fasrank.io.tables.coding import OutcomeCoding
 from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.ids import read_ids
-from fasrank.io.tables.outcomes import complete_rows, read_outcome
+from fasrank.io.tables.outcomes import (
+    complete_rows,
+    describe_events,
+    read_observed,
+    require_times_for_all_codes,
+    strata_in,
+)
+from fasrank.io.tables.refusal import refusal
+from fasrank.io.tables.suspects import readings_of, unused_entries
 from fasrank.survival.cells import Cells, RawTable
-from fasrank.survival.errors import Cause, Problem, TableError, in_file, locate
+from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, locate
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
 from fasrank.system.options import option
 
 
 class Scores(NamedTuple):
-    """An outcome, how its events were read, the same subjects' predictions by column, and what was decided."""
+    """An outcome, how its events were read, the same subjects' predictions by column, notes, and the design."""
 
     y: np.ndarray
     coding: str
     risks: dict[str, np.ndarray]
     probabilities: dict[str, pd.Series]
     notes: list[str]
+    outcome: OutcomeCoding
+    weights: np.ndarray | None
+    strata: pd.Series | None
 
 
 def read_scores(
     path: PathLike,
     *,
-    time: str,
-    event: str,
     risks: Sequence[str] = (),
     probabilities: Sequence[str] = (),
-    event_value: Any = None,
     outcomes: PathLike | None = None,
     id: str = "id",
     sheet: str | None = None,
     outcomes_sheet: str | None = None,
     decimal: str | None = None,
+    **outcome: Any,
 ) -> Scores:
     """Read a table's outcome and its risk columns. One named ``rank`` is negated, since rank 1 is the highest risk.
 
@@ -48,7 +58,7 @@ def read_scores(
     Parameters
     ----------
     path : path-like
-    time, event, event_value, sheet, decimal
+    sheet, decimal
         See `read_study`.
     risks, probabilities : list of str
     outcomes : path-like, optional
@@ -57,38 +67,48 @@ def read_scores(
         The column that joins the two. In `path` it may also be called ``id``, as ``fasrank rank`` writes it.
     outcomes_sheet : str, optional
         That table's Excel sheet.
+    **outcome
+        ``time`` and ``event``, and the other options of `read_study` for the outcome and the design.
 
     Returns
     -------
     Scores
     """
-    predictions = [*risks, *probabilities]
+    predictions, coding = [*risks, *probabilities], OutcomeCoding.named(**outcome)
+    wanted = list(coding.columns.values())
     if outcomes is None:
-        table = followed = open_table(path, [time, event, *predictions], sheet, decimal)
-        if predictions and not match_names([time, event], table.frame.columns):
-            finding = f"{path} has no column {time!r} or {event!r}, named in {option('time')} and {option('event')}."
+        table = followed = open_table(path, [*wanted, *predictions], sheet, decimal)
+        if predictions and not match_names(wanted, table.frame.columns):
+            names, options = " or ".join(map(repr, wanted)), " and ".join(map(option, coding.columns))
             advice = f"If the outcomes are in another table, give it with {option('outcomes', 'FILE')}."
-            raise TableError(Problem(Cause.ABSENT_COLUMN, time, finding, advice))
+            finding = f"{path} has no column {names}, named in {options}."
+            raise TableError(Problem(Cause.ABSENT_COLUMN, wanted[0], finding, advice))
     else:
         table = open_table(path, [id, *predictions], sheet, decimal)
-        followed = _rows_for(table, open_table(outcomes, [time, event, id], outcomes_sheet, decimal), id)
+        followed = _rows_for(table, open_table(outcomes, [*wanted, id], outcomes_sheet, decimal), id)
     ranked, chances = find_columns(table, risks, "risk"), find_columns(table, probabilities, "probability")
-    needed = [
-        (followed, name)
-        for role, given in (("time", time), ("event", event))
-        for name in find_columns(followed, [given], role)
-    ]
+    coding = coding.spelt_as_in(followed)
+    require_times_for_all_codes(followed, coding)
+    needed = [(followed, name) for name in coding.outcome_columns]
     kept, notes = complete_rows([*needed, *((table, name) for name in [*ranked, *chances])])
     table, followed = table.rows(kept), followed.rows(kept)
 
-    y, coding = read_outcome(followed, time, event, event_value)
+    problems: list[Problem] = []
+    with gathered(problems):
+        observed = read_observed(followed, coding)
+        described, roles = describe_events(followed, coding, observed), [*coding.columns.values(), *ranked, *chances]
+        problems += unused_entries(followed, [name for name in followed.frame if name not in roles], observed)
+    if problems:
+        with in_file(followed.path):
+            raise refusal(readings_of(followed, coding, problems))
     with in_file(path):
         found = {name: _numbers(table, name).to_numpy() for name in ranked}
         probable = {name: _numbers(table, name) for name in chances}
     for name in (name for name in ranked if name.casefold() == "rank"):
         found[name] = -found[name]
         notes.append(f"In column {name!r}, 1 is read as the highest risk.")
-    return Scores(y, coding, found, probable, notes)
+    weights, strata = None if coding.weight is None else observed.weight, strata_in(followed, coding)
+    return Scores(observed.to_outcome(), described, found, probable, notes + followed.notes, coding, weights, strata)
 
 
 def _numbers(table: RawTable, name: str) -> pd.Series:

@@ -1,6 +1,5 @@
 """Read a training table and a cohort into what the estimators take."""
 
-import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,26 +7,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fasrank.io.tables.coding import OutcomeCoding
 from fasrank.io.tables.cohort import Cohort, cohort_in
-from fasrank.io.tables.files import find_columns, open_table
+from fasrank.io.tables.files import are_blank, find_columns, open_table
 from fasrank.io.tables.ids import among_training, holds_ids, id_notes, read_ids, row_names
-from fasrank.io.tables.outcomes import OutcomeCoding, complete_rows, learn_coding, outcome_columns, read_outcome
+from fasrank.io.tables.outcomes import (
+    complete_rows,
+    describe_events,
+    labels_in,
+    learn_coding,
+    read_observed,
+    require_times_for_all_codes,
+    strata_in,
+)
 from fasrank.io.tables.refusal import refusal
-from fasrank.survival.cells import Cells, RawTable
-from fasrank.survival.column_types import ColumnType, learn_types, typed_frame
-from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, warn
-from fasrank.survival.intervals import start_stop_problems
-from fasrank.survival.outcome import outcome, read_events
-from fasrank.survival.outcome import read_outcome as read_observed
-from fasrank.survival.screening import screen_typed
-from fasrank.survival.typed import Typed, stacked
+from fasrank.io.tables.suspects import entry_notes, readable_columns, readings_of, suspects
+from fasrank.survival.cells import RawTable
+from fasrank.survival.column_types import ColumnType, learn_types
+from fasrank.survival.errors import Problem, TableError, gathered, in_file, warn
+from fasrank.survival.groups import joined, read_groups
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
 from fasrank.system.options import option
-
-_MAX_CODES = 4  # of an unclear event column, for each of which a refusal gives a command
-_EVENT_WORDS = re.compile("dead|deceased|died|death", re.IGNORECASE)  # they only order those commands
-_MAX_UNUSED = 200  # columns left out that are still searched for the starts of intervals
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Study:
         The `fasrank.survival.column_types.ColumnType` of each column of `X`, as the file wrote it.
     outcome : OutcomeCoding
         What `read_cohort` needs to read the outcomes of a later cohort.
+    weights : ndarray or None
+    groups, strata : Series or None
+        The case weights and the labels, if they were named. Entries and competing events are in `y`.
     """
 
     X: pd.DataFrame
@@ -59,6 +63,22 @@ class Study:
     ids: np.ndarray | None
     types: dict[Hashable, ColumnType]
     outcome: OutcomeCoding
+    weights: np.ndarray | None = None
+    groups: pd.Series | None = None
+    strata: pd.Series | None = None
+
+    @property
+    def ranked_by(self) -> pd.DataFrame:
+        """The covariates and, last, any strata: the table that `fasrank.pairs.stratified.StratifiedCox` takes."""
+        return _with_strata(self.X, self.strata)
+
+    @property
+    def together(self) -> np.ndarray | None:
+        """What a ranker's ``fit`` takes as ``groups``: one label for the rows that share an id or a group."""
+        ids = None if self.ids is None else np.where(are_blank(pd.Series(self.ids)), None, self.ids)
+        if ids is None or self.groups is None:
+            return ids if self.groups is None else self.groups.to_numpy()
+        return joined(read_groups(ids, len(ids)), read_groups(self.groups, len(ids)))
 
 
 def read_table(
@@ -102,9 +122,16 @@ def read_study(
     train: PathLike,
     cohort: PathLike | None = None,
     *,
-    time: str,
+    time: str | None = None,
     event: str,
     event_value: Any = None,
+    start: str | None = None,
+    end: str | None = None,
+    entry: str | None = None,
+    competing: Any = None,
+    weight: str | None = None,
+    group: str | None = None,
+    strata: str | None = None,
     id: str | None = None,
     covariates: Sequence[str] = (),
     exclude: Sequence[str] = (),
@@ -120,8 +147,14 @@ def read_study(
     train, cohort : path-like
     time, event : str
         The outcome's columns. The cohort need not have them.
-    event_value : scalar, optional
+    event_value, competing : optional
         See `fasrank.outcome`.
+    start, end : str, optional
+        Columns of dates, in place of `time`, which is then the days between them.
+    entry : str, optional
+        The column of delayed entry, on the scale of the time. Beside `start`, it may hold dates.
+    weight, group, strata : str, optional
+        The columns of case weights, of groups that folds keep whole, and of strata. None of these is a covariate.
     id : str, optional
         The id column. It need only be in the cohort.
     covariates, exclude : list of str
@@ -140,33 +173,39 @@ def read_study(
     fasrank.survival.errors.TableError
         A ValueError that holds the column, row and cause of every problem in both tables.
     """
+    design = {"start": start, "end": end, "entry": entry, "weight": weight, "group": group, "strata": strata}
+    coding = OutcomeCoding.named(event_value, competing, time=time, event=event, **design)
     named = [] if id is None else [id]
-    table = open_table(train, [time, event, *named], sheet, decimal)
-    asked = {"time": [time], "event": [event], "id": [] if cohort else named}
+    table = open_table(train, [*coding.columns.values(), *named], sheet, decimal)
+    asked = {role: [name] for role, name in coding.columns.items()} | {"id": [] if cohort else named}
     _require_named(table, asked | {"covariates": covariates, "exclude": exclude, "categorical": categorical})
-    time, event = outcome_columns(table, time, event)
+    coding = coding.spelt_as_in(table)
     id_column = list(match_names(named, table.frame.columns).values())
     listed, excluded = find_columns(table, covariates, "covariates"), find_columns(table, exclude, "exclude")
-    names = _covariate_names(table, [time, event, *id_column], listed, excluded)
-    followed, left_out = complete_rows([(table, time), (table, event)])
+    roles = {name: role for role, name in coding.columns.items()} | dict.fromkeys(id_column, "id")
+    names = _covariate_names(table, roles, listed, excluded)
+    require_times_for_all_codes(table, coding)
+    followed, left_out = complete_rows([(table, name) for name in coding.outcome_columns])
     table = table.rows(followed)
     table.notes += left_out
     ids = read_ids(table, id_column[0]) if id_column else None
     table.notes += [] if ids is None else id_notes(table, ids)
 
     # Each stage goes on with what the earlier ones could read, so that one refusal names everything.
-    faults: list[Problem] = []
-    X, typed = _readable_columns(table, names, find_columns(table, categorical, "categorical"), faults)
-    readings: dict[str | None, list[Problem]] = {None: []}
-    y, coding = None, None
-    with gathered(readings[None]):
-        y, described = read_outcome(table, time, event, event_value)
-        coding = learn_coding(table, time, event, event_value, y)
-    unclear = event_value is None and any(problem.cause == Cause.UNCLEAR_EVENT for problem in readings[None])
-    for label in _event_codes(table, event) if unclear else ():
-        readings[label] = [problem for problem in readings[None] if problem.cause != Cause.UNCLEAR_EVENT]
-    for code, problems in readings.items():
-        problems += _suspects(table, typed, listed, ids, time, event, event_value if code is None else code)
+    faults, unread = list[Problem](), list[Problem]()
+    X, typed = readable_columns(table, names, find_columns(table, categorical, "categorical"), faults)
+    groups = layers = None
+    with gathered(faults):
+        groups, layers = labels_in(table, coding.group), strata_in(table, coding)
+        if layers is not None and layers.nunique() == 1:
+            table.notes.append(f"Column {coding.strata!r} holds one stratum, which is the same as having none.")
+            layers, coding = None, replace(coding, strata=None)
+    with gathered(unread):
+        observed = read_observed(table, coding)
+        described, coding = describe_events(table, coding, observed), learn_coding(table, coding, observed)
+    readings = readings_of(table, coding, unread)
+    for options, problems in readings:
+        problems += suspects(table, typed, replace(coding, **options), ids, bool(listed))
 
     other = None if cohort is None else open_table(cohort, [*names, *named], cohort_sheet, decimal)
     subjects, strays = None, list[Problem]()
@@ -174,10 +213,10 @@ def read_study(
         from fasrank.survival.covariates import Covariates  # scoring a table does not pay for scikit-learn
 
         with gathered(strays):
-            subjects = cohort_in(other, Covariates().fit(X), coding, id)
-    if faults or strays or any(readings.values()):
-        trained_well = not (faults or any(readings.values()))
-        for problems in readings.values():
+            subjects = cohort_in(other, Covariates().fit(_with_strata(X, layers)), None if unread else coding, id)
+    trained_well = not (faults or any(problems for _, problems in readings))
+    if strays or not trained_well:
+        for _, problems in readings:
             problems += faults
             refused = {problem.column for problem in problems}
             problems += [p if trained_well else p.in_table(cohort) for p in strays if p.column not in refused]
@@ -185,12 +224,18 @@ def read_study(
         with in_file(cohort if trained_well else train):
             raise refusal(readings, names, excluded, could_be_id)
 
-    assert y is not None and coding is not None
+    y, declared = observed.to_outcome(), {*roles, *names, *excluded}
+    table.notes += entry_notes(table, [name for name in table.frame if name not in declared], observed)
     if subjects is not None and len(subjects.y):
         subjects = replace(subjects, trained=_trained(subjects, X, y, ids))
     notes = list(dict.fromkeys(table.notes + (subjects.notes if subjects else [])))
     warn(notes)
-    return Study(X, y, described, notes, subjects, ids, typed.types, coding)
+    weights = None if weight is None else observed.weight
+    return Study(X, y, described, notes, subjects, ids, typed.types, coding, weights, groups, layers)
+
+
+def _with_strata(X: pd.DataFrame, strata: pd.Series | None) -> pd.DataFrame:
+    return X if strata is None else X.assign(**{str(strata.name): strata})
 
 
 def _require_named(table: RawTable, options: dict[str, Sequence[str]]) -> None:
@@ -202,10 +247,10 @@ def _require_named(table: RawTable, options: dict[str, Sequence[str]]) -> None:
         raise TableError(*problems)
 
 
-def _covariate_names(table: RawTable, roles: list[str], listed: list[str], excluded: list[str]) -> list[str]:
+def _covariate_names(table: RawTable, roles: dict[str, str], listed: list[str], excluded: list[str]) -> list[str]:
     if clash := [name for name in listed if name in roles]:
         raise ValueError(
-            f"Column {clash[0]!r} is the id, time or event, so it cannot be listed in {option('covariates')}."
+            f"Column {clash[0]!r} is the {roles[clash[0]]}, so it cannot be listed in {option('covariates')}."
         )
     dropped = {*roles, *excluded}
     if not listed and (unnamed := row_names(table)) and unnamed not in dropped:
@@ -217,52 +262,10 @@ def _covariate_names(table: RawTable, roles: list[str], listed: list[str], exclu
     return names
 
 
-def _readable_columns(
-    table: RawTable, names: Sequence[Hashable], coded: list[str], faults: list[Problem]
-) -> tuple[pd.DataFrame, Typed]:
-    """Return those columns that can be typed, as a table and as floats, and add the others to `faults`."""
-    try:
-        types, values = learn_types(table, names, coded)
-        return typed_frame(types, values, table.frame.index), stacked(table.frame, types, values, [])
-    except TableError as error:
-        faults += error.problems
-        refused = {problem.column for problem in error.problems}
-        return _readable_columns(table, [name for name in names if name not in refused], coded, faults)
-
-
-def _event_codes(table: RawTable, event: str) -> list[str]:
-    labels = Cells(table.column(event)).labels
-    likeliest_first = sorted(labels, key=lambda label: (bool(_EVENT_WORDS.search(label)), label), reverse=True)
-    return likeliest_first if len(labels) <= _MAX_CODES else []
-
-
-def _suspects(
-    table: RawTable, typed: Typed, listed: list[str], ids: np.ndarray | None, time: str, event: str, event_value: Any
-) -> list[Problem]:
-    """Screen the covariates on the rows whose outcome can be read. Faults of the outcome are reported elsewhere."""
-    try:
-        cells = Cells(table.column(time), table)
-        times, events = cells.spread(cells.numbers()[0], np.nan), read_events(table.column(event), event_value)
-        rows = np.isfinite(times) & (times >= 0)
-        observed = read_observed(outcome(times[rows], events[rows]))
-        times = observed.time
-    except TableError:
-        return []
-    problems: list[Problem] = []
-    if not listed:
-        with gathered(problems):
-            screen_typed(typed._replace(values=typed.values.compress(rows, axis=1)), observed, ids is None)
-    if ids is not None and pd.Index(ids).has_duplicates:  # leaving out their starts would not make intervals subjects
-        unused = [name for name in table.frame.columns if name not in typed.types and name not in (time, event)]
-        _, others = _readable_columns(RawTable(table.frame, table.decimal), unused[:_MAX_UNUSED], [], [])
-        for columns in (typed, others):
-            problems += start_stop_problems(columns._replace(values=columns.values[:, rows]), times, ids[rows])
-    return problems
-
-
 def _trained(cohort: Cohort, X: pd.DataFrame, y: np.ndarray, ids: np.ndarray | None) -> np.ndarray:
     """Return True for each subject of the cohort who has an outcome and is in the training table."""
     trained, rows = np.zeros(len(cohort.X), dtype=bool), cohort.followed
-    shared = X.columns[cohort.X.notna().any()]
-    trained[rows] = among_training(X[shared], y, ids, cohort.X.loc[rows, shared], cohort.y, cohort.ids[rows])
+    shared = X.columns[cohort.X[X.columns].notna().any()]
+    old, new = (outcomes[["event", "time"]] for outcomes in (y, cohort.y))  # the cohort may lack a competing event
+    trained[rows] = among_training(X[shared], old, ids, cohort.X.loc[rows, shared], new, cohort.ids[rows])
     return trained

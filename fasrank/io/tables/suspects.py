@@ -1,0 +1,144 @@
+"""Screen a file's covariates under its outcome or, if the event codes are unclear, under each reading of them."""
+
+import re
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fasrank.io.tables.coding import OutcomeCoding
+from fasrank.io.tables.outcomes import causes_in
+from fasrank.io.tables.refusal import Reading
+from fasrank.io.tables.spans import dates_in, entries_in, times_in
+from fasrank.survival.cells import Cells, RawTable
+from fasrank.survival.column_types import ColumnType, learn_types, typed_frame
+from fasrank.survival.design import Observed
+from fasrank.survival.errors import Cause, Problem, TableError, gathered
+from fasrank.survival.intervals import ENTRY_NAMES, start_stop_problems, undeclared_entries
+from fasrank.survival.outcome import event_code, read_numbers
+from fasrank.survival.screening import screen_typed
+from fasrank.survival.typed import Typed, stacked
+from fasrank.system.options import option
+
+_UNCLEAR = (Cause.UNCLEAR_EVENT, Cause.UNCLEAR_COMPETING)
+_MAX_CODES = 12  # a column with more is not a list of causes
+_MAX_READINGS = 10  # for each of which a refusal gives a command
+# These words only choose and order those commands.
+_EVENT_WORDS = re.compile("dead|deceased|died|death", re.IGNORECASE)
+_CENSORED_WORDS = re.compile(r"^0(\D|$)|censor|alive|living|^no(ne)?$", re.IGNORECASE)
+_MAX_UNUSED = 200  # columns left out that are still searched for the starts of intervals
+
+
+def readable_columns(
+    table: RawTable, names: Sequence[Hashable], coded: list[str], faults: list[Problem]
+) -> tuple[pd.DataFrame, Typed]:
+    """Return those columns that can be typed, as a table and as floats, and add the others to `faults`."""
+    try:
+        types, values = learn_types(table, names, coded)
+        return typed_frame(types, values, table.frame.index), stacked(table.frame, types, values, [])
+    except TableError as error:
+        faults += error.problems
+        refused = {problem.column for problem in error.problems}
+        return readable_columns(table, [name for name in names if name not in refused], coded, faults)
+
+
+def readings_of(table: RawTable, coding: OutcomeCoding, problems: list[Problem]) -> list[Reading]:
+    """Return the outcome's `problems`, and then what is left of them under each way to settle its codes."""
+    readings = [Reading({}, list(problems))]
+    if any(problem.cause in _UNCLEAR for problem in problems):
+        for options in _choices(Cells(table.column(coding.event)).labels, coding):
+            with suppress(TableError):
+                causes_in(table, replace(coding, **options))
+                readings.append(Reading(options, [problem for problem in problems if problem.cause not in _UNCLEAR]))
+    return readings[: 1 + _MAX_READINGS]
+
+
+def _choices(labels: list[str], coding: OutcomeCoding) -> list[dict[str, Any]]:
+    """Return the options that could name the event and its competitors, the likeliest first."""
+    if len(labels) > _MAX_CODES:
+        return []
+    labels = sorted(labels, key=lambda label: (bool(_EVENT_WORDS.search(label)), label), reverse=True)
+    censored = [label for label in labels if len(labels) > 2 and _CENSORED_WORDS.search(label)]
+    events = (
+        [label for label in labels if label not in censored] if coding.event_value is None else [coding.event_value]
+    )
+    choices: list[dict[str, Any]] = []
+    for event in events:
+        chosen = {"event_value": event} if coding.event_value is None else {}
+        if len(labels) <= 2 or coding.competing is not None:
+            choices += [chosen] * bool(chosen)
+            continue
+        others = sorted(label for label in labels if event_code(label) != event_code(event))
+        for quiet in [censored] if censored else [[label] for label in others]:
+            if causes := [label for label in others if label not in quiet]:
+                choices.append(chosen | {"competing": causes})
+        choices.append(chosen | {"competing": []})
+    return choices
+
+
+def suspects(
+    table: RawTable, typed: Typed, coding: OutcomeCoding, ids: np.ndarray | None, listed: bool
+) -> list[Problem]:
+    """Screen the covariates, unless they were `listed`. Faults of the outcome are reported elsewhere."""
+    try:
+        rows = _timed(table, coding)
+        timed, used = table.rows(rows), typed._replace(values=typed.values.compress(rows, axis=1))
+        times, (events, others) = times_in(timed, coding), causes_in(timed, coding)
+        entries = None if coding.entry is None else read_numbers(entries_in(timed, coding), "entry", timed)
+    except TableError:
+        return []
+    problems: list[Problem] = []
+    if ids is not None and pd.Index(ids).has_duplicates:  # leaving out their starts would not make intervals subjects
+        unused = [
+            name for name in table.frame.columns if name not in typed.types and name not in coding.outcome_columns
+        ]
+        for columns in (used, _quietly_typed(timed, unused[:_MAX_UNUSED])):
+            problems += start_stop_problems(columns, times, ids[rows])
+    if listed or not events.any():
+        return problems
+    observed, starts = Observed(times, events, np.ones(len(times)), entries, others), {p.column for p in problems}
+    if coding.start is not None:  # another date may give the time together with it
+        values = np.vstack([used.values, dates_in(timed, coding, "start")])
+        used, starts = (
+            used._replace(types=used.types | {coding.start: ColumnType("date")}, values=values),
+            starts | {coding.start},
+        )
+    found: list[Problem] = []
+    with gathered(found):
+        screen_typed(used, observed, ids is None)
+    if named := [problem for problem in found if problem.cause == Cause.ENTRY][:1]:
+        # The advice declares it, so the other columns are judged as they will be then.
+        declared = replace(coding, entry=str(named[0].column))
+        found = named + [p for p in suspects(table, typed, declared, ids, listed) if p.column != named[0].column]
+    return problems + [problem for problem in found if problem.column not in starts]
+
+
+def unused_entries(table: RawTable, names: Sequence[str], observed: Observed) -> list[Problem]:
+    """Name each of these columns, which are no covariates, that seems to be an entry which the outcome lacks."""
+    named = [name for name in names if name.strip().casefold() in ENTRY_NAMES and observed.entry is None]
+    return undeclared_entries(_quietly_typed(table, named), observed.time)
+
+
+def entry_notes(table: RawTable, names: Sequence[str], observed: Observed) -> list[str]:
+    """Return a note on each of the `unused_entries`, for a table whose user chose the columns."""
+    return [
+        f"{table.path}: column {problem.column!r} looks like a time of entry, and is not used. "
+        f"If it is one, give {option('entry', problem.column)}."
+        for problem in unused_entries(table, names, observed)
+    ]
+
+
+def _quietly_typed(table: RawTable, names: Sequence[str]) -> Typed:
+    return readable_columns(RawTable(table.frame, table.decimal), names, [], [])[1]
+
+
+def _timed(table: RawTable, coding: OutcomeCoding) -> np.ndarray:
+    """Return the rows whose time can be read."""
+    if coding.time is None:
+        return dates_in(table, coding, "end") >= dates_in(table, coding, "start")
+    cells = Cells(table.column(coding.time), table)
+    times = cells.spread(cells.numbers()[0], np.nan)
+    return np.isfinite(times) & (times >= 0)
