@@ -100,6 +100,8 @@ def evaluate(
 
 def _lines(rows: list[dict[str, Any]]) -> Iterator[str]:
     """Yield a line for each measure, and then the calibration curves."""
+    from fasrank.metrics.estimates import without
+
     label_width = max(len(_LABELS[row["method"]]) for row in rows)
     name_width = max(len(row["risk"]) for row in rows)
     first: dict[str, str] = {}
@@ -108,7 +110,9 @@ def _lines(rows: list[dict[str, Any]]) -> Iterator[str]:
         line = f"{_LABELS[row['method']]:<{label_width}} of {row['risk']:<{name_width}}  {_figure(row, 'estimate')}"
         if "difference" in row:
             line += f"  {row['difference']:+.4f} against {reference}, p = {row['p_value']:.2g}"
-        yield line
+        if row.get("start"):
+            line += f", from time {row['start']:g}"
+        yield line + without(int(row.get("left_out", 0)))
     for row in (row for row in rows if "curve" in row):
         yield f"\nCalibration curve of {row['risk']}\nSubjects  Predicted  Observed"
         for point in row["curve"]:

@@ -31,6 +31,7 @@ def test_a_saved_model_ranks_as_its_table_does_and_remembers_its_accuracy(cli):
     Path("model.fasrank").rename("renamed")
     code, from_model, saved = cli("rank", "renamed", "cohort.csv")
     assert code == 0 and from_model == from_table and saved.split()[:8] == first.split()[:8]
+    direct = direct.partition("Unpenalised fit:")[0]  # which needs the training table
     assert saved.startswith(direct) and "cannot tell whether" in saved[len(direct) :] and "Expected C" not in saved
     ranks = pd.read_csv(io.StringIO(from_model))
     assert ranks["group"].eq("high").equals(ranks["probability"] >= 0.5)
