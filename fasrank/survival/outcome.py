@@ -150,6 +150,7 @@ def read_weights(sample_weight: Any, n: int, table: "RawTable | None" = None) ->
 
 def read_times(time: Any, table: "RawTable | None" = None, role: str = "time") -> NDArray[np.float64]:
     """Return follow-up times as float64, naming the first one that is missing or negative."""
+    time = time.to_pandas() if hasattr(time, "to_pandas") else time  # a Polars type has no kind
     kind = getattr(getattr(time, "dtype", None), "kind", None)
     if kind == "m":
         time = time / np.timedelta64(1, "D")
