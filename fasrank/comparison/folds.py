@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from fasrank.survival.alignment import aligned
 from fasrank.survival.column_types import typed_table
 from fasrank.survival.columns import as_names, as_table, names_of, require_columns
 from fasrank.survival.design import Design
-from fasrank.survival.groups import fold_groups, read_groups, read_strata
+from fasrank.survival.groups import fold_groups, joined, read_groups, read_strata
 from fasrank.survival.outcome import read_outcome
 from fasrank.survival.screening import screen
 from fasrank.system.options import option
@@ -141,14 +139,6 @@ class Subjects:
             fold[events == 0] = _dealt(sizes[events == 0], folds, rng)
             held_out += [np.flatnonzero(fold[self.unit] == index) for index in range(folds)]
         return held_out
-
-
-def joined(first: Any, second: Any) -> np.ndarray:
-    """Number the sets of rows that are linked by sharing a label of either kind. A missing label links nothing."""
-    n = len(first)
-    ends = [pd.factorize(read_groups(labels, n))[0] for labels in (first, second)]
-    links = coo_array((np.ones(n), (ends[0], n + ends[1])), shape=(2 * n, 2 * n))
-    return pd.factorize(connected_components(links, directed=False)[1][ends[0]])[0]
 
 
 def _labels(values: Any, n: int, name: str) -> np.ndarray:

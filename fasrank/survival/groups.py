@@ -34,9 +34,10 @@ def fold_groups(pattern: ArrayLike, time: np.ndarray, event: np.ndarray, ids: Ar
 
 
 def joined(first: ArrayLike, second: ArrayLike) -> np.ndarray:
-    """Number the sets of rows that are linked by either of two labels, in order of first appearance."""
-    rows, n = _codes(first), np.size(first)
-    links = coo_array((np.ones(n), (rows, n + _codes(second))), shape=(2 * n, 2 * n))
+    """Number the sets of rows that are linked by sharing a label of either kind. A missing label links nothing."""
+    n = np.size(first)
+    rows, others = (_codes(read_groups(labels, n)) for labels in (first, second))
+    links = coo_array((np.ones(n), (rows, n + others)), shape=(2 * n, 2 * n))
     return _codes(connected_components(links, directed=False)[1][rows])
 
 

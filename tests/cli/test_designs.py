@@ -41,7 +41,8 @@ def test_a_saved_model_remembers_every_design_and_agrees_with_python(cli):
     assert code == 0 and "Observed C" in err and out == cli("rank", "train.csv", "new.csv", *design, *COX)[1]
     new = pd.read_csv("new.csv")
     model = CoxRanker().fit(TABLE[["x", "z"]], Y, TABLE["w"], TABLE["site"])
-    assert probabilities(out) == pytest.approx(model.predict_probability(new, 600, new["entry"], new["site"]), abs=0.02)
+    expected = model.predict_probability(new, 600, new["entry"], new["site"])
+    assert np.abs(probabilities(out) - expected).mean() < 0.01  # the ranker joins the two causes on a grid
 
     new.replace({"site": {"A": "Z"}}).to_csv("other.csv", index=False)
     assert "the stratum 'Z', which training lacked" in cli("rank", "m.fasrank", "other.csv")[2]

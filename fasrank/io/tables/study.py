@@ -25,7 +25,7 @@ from fasrank.io.tables.suspects import entry_notes, readable_columns, readings_o
 from fasrank.survival.cells import RawTable
 from fasrank.survival.column_types import ColumnType, learn_types
 from fasrank.survival.errors import Problem, TableError, gathered, in_file, warn
-from fasrank.survival.groups import joined, read_groups
+from fasrank.survival.groups import joined
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
 from fasrank.system.options import option
@@ -78,7 +78,7 @@ class Study:
         ids = None if self.ids is None else np.where(are_blank(pd.Series(self.ids)), None, self.ids)
         if ids is None or self.groups is None:
             return ids if self.groups is None else self.groups.to_numpy()
-        return joined(read_groups(ids, len(ids)), read_groups(self.groups, len(ids)))
+        return joined(ids, self.groups)
 
 
 def read_table(
