@@ -246,12 +246,12 @@ def read_events(event: Any, event_value: Any = None, others: Collection[str | bo
     if len(set(codes)) > 1 and not matches.any():
         fault = f"has no events: {option('event_value', event_value)} is none of its codes ({listing})"
         raise _refusal(Cause.NO_EVENTS, event, "event", fault, "Choose one.")
-    if len(set(codes)) > 2 and wanted.isalpha():
-        lone = [codes[index] for index in np.flatnonzero((np.bincount(inverse) == 1) & ~matches)]
-        words = [code for code in lone if code.isalpha() and code not in others]
-        if slips := get_close_matches(wanted, words, n=1, cutoff=0.75):
+    lone = [codes[index] for index in np.flatnonzero((np.bincount(inverse) == 1) & ~matches)]
+    words = [code for code in lone if code.rstrip(".,;").isalpha() and code not in others]
+    for meant in [wanted, *sorted(code for code in others if isinstance(code, str))] * (len(set(codes)) > 2):
+        if meant.isalpha() and (slips := get_close_matches(meant, words, n=1, cutoff=0.75)):
             first = int(np.argmax(inverse == codes.index(slips[0])))
-            advice = f"It looks like a slip for {wanted!r}. Correct it, or give it the code of a censored subject."
+            advice = f"It looks like a slip for {meant!r}. Correct it, or give it the code of a censored subject."
             raise _refusal(Cause.UNCLEAR_EVENT, event, "event", f"has {slips[0]!r} only", advice, first)
     return matches[inverse]
 

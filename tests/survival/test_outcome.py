@@ -93,3 +93,9 @@ def test_series_in_different_orders_are_not_paired_by_position():
     with pytest.raises(ValueError, match="different orders"):
         outcome(time, event)
     assert outcome(time, event.sort_index()).tolist() == [(False, 5), (True, 8)]
+
+
+@pytest.mark.parametrize("slip", ["relapse.", "daeth"])
+def test_a_slip_for_either_cause_is_not_taken_for_censoring(slip):
+    with pytest.raises(ValueError, match="looks like a slip"):
+        outcome(range(7), [*["alive", "relapse", "death"] * 2, slip], "relapse", competing="death")

@@ -249,9 +249,8 @@ def _require_named(table: RawTable, options: dict[str, Sequence[str]]) -> None:
 
 def _covariate_names(table: RawTable, roles: dict[str, str], listed: list[str], excluded: list[str]) -> list[str]:
     if clash := [name for name in listed if name in roles]:
-        raise ValueError(
-            f"Column {clash[0]!r} is the {roles[clash[0]]}, so it cannot be listed in {option('covariates')}."
-        )
+        role = "id, time or event" if roles[clash[0]] in ("id", "time", "event") else roles[clash[0]]
+        raise ValueError(f"Column {clash[0]!r} is the {role}, so it cannot be listed in {option('covariates')}.")
     dropped = {*roles, *excluded}
     if not listed and (unnamed := row_names(table)) and unnamed not in dropped:
         dropped.add(unnamed)
