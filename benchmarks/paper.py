@@ -5,7 +5,6 @@ python benchmarks/paper.py --figure docs/images/excess-risk.png
 
 import argparse
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -39,7 +38,7 @@ STYLES = {
 }
 
 
-def methods(likelihood):
+def methods(likelihood, backend):
     return {
         "Cox": METHODS["cox"],
         **({"True model": METHODS[likelihood]} if likelihood else {}),
@@ -48,22 +47,25 @@ def methods(likelihood):
         "Smooth 0.01": partial(SmoothCRanker, sigma=0.01),
         "Smooth 10": partial(SmoothCRanker, sigma=10),
         "Smooth auto": SmoothCRanker,
-        "MWFAS XGBoost": partial(PairwiseRanker, XGBClassifier(n_jobs=1), n_jobs=1),
-        "MWFAS default": partial(PairwiseRanker, n_jobs=1),
+        "MWFAS XGBoost": partial(PairwiseRanker, XGBClassifier(n_jobs=1), backend, n_jobs=1),
+        "MWFAS default": partial(PairwiseRanker, backend=backend, n_jobs=1),
     }
 
 
-def run(family, repeat, sizes, test_size, censoring):
-    """Return one repeat's rows: every method at every size, judged on one fresh cohort."""
+def run(family, args):
+    """Return one family's rows: every method at every size on fresh training data, all judged on one cohort."""
     model, _, likelihood = FAMILIES[family]
-    cohort, _ = model.sample(test_size, seed=2 * repeat)
+    cohort, _ = model.sample(args.test_size, seed=0)
     oracle = model.oracle(cohort)
     rows = []
-    for n, (name, make) in product(sizes, methods(likelihood).items()):
-        fitted = make().fit(*model.sample(n, censoring, seed=2 * repeat + 1))
-        excess = oracle.excess_risk(risk_of(fitted, cohort))
-        rows.append((family, n, name, repeat, excess, oracle.best_c, oracle.max_gain))
-    return pd.DataFrame(rows, columns=["family", "n", "method", "repeat", "excess", "best_c", "max_gain"])
+    for name, make in methods(likelihood, args.backend).items():
+        for n in args.sizes:
+            for repeat in range(args.xgboost_repeats if name == "MWFAS XGBoost" else args.repeats):
+                fitted = make().fit(*model.sample(n, args.censoring, seed=2 * repeat + 1))
+                excess = oracle.excess_risk(risk_of(fitted, cohort))
+                trust = fitted.model_.trust_ if name == "MWFAS XGBoost" else float("nan")
+                rows.append((family, n, name, repeat, excess, trust, oracle.best_c, oracle.max_gain))
+    return pd.DataFrame(rows, columns=["family", "n", "method", "repeat", "excess", "trust", "best_c", "max_gain"])
 
 
 def draw(results, path):
@@ -71,7 +73,7 @@ def draw(results, path):
     for ax, (family, rows) in zip(figure.subplots(2, 2).flat, results.groupby("family"), strict=True):
         for name, (colour, line) in STYLES.items():
             curve = rows[rows.method == name].groupby("n").excess.agg(["mean", "sem"])
-            ax.plot(curve["mean"], line, color=colour, label=name)
+            ax.plot(curve["mean"], line, color=colour, label=name, marker=".")
             band = curve["mean"] - curve["sem"], curve["mean"] + curve["sem"]
             ax.fill_between(curve.index, *band, color=colour, alpha=0.13, linewidth=0)
         title = f"{family}: {FAMILIES[family][1]} (best C {rows.best_c.mean():.2f})"
@@ -96,25 +98,23 @@ def report(results):
     for (family, n), row in excess.mean().unstack()[list(STYLES)].iterrows():
         print(f"| {family}, {n} | {' | '.join('-' if pd.isna(value) else f'{value:.3f}' for value in row)} |")
     print("\nLargest standard error:", excess.sem().groupby("n").max().round(3).to_dict())
+    print("XGBoost's trust:", results.groupby(["family", "n"]).trust.mean().round(2).to_dict())
     print(f"Every best C is within {results.max_gain.max():.1e} of the optimum.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[30, 80, 380, 1500], help="training subjects")
-    parser.add_argument("--repeats", type=int, default=10)
-    parser.add_argument("--test-size", type=int, default=300, help="the paper has 3000")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[30, 80, 380], help="training subjects")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--xgboost-repeats", type=int, default=2, help="each asks the trees about every pair")
+    parser.add_argument("--test-size", type=int, default=3000)
+    parser.add_argument("--backend", default="local_search", help="auto takes several seconds more for each cohort")
     parser.add_argument("--censoring", type=float, default=0.3)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--figure", type=Path, default=Path("excess-risk.png"))
     parser.add_argument("--csv", type=Path, help="also write every measurement here")
     args = parser.parse_args()
-    tasks = product(range(args.repeats), FAMILIES)
-    results = pd.concat(
-        Parallel(args.jobs, verbose=5)(
-            delayed(run)(family, repeat, args.sizes, args.test_size, args.censoring) for repeat, family in tasks
-        )
-    )
+    results = pd.concat(Parallel(args.jobs, verbose=5)(delayed(run)(family, args) for family in FAMILIES))
     if args.csv:
         results.to_csv(args.csv, index=False)
     report(results)
