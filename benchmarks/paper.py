@@ -105,8 +105,8 @@ def report(results):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--sizes", type=int, nargs="+", default=[30, 80, 380], help="training subjects")
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--xgboost-repeats", type=int, default=2, help="each asks the trees about every pair")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--xgboost-repeats", type=int, default=1, help="each asks the trees about every pair")
     parser.add_argument("--test-size", type=int, default=3000)
     parser.add_argument("--backend", default="local_search", help="auto takes several seconds more for each cohort")
     parser.add_argument("--censoring", type=float, default=0.3)

@@ -12,6 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from SurvSet.data import SurvLoader
 
 import fasrank
+from fasrank.pairs import PairClassifier
 
 SUBJECTS = 5000
 
@@ -20,7 +21,8 @@ def main(path: str) -> None:
     table = SurvLoader().load_dataset("flchain")["df"].sample(frac=1, random_state=0)
     X = table.drop(columns=["pid", "time", "event", "fac_chapter"])
     y = fasrank.outcome(table["time"], table["event"])
-    ranker = fasrank.PairwiseRanker(HistGradientBoostingClassifier(early_stopping=False, random_state=0))
+    trees = HistGradientBoostingClassifier(early_stopping=False, random_state=0)
+    ranker = fasrank.PairwiseRanker(PairClassifier(trees, trust=1, alpha=float("inf")))  # alone, it makes most cycles
     ranker.fit(X[SUBJECTS:], y[SUBJECTS:])
     np.save(path, np.maximum(ranker.margins(X[:SUBJECTS]), 0))
 

@@ -1,5 +1,7 @@
 """Time and memory of ordering a wheel cohort from its curves, and the loss against the dense solver.
 
+It also counts how often the sampled bound covers a gap that is known exactly.
+
 python -m solvers.large_cohorts [--sizes 100000 1000000] [--check 3000]
 """
 
@@ -11,6 +13,7 @@ import numpy as np
 
 import fasrank
 from fasrank.ordering.low_rank.factored import order_factored
+from fasrank.ordering.low_rank.sampling import TUNING, SampledBound
 from fasrank.ordering.low_rank.sums import net_score
 from fasrank.ordering.problem.factors import curve_factors
 from fasrank.simulate import Wheel
@@ -28,11 +31,30 @@ def expected_c(S: np.ndarray, order: np.ndarray) -> float:
     return 0.5 + net_score(*curve_factors(S), order) / (len(S) * (len(S) - 1))
 
 
+def coverage(n: int, astray: int, trials: int) -> tuple[float, np.ndarray]:
+    """Return the exact gap and its bounds, for a sort in which some subjects are moved to random places.
+
+    Without cycles a sample's own optimum leaves no slack, so this is the hardest case for the bound.
+    """
+    rng, risk = np.random.default_rng(0), np.linspace(1, 0, n)
+    position = np.arange(n, dtype=np.float64)
+    position[rng.choice(n, astray, replace=False)] = rng.uniform(0, n, astray)
+    A, B = np.column_stack([risk, np.ones(n)]), np.column_stack([np.ones(n), -risk])
+    gap = (net_score(A, B, np.arange(n)) - net_score(A, B, np.argsort(position))) / (n * (n - 1))
+    bounds = []
+    for seed in range(trials):
+        bound = SampledBound(lambda some: np.subtract.outer(risk[some], risk[some]), np.ones(n, dtype=np.int64), seed)
+        bound.collect(TUNING.size)
+        bounds.append(bound.gap(position))
+    return gap, np.array(bounds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[100_000, 1_000_000])
     parser.add_argument("--check", type=int, default=3000, help="size of the cohorts that are also solved densely")
     parser.add_argument("--seeds", type=int, default=3, help="number of such cohorts")
+    parser.add_argument("--trials", type=int, default=100, help="of the bound, for each order")
     arguments = parser.parse_args()
     fasrank.solve(fasrank.Tournament.from_curves(wheel_curves(6000, 0)))  # compiles
 
@@ -57,6 +79,11 @@ def main() -> None:
             f"{arguments.check:,} subjects, seed {seed}: {seconds:.2f} s, dense {dense.runtime:.2f} s "
             f"({dense.status}); C less the dense solver's: {expected_c(S, order) - expected_c(S, dense.order):.1e}"
         )
+
+    for astray in (10, 100, 1000) if arguments.trials else ():
+        gap, bounds = coverage(20_000, astray, arguments.trials)
+        covered = np.mean(bounds >= gap)
+        print(f"{astray:,} astray: gap {gap:.1e}, median bound {np.median(bounds):.1e}, covered {covered:.0%}")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ def solve(
     settles = backend in backends.SETTLING and initial_order is None and not options.get("certificate")
     tries_tiny = settles and time_limit != 0
     # A Ctrl-C while the input is checked still owes the caller an order: the one that is found in no time.
-    with _OnInterrupt(lambda: solve(problem, backend, 0, seed, n_jobs, initial_order, False, options, before)):
+    with OnInterrupt(lambda: solve(problem, backend, 0, seed, n_jobs, initial_order, False, options, before)):
         tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
         if tries_tiny and before is None and (tiny := conclude_tiny(tournament, str(backend), began)):
             return _shown(tiny, began, progress)
@@ -135,7 +135,7 @@ def solve(
         return conclude(posed, (job or start(split_tournament(tournament))).outcome(), backend, began, deadline=began)
 
     job = None
-    with _OnInterrupt(so_far):
+    with OnInterrupt(so_far):
         if tries_tiny and (optimum := tiny_optimum(tournament)):
             return _shown(conclude(posed, Outcome(*optimum, True), backend, began), began, progress)
         split = split_tournament(tournament)
@@ -162,7 +162,7 @@ def _placer(backend: str | Backend) -> str:
     return "ilp" if backend in backends.SEARCHING else "local_search"
 
 
-class _OnInterrupt:
+class OnInterrupt:
     """Turn a Ctrl-C in the block into `Interrupted`, with the result so far."""
 
     def __init__(self, solution: Callable[[], Solution]) -> None:
@@ -216,7 +216,7 @@ def _solve_in_windows(
     def solution() -> Solution:
         return conclude(posed, Outcome(best, bound, False, history), backend, began)
 
-    with _OnInterrupt(solution), _progress(history, began) if progress else nullcontext():
+    with OnInterrupt(solution), _progress(history, began) if progress else nullcontext():
         for order, cost in improving_orders(crossings, initial_order, seed, deadline):
             best = order
             history.append(Step(now() - began, cost, bound))
@@ -239,7 +239,7 @@ def _solve_factored(posed: Posed, seed: int, began: float, deadline: float | Non
     assert tournament.factors is not None
     A, B = tournament.factors
     best = np.arange(tournament.n)
-    with _OnInterrupt(lambda: solution(best)):
+    with OnInterrupt(lambda: solution(best)):
         for order in improving_orders(A, B, seed, None if deadline is None else lambda: now() >= deadline):
             best = order
     return solution(best)

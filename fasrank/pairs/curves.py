@@ -144,7 +144,7 @@ class CurveMargins(GridMargins):
     def _off_grid(self, profiles: np.ndarray, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Return the net curves at any times, given those on the grid."""
         last = self.grid_[-1]
-        curves, late = self._pooled.survival(profiles, times), times > last
+        curves, late = self._pooled.survival(profiles, times), self._pooled.rises_after_grid(times)
         if self._later is not None and late.any():
             later = self._later._survival(Z, np.append(last, times[late]))
             curves[:, late] = profiles[:, -1:] * later[:, 1:] / np.maximum(later[:, :1], _TINY)

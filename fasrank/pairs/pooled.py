@@ -40,6 +40,10 @@ class PooledHazard:
         beyond = np.outer(_late_rates(profiles), np.maximum(wanted - knots[-1], 0))
         return np.exp(-(before + share * (after - before) + beyond))
 
+    def rises_after_grid(self, times: np.ndarray) -> np.ndarray:
+        """Say for each time whether there is any hazard between the grid's end and it."""
+        return self._at(times) > self._at_grid[-1]
+
     def _at(self, times: np.ndarray) -> np.ndarray:
         return self._levels[np.searchsorted(self._times, times, side="right")]
 

@@ -11,8 +11,7 @@ from fasrank.pairs.rows import spread
 from fasrank.ranker.cohort import MergedCohort
 
 _FEW_ANCHORS = 16  # for a rough place, at a twentieth of the cost of the final one
-_PAIRS_PER_STEP = 100_000  # between two looks at the clock: about 0.3 s of boosted trees
-_RIDGE = 1e-3  # of the first guess, for each anchor; it only keeps the fit regular
+_RIDGE = 0.03  # of the first guess, for each anchor: there may be hardly more anchors than columns
 
 
 class AnchoredOrder:
@@ -23,27 +22,28 @@ class AnchoredOrder:
     """
 
     def __init__(self, cohort: MergedCohort) -> None:
-        self._cohort, self._places = cohort, np.zeros(len(cohort.counts))
+        self._model, self._rows, self._profiles = cohort.model, cohort.canonical_rows(), cohort.profiles()
+        self._places = np.zeros(len(self._profiles))
+        self._stages: list[Anchors] = []
 
     def order(self) -> np.ndarray:
         """Return the best order so far."""
         return np.argsort(self._places, kind="stable")
 
-    def improve(self, seed: int, expired: Callable[[], bool]) -> None:
-        """Improve the order until it is final or ``expired()``."""
-        model, profiles = self._cohort.model, self._cohort.profiles()
-        ordered = in_best_order(model, self._cohort.canonical_rows(), seed)
-        anchors = Anchors(model, ordered)
-        self._places = _guessed_places(anchors.profiles, profiles)
-        self._place_among(Anchors(model, ordered[spread(len(ordered), _FEW_ANCHORS)]), profiles, expired)
-        self._place_among(anchors, profiles, expired)
+    def start(self, n_anchors: int, seed: int) -> None:
+        """Solve the anchors, and guess everyone's place from them."""
+        ordered = in_best_order(self._model, self._rows, seed, n_anchors)
+        self._stages = [Anchors(self._model, rows) for rows in (ordered[spread(len(ordered), _FEW_ANCHORS)], ordered)]
+        self._places = _guessed_places(self._stages[-1].profiles, self._profiles)
 
-    def _place_among(self, anchors: Anchors, profiles: np.ndarray, expired: Callable[[], bool]) -> None:
-        step = 1 + _PAIRS_PER_STEP // len(anchors.profiles)
-        for start in range(0, len(profiles), step):
-            if expired():
-                return
-            self._places[start : start + step] = anchors.place(self._cohort.model, profiles[start : start + step])
+    def improve(self, pairs_per_step: int, expired: Callable[[], bool]) -> None:
+        """Place the groups until the order is final, or until ``expired()``, which is asked before each step."""
+        for anchors in self._stages:
+            step = 1 + pairs_per_step // len(anchors.profiles)
+            for start in range(0, len(self._places), step):
+                if expired():
+                    return
+                self._places[start : start + step] = anchors.place(self._model, self._profiles[start : start + step])
 
 
 def _guessed_places(anchors: np.ndarray, profiles: np.ndarray) -> np.ndarray:

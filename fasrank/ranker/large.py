@@ -5,9 +5,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from fasrank.ordering.backends import Backend
+from fasrank.ordering.low_rank import sampling
 from fasrank.ordering.low_rank.factored import positions
-from fasrank.ordering.low_rank.sampling import SampledBound
 from fasrank.ordering.problem.checks import check_settings
+from fasrank.ordering.problem.tournament import Tournament
+from fasrank.ordering.solution import Solution
 from fasrank.ordering.solve import needs_no_matrix
 from fasrank.pairs.rows import spread
 from fasrank.ranker.anchored import AnchoredOrder
@@ -15,45 +17,56 @@ from fasrank.ranker.cohort import MergedCohort
 from fasrank.system import clock
 
 ANCHOR_LIMIT = 3000  # above this many distinct subjects, margins that are not of low rank go through anchors
-_ESTIMATING = 1000  # subjects enough to estimate the expected C-index, from a matrix of 8 MB
-_ESTIMATING_IN_A_HURRY = 300  # at a tenth of the cost
-_BOUND_SHARE = 0.2  # of a time limit, for the samples behind the bound
+_ANCHORS = 60, 300  # the fewest and the most; each costs two calls of the model for each subject
+_ESTIMATING = 100, 1000  # subjects behind the expected C-index; the most need a matrix of 8 MB
+_STEP = 30, 300  # a step between two looks at the clock has this many subjects' pairs: at most 0.2 s of boosted trees
+_TIMED = 40  # subjects whose pairs show how fast the model is
+_BOUND_SHARE, _SIDE_SHARE = 0.2, 0.05  # of a time limit: for the samples behind the bound, and for each lesser job
+_SECONDS_AFTER_CTRL_C = 0.3  # for the expected C-index
 
 
 class LargeSearch(ABC):
-    """Orders the groups of a cohort within a time limit.
-
-    Attributes
-    ----------
-    hurried : bool
-        Whether `result` should rather be quick than precise.
-    """
+    """Orders the groups of a cohort within a time limit."""
 
     def __init__(self, cohort: MergedCohort, time_limit: float | None, seed: int) -> None:
         check_settings(time_limit, seed)
         self._cohort, self._seed = cohort, seed
         self._limit = np.inf if time_limit is None else time_limit
-        self._began, self.hurried = clock.start(timed=time_limit is not None), self._limit < np.inf
-        self._bound = SampledBound(self._margins, cohort.counts, seed)
-
-    @property
-    def seconds(self) -> float:
-        """The time so far."""
-        return clock.now() - self._began
+        self._began, self._side_seconds = clock.start(timed=time_limit is not None), _SIDE_SHARE * self._limit
+        self._bound = sampling.SampledBound(self._margins, cohort.counts, seed)
+        self._pairs_per_second = 0.0
 
     def run(self) -> None:
-        """Take the samples, which need no order, and then improve the order until it is final or time is up."""
-        self._bound.collect(self._began + _BOUND_SHARE * self._limit if self.hurried else None)
+        """Find a first order, take the samples, and then improve the order until it is final or time is up."""
+        groups, began = spread(len(self._cohort.counts), _TIMED), clock.now()
+        self._pairs_per_second = self._margins(groups).size / max(clock.now() - began, 1e-9)
+        self._start()
+        seconds, tuning = _BOUND_SHARE * self._limit, sampling.TUNING
+        size = self._affordable(seconds / tuning.samples, tuning.small_size, tuning.size)
+        self._bound.collect(size, None if seconds == np.inf else clock.now() + seconds)
         self._improve()
 
-    def result(self, pairs: float) -> tuple[np.ndarray, float, float]:
-        """Return the order so far, with its forward margin and the most to gain for each comparable pair."""
-        order, n = self._order(), len(self._cohort.group)
-        gain = per_pair(self._bound.gap(positions(order)) * n * (n - 1) / 2, pairs)
-        return order, self._mean_margin(order, pairs), gain
+    def solution(self, tournament: Tournament, in_a_hurry: bool = False) -> Solution:
+        """Return the best order of the groups so far. ``in_a_hurry`` makes `judge` quick and less precise."""
+        if in_a_hurry:
+            self._side_seconds = min(self._side_seconds, _SECONDS_AFTER_CTRL_C)
+        return Solution(self._order(), None, 0.0, "feasible", "auto", clock.now() - self._began, [], tournament)
+
+    def judge(self, order: np.ndarray, pairs: float) -> tuple[float, float]:
+        """Return that order's forward margin, and the most that another could gain, for each comparable pair."""
+        n = len(self._cohort.group)
+        return self._mean_margin(order, pairs), per_pair(self._bound.gap(positions(order)) * n * (n - 1) / 2, pairs)
 
     def _expired(self) -> bool:
-        return self.seconds >= self._limit
+        return clock.now() - self._began >= (1 - _SIDE_SHARE) * self._limit
+
+    def _affordable(self, seconds: float, fewest: int, most: int) -> int:
+        """Return the number of subjects whose margins take so long; with no time limit, the most."""
+        return most if seconds == np.inf else int(np.clip(np.sqrt(seconds * self._pairs_per_second), fewest, most))
+
+    @abstractmethod
+    def _start(self) -> None:
+        """Find a first order, quickly."""
 
     @abstractmethod
     def _margins(self, groups: np.ndarray) -> np.ndarray:
@@ -81,8 +94,12 @@ class _ByFactors(LargeSearch):
     def _margins(self, groups: np.ndarray) -> np.ndarray:
         return self._groups.margins(groups)
 
+    def _start(self) -> None:
+        self._orders = self._groups.improving_orders(self._seed, self._expired)
+        self._best = next(self._orders)
+
     def _improve(self) -> None:
-        for best in self._groups.improving_orders(self._seed, self._expired):
+        for best in self._orders:
             self._best = best
 
     def _order(self) -> np.ndarray:
@@ -100,15 +117,18 @@ class _ByAnchors(LargeSearch):
     def _margins(self, groups: np.ndarray) -> np.ndarray:
         return self._cohort.group_margins(groups)
 
+    def _start(self) -> None:
+        self._anchored.start(self._affordable(self._side_seconds, *_ANCHORS), self._seed)
+
     def _improve(self) -> None:
-        self._anchored.improve(self._seed, self._expired)
+        self._anchored.improve(self._affordable(self._side_seconds, *_STEP) ** 2, self._expired)
 
     def _order(self) -> np.ndarray:
         return self._anchored.order()
 
     def _mean_margin(self, order: np.ndarray, pairs: float) -> float:
         """Estimate it from subjects spread evenly along the order."""
-        cohort, size = self._cohort, _ESTIMATING_IN_A_HURRY if self.hurried else _ESTIMATING
+        cohort, size = self._cohort, self._affordable(self._side_seconds, *_ESTIMATING)
         groups = np.repeat(order, cohort.counts[order])[spread(len(cohort.group), size)]
         among = cohort.model.comparable_pairs(cohort.profiles(groups), np.ones(len(groups)))
         return per_pair(np.triu(cohort.group_margins(groups)).sum(), among)

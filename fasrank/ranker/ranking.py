@@ -12,10 +12,10 @@ from fasrank.ordering.low_rank.factored import members_in, positions
 from fasrank.ordering.low_rank.sampling import CONFIDENCE
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Interrupted, Solution
-from fasrank.ordering.solve import solve
+from fasrank.ordering.solve import OnInterrupt, solve
 from fasrank.ranker.cohort import MergedCohort
 from fasrank.ranker.groups import groups_of
-from fasrank.ranker.large import LargeSearch, large_search, per_pair
+from fasrank.ranker.large import large_search, per_pair
 from fasrank.survival.covariates import CovariateReport
 
 
@@ -31,7 +31,7 @@ class Ranking:
         Its ``order`` indexes the cohort's rows.
     expected_c : float
         The C-index that the fitted model expects of this order, which is no measure of accuracy. For a large cohort
-        ranked through anchors, it is estimated on 1,000 of the subjects, or on 300 if time is short.
+        ranked through anchors, it is estimated on 1,000 of the subjects, or on fewer if time is short.
     max_gain : float
         The most that any other order could add to it.
     confidence : float
@@ -125,24 +125,19 @@ def rank_cohort(cohort: MergedCohort, known: CohortFacts, **settings: Any) -> Ra
         solution = replace(solution, order=members_in(order, cohort.group), tournament=subjects)
         return Ranking(rank, solution, 0.5 + mean_margin / 2, max_gain, confidence, *known, cohort.probability)
 
-    def sampled(search: LargeSearch) -> Ranking:
-        order, mean_margin, max_gain = search.result(pairs)
-        solution = Solution(order, None, 0.0, "feasible", "auto", search.seconds, [], subjects)
-        return ranking(solution, mean_margin, max_gain, CONFIDENCE)
-
-    def proved(solution: Solution) -> Ranking:
+    def judged(solution: Solution) -> Ranking:
+        if search is not None:
+            return ranking(solution, *search.judge(solution.order, pairs), CONFIDENCE)
         assert solution.cost is not None
         score, slack = solution.tournament.total_weight - 2 * solution.cost, solution.cost - solution.lower_bound
         return ranking(solution, per_pair(score, pairs), per_pair(slack, pairs), 1.0)
 
-    if search := large_search(cohort, settings["backend"], settings["time_limit"], settings["seed"]):
-        try:
-            search.run()
-            return sampled(search)
-        except KeyboardInterrupt:
-            search.hurried = True
-            raise RankingInterrupted(sampled(search)) from None
+    search = large_search(cohort, settings["backend"], settings["time_limit"], settings["seed"])
     try:
-        return proved(solve(cohort.merged(), **settings))
+        if search is None:
+            return judged(solve(cohort.merged(), **settings))
+        with OnInterrupt(lambda: search.solution(subjects, in_a_hurry=True)):
+            search.run()
+            return judged(search.solution(subjects))
     except Interrupted as stop:
-        raise RankingInterrupted(proved(stop.solution)) from None
+        raise RankingInterrupted(judged(stop.solution)) from None

@@ -107,11 +107,11 @@ def test_a_users_own_factors_are_used():
 def test_with_no_time_the_work_on_pairs_does_not_grow_with_the_cohort():
     ranker, cohort = fitted(Counting(), time_limit=0), ProportionalHazards(3).sample(20_000, seed=1)[0]
     ranking = ranker.rank(cohort)
-    assert ranker.model_.pairs < 250_000
+    assert ranker.model_.pairs < 50_000
     assert np.corrcoef(ranking.risk, ranker.model_.profiles(ranker._matrix(cohort))[:, 0])[0, 1] > 0.95
 
 
-@pytest.mark.parametrize("patience", [0, 20_000, 125_000, 300_000, 600_000])
+@pytest.mark.parametrize("patience", [0, 20_000, 100_000, 130_000, 300_000, 600_000])
 def test_ctrl_c_at_any_stage_carries_a_ranking_whose_bound_holds(patience):
     ranker = fitted(Counting())
     best = ranker.rank(COHORT).expected_c
@@ -122,5 +122,5 @@ def test_ctrl_c_at_any_stage_carries_a_ranking_whose_bound_holds(patience):
     assert sorted(ranking.solution.order) == list(range(1000))
     reached = 0.5 + margins[ranking.rank[:, None] < ranking.rank].sum() / (1000 * 999)
     assert best - reached <= ranking.max_gain
-    assert patience < 125_000 or reached > best - 0.01
+    assert patience < 100_000 or reached > best - 0.01
     np.testing.assert_array_equal(ranking.probability, ranker.predict_probability(COHORT))

@@ -60,10 +60,10 @@ class SampledBound:
         self._rng = np.random.default_rng([seed, 1])  # apart from the draws that an order is made from
         self._samples: list[tuple[np.ndarray, np.ndarray, float]] = []
 
-    def collect(self, deadline: float | None = None) -> None:
-        """Take and bound the samples, or as many as there is time for."""
+    def collect(self, size: int, deadline: float | None = None) -> None:
+        """Take and bound samples of ``size`` items: all of them, or as many as there is time for."""
         while len(self._samples) < TUNING.samples and (deadline is None or now() < deadline):
-            self._add(TUNING.size, deadline)
+            self._add(size, deadline)
 
     def gap(self, position: np.ndarray) -> float:
         """Return the most that another order could save for each pair of items, given each group's position."""

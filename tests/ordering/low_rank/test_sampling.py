@@ -3,7 +3,7 @@ import pytest
 
 from fasrank import solve
 from fasrank.ordering.low_rank.factored import positions
-from fasrank.ordering.low_rank.sampling import SampledBound, SamplingTuning, draw
+from fasrank.ordering.low_rank.sampling import SampledBound, draw
 from fasrank.simulate import Wheel
 
 N = 150
@@ -18,8 +18,7 @@ def solved():
     return margins, solution.order, solution.cost
 
 
-def test_the_bound_covers_the_exact_gap_of_good_and_bad_orders(solved, monkeypatch):
-    monkeypatch.setattr("fasrank.ordering.low_rank.sampling.TUNING", SamplingTuning(size=25))
+def test_the_bound_covers_the_exact_gap_of_good_and_bad_orders(solved):
     margins, best, least = solved
     one_astray = np.insert(best[1:], N // 2, best[0])
     orders = [best, one_astray, np.argsort(-margins.sum(axis=1)), best[::-1]]
@@ -29,7 +28,7 @@ def test_the_bound_covers_the_exact_gap_of_good_and_bad_orders(solved, monkeypat
     bounds = []
     for seed in range(20):
         bound = SampledBound(lambda groups: margins[np.ix_(groups, groups)], np.ones(N, dtype=np.int64), seed)
-        bound.collect()
+        bound.collect(25)
         bounds.append([bound.gap(place) for place in places])
     assert ((np.array(bounds) >= exact).mean(axis=0) >= 0.95).all()
     assert (np.mean(bounds, axis=0) < 1.3 * exact + 0.02).all()  # samples of 25 gain about 0.015 by chance
