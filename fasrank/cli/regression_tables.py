@@ -28,7 +28,8 @@ def regression_tables(model: object, study: "Study", terms: int) -> dict[str, st
         regression.set_params(alpha=0).fit(study.X, study.y, study.weights, study.strata)
     except NoFitError as error:
         return {"Unpenalised fit": f"none, though the ranks, which use a ridge, stand. {error.reason}"}
-    ratio = "the hazard ratio" if isinstance(regression, CoxRanker) else "exp(coef)"
+    hazard = "cause-specific hazard" if hasattr(regression, "competing_coef_") else "hazard"
+    ratio = f"the {hazard} ratio" if isinstance(regression, CoxRanker) else "exp(coef)"
     heading = f"the ranks use a ridge, and this table does not; ratio is {ratio}, with its 95% interval"
     tables = {"Unpenalised fit": f"{heading}\n{_text(regression.summary())}"}
     if isinstance(regression, CoxRanker):
