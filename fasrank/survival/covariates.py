@@ -117,7 +117,7 @@ class Covariates(TransformerMixin, BaseEstimator):
         varies = low < high
         values = typed.values if varies.all() else typed.values[varies]
         self._used = list(compress(self.types_, varies))
-        self.profile_ = profile(values)
+        self.profile_ = profile(values, low[varies], high[varies])
         self._indicated = {
             name: _indicated_levels(codes, len(self.types_[name].levels), self.redundant)
             for name, codes in zip(self._used, values, strict=True)
@@ -229,7 +229,13 @@ def _indicated_levels(codes: np.ndarray, n_levels: int, redundant: bool) -> list
 
 
 def _medians(raw: np.ndarray) -> np.ndarray:
-    medians = np.median(raw[:, :: 1 + raw.shape[1] // _MEDIAN_SAMPLE], axis=1)
+    # A partition at one place is several times as fast as NumPy's median, which partitions at three.
+    sample = raw[:, :: 1 + raw.shape[1] // _MEDIAN_SAMPLE]
+    middle = sample.shape[1] // 2
+    sample = np.partition(sample, middle, axis=1)
+    medians = sample[:, middle].copy()
+    if sample.shape[1] % 2 == 0:
+        medians = (sample[:, :middle].max(axis=1) + medians) / 2
     for feature in np.flatnonzero(np.isnan(raw).any(axis=1)):
         medians[feature] = np.nanmedian(raw[feature])
     return medians

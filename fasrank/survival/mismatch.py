@@ -51,16 +51,23 @@ def unjudged() -> Iterator[None]:
         _judging.reset(token)
 
 
-def profile(values: np.ndarray) -> np.ndarray:
-    """Summarise each row of `values`, a training column that varies, by the fields of `Profile`."""
-    least, most = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    missing = np.isnan(values)
+def profile(values: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """Summarise each row of `values`, a training column that varies from `least` to `most`, as a `Profile`."""
+    missing, sample = np.isnan(values), np.array(_sampled(values))
     two_valued = (missing | (values == least[:, None]) | (values == most[:, None])).all(axis=1)
-    lowest, highest = np.where(two_valued, [least, most], _percentiles(np.array(_sampled(values)), [0.01, 0.99]))
-    *sizes, spread = _sizes(values)
+    lowest, highest = np.where(two_valued, [least, most], _percentiles(sample, [0.01, 0.99]))
+    *sizes, spread = _sizes(sample)
     rounded = coarse(np.array([lowest, highest, *sizes]), most / 2 - least / 2)
     reach = np.frexp(np.fmax(most, -least))[1] + 1
-    return np.array([1 - missing.mean(axis=1).round(2), two_valued, reach, *rounded, coarse(spread)])
+    return np.array(
+        [
+            1 - (np.count_nonzero(missing, axis=1) / values.shape[1]).round(2),
+            two_valued,
+            reach,
+            *rounded,
+            coarse(spread),
+        ]
+    )
 
 
 def coarse(values: Any, span: Any = np.inf) -> Any:
@@ -106,7 +113,8 @@ def _sizes(values: np.ndarray) -> tuple[np.ndarray, ...]:
 def _percentiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
     """Sort the rows in place, and return shares x rows. NumPy's own takes the rows with gaps one at a time."""
     values.sort(axis=1)
-    last = np.maximum(np.count_nonzero(~np.isnan(values), axis=1) - 1, 0)[:, None]
+    last, gaps = np.full((len(values), 1), values.shape[1] - 1), np.isnan(values[:, -1])  # NaN sorts last
+    last[gaps, 0] = np.maximum(np.count_nonzero(~np.isnan(values[gaps]), axis=1) - 1, 0)
     hidden = np.minimum(_HIDDEN, last // _MIN_VALUES)
     places = np.clip((last * shares).round().astype(np.intp), hidden, last - hidden)
     return np.take_along_axis(values, places, axis=1).T
@@ -114,7 +122,9 @@ def _percentiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
 
 def _sampled(values: np.ndarray) -> np.ndarray:
     n = values.shape[1]
-    return values if n <= _SAMPLE else values[:, np.random.default_rng(0).choice(n, _SAMPLE, replace=False)]
+    if n <= _SAMPLE:
+        return values
+    return values.take(np.sort(np.random.default_rng(0).choice(n, _SAMPLE, replace=False)), axis=1)
 
 
 def _stray(values: np.ndarray, trained: Profile) -> np.ndarray:
