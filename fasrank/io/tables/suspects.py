@@ -99,6 +99,10 @@ def suspects(
             problems += start_stop_problems(columns, times, ids[rows])
     if listed or not events.any():
         return problems
+    if others is None and coding.competing is not None:  # a column may still tell the censored codes apart
+        codes = Cells(timed.column(coding.event)).codes
+        if len(quiet := np.unique(codes[~events])) > 1:
+            others = codes == quiet[np.bincount(codes)[quiet].argmax()]
     observed, starts = Observed(times, events, np.ones(len(times)), entries, others), {p.column for p in problems}
     if coding.start is not None:  # another date may give the time together with it
         values = np.vstack([used.values, dates_in(timed, coding, "start")])
