@@ -7,6 +7,7 @@ import pandas as pd
 from fasrank.losses import METHODS, CoxRanker
 from fasrank.losses.base import CurveEstimator
 from fasrank.losses.penalised import NoFitError
+from fasrank.survival.design import UnsupportedDesign
 
 if TYPE_CHECKING:
     from fasrank.io.tables.study import Study
@@ -28,6 +29,8 @@ def regression_tables(model: object, study: "Study", terms: int) -> dict[str, st
         regression.set_params(alpha=0).fit(study.X, study.y, study.weights, study.strata)
     except NoFitError as error:
         return {"Unpenalised fit": f"none, though the ranks, which use a ridge, stand. {error.reason}"}
+    except UnsupportedDesign:
+        return {"Unpenalised fit": "none; the ranks join one such model for each cause, which no single table shows"}
     hazard = "cause-specific hazard" if hasattr(regression, "competing_coef_") else "hazard"
     ratio = f"the {hazard} ratio" if isinstance(regression, CoxRanker) else "exp(coef)"
     heading = f"the ranks use a ridge, and this table does not; ratio is {ratio}, with its 95% interval"

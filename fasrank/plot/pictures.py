@@ -172,4 +172,5 @@ def standardised_effects(model: Any) -> pd.Series | None:
     inner = getattr(getattr(model, "model_", None), "model_", model)  # a ranker holds margins, which hold the model
     if not (isinstance(inner, RiskEstimator) and hasattr(inner, "coef_")):
         return None
-    return pd.Series(inner._risk_slopes, model.covariates_.get_feature_names_out())
+    names = model.covariates_.get_feature_names_out()[: len(inner._risk_slopes)]  # any strata come last, with no slope
+    return pd.Series(inner._risk_slopes, names)

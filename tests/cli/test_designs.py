@@ -37,7 +37,7 @@ def test_a_saved_model_remembers_every_design_and_agrees_with_python(cli):
     code, _, err = cli("fit", "train.csv", *design, "--model", "cox", "-o", "m.fasrank")
     assert code == 0 and "x, z\n" in err and "Uno's C" in err
     assert all(name in err for name in ("delayed entry", "competing risks", "case weights", "groups", "strata"))
-    code, out, err = cli("rank", "m.fasrank", "new.csv")
+    code, out, err = cli("rank", "m.fasrank", "new.csv", "--report", "report.html")
     assert code == 0 and "Observed C" in err and out == cli("rank", "train.csv", "new.csv", *design, *COX)[1]
     new = pd.read_csv("new.csv")
     model = CoxRanker().fit(TABLE[["x", "z"]], Y, TABLE["w"], TABLE["site"])
@@ -88,6 +88,11 @@ def test_evaluate_honours_the_design(cli):
 def test_what_cannot_be_honoured_is_refused(cli, options, words):
     code, _, err = cli("fit", "train.csv", "--time", "time", *DESIGN, *options, "-o", "m.fasrank")
     assert code != 0 and words in err
+
+
+def test_a_regression_with_no_table_for_competing_risks_still_ranks(cli):
+    code, _, err = cli("rank", "train.csv", "new.csv", "--time", "time", *DESIGN, *COX, "--model", "exponential")
+    assert code == 0 and "one such model for each cause" in err
 
 
 def test_the_age_scale_needs_the_cohorts_entry(cli):
