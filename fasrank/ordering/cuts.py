@@ -8,7 +8,8 @@ import numpy as np
 from fasrank.ordering.problem.graph import adjacency, group, positions, strong_components
 from fasrank.ordering.problem.paths import Paths
 from fasrank.ordering.problem.posed import Posed
-from fasrank.ordering.problem.tournament import Arcs, Tournament, from_checked
+from fasrank.ordering.problem.store import Arcs
+from fasrank.ordering.problem.tournament import Tournament, from_checked
 from fasrank.ordering.solution import Solution
 
 

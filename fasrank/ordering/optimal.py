@@ -13,7 +13,8 @@ from fasrank.ordering.problem.graph import net_arcs, offsets, positions
 from fasrank.ordering.problem.labels import as_ranking
 from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.scaling import rounded_for_ties
-from fasrank.ordering.problem.tournament import Arcs, Tournament, from_checked
+from fasrank.ordering.problem.store import Arcs
+from fasrank.ordering.problem.tournament import Tournament, from_checked
 from fasrank.ordering.solution import Solution
 from fasrank.ordering.solve import solve
 from fasrank.system import clock

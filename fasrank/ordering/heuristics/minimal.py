@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from fasrank.ordering.problem.graph import positions
-from fasrank.ordering.problem.tournament import Arcs
+from fasrank.ordering.problem.store import Arcs
 
 
 def minimal_in_graph(arcs: Arcs, order: np.ndarray, stop: Callable[[int], bool]) -> np.ndarray:

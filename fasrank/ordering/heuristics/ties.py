@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.problem.tournament import Arcs
+from fasrank.ordering.problem.store import Arcs
 
 _REACH = 32  # the most neighbours that one move passes; they seldom cancel further out
 _APART = 1e-12  # between the keys of successive items with one target: far above rounding, and far below 1 / n

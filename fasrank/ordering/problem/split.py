@@ -28,7 +28,8 @@ from fasrank.ordering.problem.graph import (
     strong_components,
 )
 from fasrank.ordering.problem.scaling import Scale, whole_arcs, whole_matrix
-from fasrank.ordering.problem.tournament import Arcs, Tournament
+from fasrank.ordering.problem.store import Arcs
+from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.memory import require_memory
 
 Cost = Callable[[np.ndarray], int | float]
