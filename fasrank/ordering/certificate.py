@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from fasrank.ordering.verify.tally import Tally, Verdict
 from fasrank.ordering.verify.weights import Arcs, Drawing, Matrix, Weights
 from fasrank.system.options import option
 
+_RECORDING = ("auto", "ilp")  # the backends that, when asked to, keep the proof of every bound
 _NAMED_PAIRS = 10  # of the constraints, in a message
 
 
@@ -52,11 +54,13 @@ def heading_and_steps(solution: Solution) -> tuple[dict[str, Any], Iterator[Step
     tournament, constraints = solution.tournament, solution.constraints
     first, second = (constraints.tail, constraints.head) if constraints else np.zeros((2, 0), np.int64)
     statements = list(_statements(solution))
-    # The claims are exact, which the solver's figures for floats are not.
-    tally = Tally(_weights(tournament), np.arange(tournament.n), (first, second))
-    for step, _ in statements:
-        (tally.add_component if step["rule"] == "component" else tally.add_part)(step)
-    cost, bound, _ = tally.verdict(solution.order)
+    if solution.status == "optimal" and tournament.is_integer and solution.witnesses and solution.backend in _RECORDING:
+        cost = bound = Fraction(solution.cost)
+    else:  # the solver's figures may be rounded, or rest on more than it has recorded
+        tally = Tally(_weights(tournament), np.arange(tournament.n), (first, second))
+        for step, _ in statements:
+            (tally.add_component if step["rule"] == "component" else tally.add_part)(step)
+        cost, bound, _ = tally.verdict(solution.order)
     heading = {
         "format": FORMAT,
         "version": VERSION,

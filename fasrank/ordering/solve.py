@@ -95,7 +95,7 @@ def solve(
         cores(n_jobs)  # refuses a bad one even where no thread is needed
     if before is not None and isinstance(before, Iterator):
         before = list(before)  # it is read again after a Ctrl-C
-    # The kernel for small components leaves no multipliers, and would not keep an initial order that is optimal.
+    # The kernel for small components leaves no proof, and would not keep an initial order that is optimal.
     settles = backend in backends.SETTLING and initial_order is None and not options.get("certificate")
     tries_tiny = settles and time_limit != 0
     # A Ctrl-C while the input is checked still owes the caller an order: the one that is found in no time.

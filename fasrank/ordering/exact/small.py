@@ -14,7 +14,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fasrank.ordering.exact import dp
 from fasrank.ordering.problem.component import Dense
+from fasrank.ordering.problem.proof import Part, Proof
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
+from fasrank.ordering.problem.search import Search
 from fasrank.ordering.problem.split import Split
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.clock import now
@@ -74,6 +76,30 @@ def settle_small(split: Split, deadline: float | None) -> None:
     split.settle(settled, optima)
 
 
+def certify_small(search: Search) -> None:
+    """Give a small component the kernel's order, and the packing at its root as a proof. Often that closes the gap.
+
+    The kernel's tree is not recorded: it would have many more leaves than the prover's.
+    """
+    n = search.component.n
+    if n > MAX_ITEMS:
+        return
+    from fasrank.ordering.exact.greedy_packing import Packing
+    from fasrank.ordering.exact.record import PackingRecord
+
+    margins, order = search.component.to_dense().margins, np.empty(n, np.int64)
+    if _branch_and_bound(margins, TUNING.most_cycles, TUNING.work, order) < 0:
+        return
+    search.offer(order)
+    arcs, log = (margins > 0) @ (1 << np.arange(n)), np.empty((TUNING.most_cycles, n + 2), np.int64)
+    scratch = np.empty(n * n, np.int64), np.empty(n + 1, np.int64), np.empty(n + 1, np.int64)
+    total, count, _ = _pack(arcs, 0 * arcs, margins.copy(), search.cost, len(log), *scratch, log)
+    values, length, nodes = log[:count, 0].copy(), log[:count, 1], log[:count, 2:]
+    packing = Packing(np.append(0, length.cumsum()), nodes[np.arange(n) < length[:, None]], values)
+    search.keep(Proof(total, [Part.on(PackingRecord(search.component.to_sparse(), packing), np.arange(n))]))
+    search.raise_bound(total)
+
+
 @njit(cache=True, nogil=True)
 def _add_arcs(tail: np.ndarray, head: np.ndarray, weight: np.ndarray, margins: np.ndarray) -> int:
     """Add the arcs to the zeroed ``margins``, and return the weight that every order pays."""
@@ -98,7 +124,7 @@ def _branch_and_bound(margins: np.ndarray, most_cycles: int, work: int, order: n
     left, spent = np.empty((n, n), np.int64), np.empty(n * n, np.int64)
     scratch = np.empty((4, n + 1), np.int64)
     arcs, best_arcs, girth, layers = scratch[0, :n], scratch[1, :n], scratch[2], scratch[3]
-    best, depth, paid[0] = 1, 0, 0
+    best, depth, paid[0], no_log = 1, 0, 0, scratch[:0]
     for u in range(n):
         nodes[0, _UNCUT, u] = nodes[0, _KEPT, u] = 0
         for v in range(n):
@@ -111,7 +137,8 @@ def _branch_and_bound(margins: np.ndarray, most_cycles: int, work: int, order: n
             while heads:
                 left[u, _lowest(heads)] = margins[u, _lowest(heads)]
                 heads &= heads - 1
-        packed, n_cycles, n_spent = _pack(arcs, kept, left, best - paid[depth], most_cycles, spent, girth, layers)
+        enough = best - paid[depth]
+        packed, n_cycles, n_spent = _pack(arcs, kept, left, enough, most_cycles, spent, girth, layers, no_log)
         bound, work = paid[depth] + packed, work - n - n_cycles
         if work < 0 or n_cycles == most_cycles or depth == most_cycles:
             return -1
@@ -156,11 +183,13 @@ def _pack(
     spent: np.ndarray,
     girth: np.ndarray,
     layers: np.ndarray,
+    log: np.ndarray,
 ) -> tuple[int, int, int]:
     """Take weight off cycles until ``arcs`` has none, or a limit is reached. Kept arcs have weight without end.
 
     An arc with no weight ``left`` moves from ``arcs`` to ``spent``, as ``tail * n + head``. Returns the weight packed,
-    and the numbers of cycles and of spent arcs. ``girth`` and ``layers`` are scratch space.
+    and the numbers of cycles and of spent arcs. ``girth`` and ``layers`` are scratch space. If ``log`` has rows, each
+    cycle's gets its amount, its length and its items.
     """
     n = len(arcs)
     packed = n_cycles = n_spent = 0
@@ -191,6 +220,10 @@ def _pack(
                             arcs[u] ^= 1 << v
                             spent[n_spent] = u * n + v
                             n_spent += 1
+                if len(log):
+                    log[n_cycles, 0], log[n_cycles, 1] = amount, length
+                    for step in range(length):
+                        log[n_cycles, 2 + step] = cycle[step]
                 packed += amount
                 n_cycles += 1
     return packed, n_cycles, n_spent

@@ -104,14 +104,16 @@ class Drawing(Weights):
         order = order[np.diff(self._start)[order] > 0]
         low, high = self._top[self._start[order]], self._top[self._start[order + 1] - 1]
         ends = np.minimum.accumulate(low[::-1])[::-1].searchsorted(high)  # from there on, none starts left of its end
-        if (ends - np.arange(len(order))).clip(0).sum() > _MOST_INTERLEAVED:
+        place = np.arange(len(order), dtype=np.int32)
+        if (ends - place).clip(0).sum() > _MOST_INTERLEAVED:
             raise ValueError(f"A certificate can cover at most {_MOST_INTERLEAVED:,} pairs whose edges interleave.")
         rows = min(16 * _BLOCK // (self.n + 1) + 1, 256)  # few entries of a block cross, so it can be larger
         for first in range(0, len(order), rows):
             block = slice(first, first + rows)
-            head, tail = np.nonzero(high[block, None] > low[first : ends[block].max()])
-            later = tail > head
-            yield order[first + tail[later]], order[first + head[later]]
+            others = slice(first, max(ends[block].max(), first + 1))
+            crossing = (high[block, None] > low[others]) & (place[block, None] < place[others])
+            head, tail = np.divmod(np.flatnonzero(crossing), crossing.shape[1])
+            yield order[first + tail], order[first + head]
 
 
 @njit(cache=True, nogil=True, boundscheck=True)
