@@ -1,5 +1,6 @@
 """Turn what a backend found into a `Solution`: meet the constraints, choose among ties, and drop needless cuts."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from fasrank.ordering.solution import Claim, Solution, Status, Step, Witness
 from fasrank.system.clock import now
 
 _ROUNDING = 1e-14  # a float bound this close to the cost differs from it only by how the two were summed
+_TIE = 1e-9  # of the lightest arc on which two orders differ: more than sums of decimal weights are off by
 _LIGHTEST = 1e-12  # of all float weight: with a lighter arc, rounding could hide the cost of a move
 
 
@@ -106,7 +108,10 @@ def _polished(
     tournament, is_initial = posed.tournament, False
     if posed.fallback is not None:
         gain = ceiling - posed.plain.cost_at(positions(order))
-        is_initial = posed.initial is not None and gain <= (0 if tournament.is_integer else _ROUNDING * ceiling)
+        tie = 0.0
+        if not tournament.is_integer and abs(gain) <= _ROUNDING * ceiling:
+            gain, tie = _slight_gain(posed.plain, posed.fallback, order)
+        is_initial = posed.initial is not None and gain <= tie
         if is_initial or gain < 0:
             order = posed.fallback
     if tournament.crossings is not None:
@@ -123,6 +128,14 @@ def _polished(
     if backend == "local_search" and (posed.constraints is not None or not np.array_equal(smaller, order)):
         smaller = _descended(tournament, smaller, deadline)
     return smaller if posed.repaired(smaller) is smaller else order
+
+
+def _slight_gain(tournament: Tournament, old: np.ndarray, new: np.ndarray) -> tuple[float, float]:
+    """Return how much less ``new`` costs, which heavy arcs may hide in the rounded costs, and how much is a tie."""
+    tail, head, weight = tournament.arcs()
+    was, now_is = (place[tail] > place[head] for place in (positions(old), positions(new)))
+    changes = np.where(was, weight, -weight)[(was != now_is) & (weight > 0)]
+    return math.fsum(changes), _TIE * abs(changes).min(initial=np.inf)
 
 
 def _descended(tournament: Tournament, order: np.ndarray, deadline: float | None) -> np.ndarray:

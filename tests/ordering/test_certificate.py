@@ -108,6 +108,12 @@ def test_parallel_floats_that_tie_when_rounded_do_not_spoil_a_proof():
         assert check_certificate(problem, certified(problem)[1]).optimal
 
 
+def test_a_heavy_loop_does_not_pass_off_an_initial_order_as_optimal():
+    problem = Tournament.from_arcs(2, [0, 0], [0, 1], [1e23, 0.5])
+    solution, certificate = certified(problem, initial_order=[1, 0])
+    assert solution.ranking == [0, 1] and check_certificate(problem, certificate).optimal
+
+
 @pytest.mark.parametrize("weights", [np.zeros((0, 0)), np.zeros((3, 3)), np.triu(np.ones((4, 4)))])
 def test_no_cycle_needs_no_proof(weights):
     assert check_certificate(weights, certified(weights, "greedy")[1]) == (0, 0, True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasrank.ordering.exact import lanes
+from fasrank.ordering.exact import simd_ascent
 from fasrank.ordering.exact.ascent import next_eta
 from fasrank.ordering.exact.branching import FREE, Node, best_trial, summarise
 from fasrank.ordering.exact.pool import PoolView
@@ -51,7 +51,7 @@ class Splitter:
 
     def __init__(self) -> None:
         self._columns, self._rows = np.zeros(0, COLUMN), np.zeros(0, ROW)
-        self._packed, self._terms = np.zeros(0, lanes.PACKED), np.zeros(0, lanes.TERM)
+        self._packed, self._terms = np.zeros(0, simd_ascent.PACKED), np.zeros(0, simd_ascent.TERM)
         self._count = self._steps = self._work = 0
 
     def run(self, batch: Batch, expired: Callable[[], bool]) -> tuple[list[Outcome], int]:
@@ -60,13 +60,13 @@ class Splitter:
         pool, firsts = tuple(batch.pool), [0]
         for plan in batch.plans:
             node = plan.node
-            self._count = lanes.enter(node[:4], node.eta, plan.trials, firsts[-1], pool, self._space, self._count)
+            self._count = simd_ascent.enter(node[:4], node.eta, plan.trials, firsts[-1], pool, self._space, self._count)
             firsts.append(firsts[-1] + plan.width)
         for stage, steps in enumerate(batch.stages, 1):
-            self._count, read = lanes.pack_violated(pool, self._space, self._count, batch.violation)
+            self._count, read = simd_ascent.pack_violated(pool, self._space, self._count, batch.violation)
             self._work += _TERM_WORK * read
             self._sweep(steps, stage == len(batch.stages), expired)
-        gains = lanes.estimate(self._space, self._count, self._steps).tolist()
+        gains = simd_ascent.estimate(self._space, self._count, self._steps).tolist()
         outcomes = [self._outcome(batch, plan, first, gains) for plan, first in zip(batch.plans, firsts, strict=False)]
         self._slot_of[self._packed["number"][: self._count]] = 0
         return outcomes, self._work
@@ -90,7 +90,7 @@ class Splitter:
         self._steps = 0
         while self._steps < steps and not (self._steps and expired()):
             chunk = min(max(_SLICE // size, 1), steps - self._steps)
-            lanes.sweep(self._space, self._count, chunk, summing)
+            simd_ascent.sweep(self._space, self._count, chunk, summing)
             self._steps += chunk
         self._work += _TERM_WORK * size * self._steps
 
@@ -112,7 +112,7 @@ class Splitter:
 
     def _child(self, pool: PoolView, parent: Node, fixed: np.ndarray, lane: int, estimate: float) -> Node:
         state = fixed, parent.rows, parent.duals, parent.point
-        kept, primal, dual = lanes.leave(
+        kept, primal, dual = simd_ascent.leave(
             state, parent.eta, lane, self._steps, pool.rows, self._space, self._count, self._columns, self._rows
         )
         rows = self._rows[:kept]
