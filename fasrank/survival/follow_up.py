@@ -11,7 +11,8 @@ from fasrank.system.names import squeezed
 _MIN_VALUES = 10
 _MOST_FILLED = 0.9  # a time that nearly everyone has, and that never passes their own, is more likely their entry
 _SLIP = 30  # values that chance would put past the time, for each one that is past it
-_THIN = 0.25  # drop-outs come at most this often, beside the censoring at the end of a study
+_VISITORS = 30  # with fewer values, a group of low risk can look like those who reached a visit
+_THIN = 0.2  # drop-outs come at most this often, beside the censoring at the end of a study
 _DAYS = (1, 7, 365.25 / 12, 365.25)  # in each unit that the time may have
 _REGISTRY_FIELDS = frozenset(
     squeezed(name)
@@ -66,13 +67,14 @@ def needs_long_follow_up(filled: np.ndarray, time: np.ndarray, event: np.ndarray
 
 def _visit(filled: np.ndarray, time: np.ndarray) -> float | None:
     """Return the time at which the share that is `filled` jumps from nothing. With a low risk it would only creep."""
-    if filled.sum() < _MIN_VALUES:
+    if filled.sum() < _VISITORS:
         return None
     for visit in np.quantile(time[filled], [0, 0.01], method="lower"):  # a few may have come early
         late = time >= visit
         if late.all() or surprise(filled, late) < UNLIKELY + log(len(time)):  # the cut was chosen among so many
             continue
-        usual, next_ones = filled[late].mean(), np.argsort(time[late], kind="stable")[: np.count_nonzero(~late)]
+        usual = filled[late].mean()
+        next_ones = np.argsort(time[late], kind="stable")[: int(_VISITORS / usual)]
         if filled[~late].mean() <= 0.1 * usual and filled[late][next_ones].mean() > usual / 2:
             return float(visit)
     return None

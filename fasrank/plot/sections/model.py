@@ -39,7 +39,7 @@ def coefficients_section(ranker: PairwiseRanker) -> Iterator[Html]:
     caption = "The largest effects on the model's risk score, for one standard deviation of each term in training."
     yield tag("h2", "The model's coefficients")
     yield figure(lambda ax: plot_coefficients(ranker, ax), _height(min(len(effects), MOST_BARS)), caption)
-    rows = ((name, f"{value:+.4g}") for name, value in (effects / ranker.covariates_.scale_).items())
+    rows = ((name, f"{value:+.4g}") for name, value in (effects / ranker.covariates_.scale_[: len(effects)]).items())
     header = ["Column", "Effect on the risk score (positive: an earlier event)"]
     yield tag("details", tag("summary", "Effects for each unit"), table(header, rows))
 
