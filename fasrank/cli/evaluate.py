@@ -78,7 +78,8 @@ def evaluate(
     )
     training = None
     if train:
-        censoring = read_scores(train, **outcome | {"strata": None}, decimal=decimal)
+        outcome.pop("strata", None)  # one censoring curve serves them all
+        censoring = read_scores(train, **outcome, decimal=decimal)
         training, notes = censoring.y, notes + censoring.notes
     scores = metrics.evaluate(y, risks, tau, training, convention, chances, at, weights, strata)
     if json:

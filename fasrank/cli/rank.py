@@ -124,7 +124,7 @@ def rank(
         raise KeyboardInterrupt
     if report:
         extras: dict[str, Any] = {"comparison": comparison if refits else None, "facts": facts, "notes": notes}
-        extras |= {"time_label": coding.time_label} if coding else {}
+        extras |= {"time_label": coding.time_label} if coding and coding.event else {}
         _write_report(report, ranker, subjects, ranking, study if refits else None, **extras)
 
 

@@ -33,12 +33,14 @@ def coding_for(ranker: PairwiseRanker, given: Outcome) -> OutcomeCoding | None:
     """Return the outcome and the design that a ranker remembers, but for what the user gave."""
     origin = getattr(ranker, "origin_", None)
     trained = origin.outcome if origin else {}
-    changed = [name for name in ("group", "strata") if name in given and given[name] != trained.get(name)]
+    changed: list[str] = [name for name in ("group", "strata") if name in given and given[name] != trained.get(name)]
     if origin and any(given.get("competing", ())) and not trained.get("competing"):
         changed.append("competing")
     if changed:
         raise BadParameter("the model was not fitted so. Give it to `fasrank fit`.", param_hint=option(changed[0]))
     if not origin:
+        if given.keys() == {"entry"}:
+            return OutcomeCoding(time="", event="", entry=given["entry"])  # no column has these names
         if given:
             require_outcome(given, ": this model does not name its outcome")
         return OutcomeCoding.named(**given) if given else None
@@ -59,11 +61,14 @@ def read_for(
     read = partial(read_cohort, path, ranker.covariates_, coding, **form)
     origin = getattr(ranker, "origin_", None)
     if id is not None or not origin:
-        return read(id)
+        return read(id=id)
     try:
-        return read(origin.id)
+        return read(id=origin.id)
     except TableError as error:
         if (Cause.ABSENT_COLUMN, origin.id) not in [(problem.cause, problem.column) for problem in error.problems]:
             raise
-    cohort, note = read(None), f"The cohort has no column {origin.id!r}, so its rows are numbered. --id names another."
+    cohort, note = (
+        read(id=None),
+        f"The cohort has no column {origin.id!r}, so its rows are numbered. --id names another.",
+    )
     return replace(cohort, notes=[*cohort.notes, note])

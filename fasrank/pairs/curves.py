@@ -87,7 +87,7 @@ class CurveMargins(GridMargins):
 
     thread_safe = True
     every_level = True
-    designs = (Design.ENTRY, Design.COMPETING, Design.WEIGHTS)
+    designs: tuple[Design, ...] = (Design.ENTRY, Design.COMPETING, Design.WEIGHTS)
     _rounds_entry = True  # to the grid, which misjudges the exposure where a risk set grows or turns over in one step
 
     @abstractmethod

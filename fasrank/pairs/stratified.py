@@ -17,7 +17,8 @@ class StratifiedCox(FromCurves):
     of the strata's curves, by their training shares.
     """
 
-    designs = tuple(Design)
+    designs = (*FromCurves.designs, Design.STRATA)
+    model_: CoxRanker
 
     def __init__(self) -> None:
         pass

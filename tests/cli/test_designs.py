@@ -90,6 +90,13 @@ def test_what_cannot_be_honoured_is_refused(cli, options, words):
     assert code != 0 and words in err
 
 
+def test_a_model_from_python_takes_the_entry_alone(cli):
+    ranker = fasrank.PairwiseRanker("cox").fit(TABLE[["x", "z"]], Y)
+    ranker.save("m.fasrank")
+    out = cli("rank", "m.fasrank", "train.csv", "--entry", "entry")[1]
+    assert probabilities(out) == pytest.approx(ranker.predict_probability(TABLE, entry=ENTRY), abs=1e-7)
+
+
 def test_a_regression_with_no_table_for_competing_risks_still_ranks(cli):
     code, _, err = cli("rank", "train.csv", "new.csv", "--time", "time", *DESIGN, *COX, "--model", "exponential")
     assert code == 0 and "one such model for each cause" in err

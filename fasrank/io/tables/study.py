@@ -10,7 +10,7 @@ import pandas as pd
 from fasrank.io.tables.coding import OutcomeCoding
 from fasrank.io.tables.cohort import Cohort, cohort_in
 from fasrank.io.tables.files import are_blank, find_columns, open_table
-from fasrank.io.tables.ids import among_training, holds_ids, id_notes, read_ids, row_names
+from fasrank.io.tables.ids import among_training, id_notes, read_ids, row_names
 from fasrank.io.tables.outcomes import (
     complete_rows,
     describe_events,
@@ -23,7 +23,7 @@ from fasrank.io.tables.outcomes import (
 from fasrank.io.tables.refusal import refusal
 from fasrank.io.tables.suspects import entry_notes, readable_columns, readings_of, suspects
 from fasrank.survival.cells import RawTable
-from fasrank.survival.column_types import ColumnType, learn_types
+from fasrank.survival.column_types import ColumnType
 from fasrank.survival.errors import Problem, TableError, gathered, in_file, warn
 from fasrank.survival.groups import joined
 from fasrank.system.atomic import PathLike
@@ -75,47 +75,10 @@ class Study:
     @property
     def together(self) -> np.ndarray | None:
         """What a ranker's ``fit`` takes as ``groups``: one label for the rows that share an id or a group."""
-        ids = None if self.ids is None else np.where(are_blank(pd.Series(self.ids)), None, self.ids)
+        ids = None if self.ids is None else pd.Series(self.ids, dtype=object).mask(are_blank).to_numpy()
         if ids is None or self.groups is None:
             return ids if self.groups is None else self.groups.to_numpy()
         return joined(ids, self.groups)
-
-
-def read_table(
-    path: PathLike,
-    text: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    sheet: str | None = None,
-    decimal: str | None = None,
-) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel or Parquet table into numbers, dates and categories.
-
-    Parameters
-    ----------
-    path : path-like
-    text : list of str
-        Columns to leave exactly as they were typed, such as ids. So is one that shows digits such as 007.
-    categorical : list of str
-        Columns whose numbers are codes.
-    sheet : str, optional
-        The Excel sheet, where several hold a table.
-    decimal : {".", ","}, optional
-        The decimal mark, where the file does not show it.
-
-    Returns
-    -------
-    DataFrame
-        Indexed by each subject's line or row in the file.
-    """
-    table = open_table(path, [*text, *categorical], sheet, decimal)
-    kept, coded = set(find_columns(table, text, "text")), find_columns(table, categorical, "categorical")
-    with in_file(path):
-        names = table.frame.columns.tolist()
-        kept.update(name for name in names if name not in kept and name not in coded and holds_ids(table.column(name)))
-        _, values = learn_types(table, [name for name in names if name not in kept], coded)
-        values |= {name: table.column(name) for name in kept}
-    warn(table.notes)
-    return pd.DataFrame({name: values[name] for name in names}, table.frame.index)
 
 
 def read_study(
