@@ -60,7 +60,8 @@ class OutcomeCoding:
         """Return the coding that a user's options give, with its codes as text."""
         listed = [competing] if isinstance(competing, str | int | float) else competing
         return cls(
-            **{"time": None} | columns,
+            columns.pop("time", None),
+            **columns,
             event_value=None if event_value is None else str(event_value),
             competing=None if listed is None else [str(code) for code in listed],
         )
