@@ -52,7 +52,7 @@ def by_group(risks: pd.DataFrame, subjects: Subjects, tau: float) -> pd.DataFram
     """Return each method's C-index in each of the groups with most events, under that group's own censoring."""
     if subjects.groups is None:
         return None
-    codes, labels = pd.factorize(subjects.groups)
+    codes, labels = pd.factorize(subjects.groups, sort=True)
     time, event, weight, *_ = subjects.observed
     counted = event & (time < tau) & (weight > 0)
     events = np.bincount(codes[counted & (codes >= 0)], minlength=len(labels))

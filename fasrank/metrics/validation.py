@@ -52,13 +52,15 @@ class Validation:
         """
         lines = {"Observed C": f"{self.harrell}; {self.uno}"}
         if self.auc and self.brier and self.calibration:
-            at, fit = f"at time {self.time:g}{without(self.brier.left_out)}", self.calibration
+            at, fit = f"at time {self.time:g}", self.calibration
             lines["AUC"] = f"{with_interval(self.auc)} {at}"
             lines["Brier score"] = f"{with_interval(self.brier)} {at}; {self.brier.uninformed:.3f} with no model"
             lines["Calibration"] = (
                 f"slope {with_interval(fit.slope, 2)}; observed over expected "
                 f"{with_interval(fit.observed_over_expected, 2)} {at}"
             )
+            if fit.left_out:
+                lines["Scored"] = f"{at}{without(fit.left_out)}"
         return lines
 
     def __str__(self) -> str:

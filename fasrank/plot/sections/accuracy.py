@@ -62,6 +62,8 @@ def accuracy_section(
     held = copies(weight) * (weight > 0)
     size, events = int(held.sum()), int(held @ (y["event"] & (y["time"] <= time)))
     basis = f"These figures are from {who}: {size:,} subjects, of whom {events:,} had the event by time {time:g}."
+    if size != np.count_nonzero(weight):
+        basis += " A row counts as many subjects as its weight."
     if validation.uno.start is not None and with_c:
         basis += f" Uno's C starts at time {validation.uno.start:g}, when enough subjects have entered."
     if fit and fit.left_out:
