@@ -2,7 +2,9 @@
 
 python benchmarks/metrics.py speed      (needs the PyPI packages fast-cindex and survival)
 python benchmarks/metrics.py timed      (needs scikit-survival and survival)
+python benchmarks/metrics.py designs    (needs survival)
 python benchmarks/metrics.py coverage
+python benchmarks/metrics.py design_coverage
 python benchmarks/metrics.py timed_coverage
 """
 
@@ -137,8 +139,63 @@ def coverage(repeats=2000):
             print(f"| {n:,} | {censored:.0%} | " + " | ".join(f"{share:.1%}" for share in hits / repeats) + " |")
 
 
+def draw_registry(rng, n, censored=True):
+    """Return an outcome with delayed entry and a competing cause, risks, true chances by TAU, and sampling weights."""
+    risk, entry = rng.normal(size=n), np.maximum(rng.uniform(-0.5, 1, n), 0)
+    rate = 0.5 * np.exp(0.7 * risk)
+    ends = [entry + rng.uniform(0.2, 3, n) + (0 if censored else 1e9), rng.exponential(1 / rate), rng.exponential(4, n)]
+    weight = rng.choice([1, 2.5], n)
+    kept = (np.min(ends, axis=0) > entry) & (rng.random(n) < 1 / weight)
+    chance = rate / (rate + 0.25) * -np.expm1(-(rate + 0.25) * (TAU - entry))
+    y = outcome(np.min(ends, axis=0)[kept], np.argmin(ends, axis=0)[kept], 1, entry[kept], competing=[2])
+    return y, risk[kept], chance[kept], weight[kept]
+
+
+def time_designs(y, risk, weight, strata):
+    """Return the least CPU time of two rounds, with standard errors: Harrell's C, the peer's, and Wolbers' Uno's C."""
+    from survival import core
+
+    one_cause, design = y[["event", "time", "entry"]], {"sample_weight": weight, "strata": strata}
+    counting = core.CountingProcessData(y["entry"].copy(), y["time"].copy(), y["event"].astype(np.int32))
+    inputs = counting, core.CovariateMatrix(risk, len(risk), 1), core.Weights(weight), strata.astype(np.int32)
+    calls = [
+        lambda: concordance(one_cause, risk, "harrell", **design).standard_error,
+        lambda: core.concordancefit_counting(*inputs, reverse=True, timefix=False).var[0][0] ** 0.5,
+        lambda: concordance(y, risk, tau=TAU, **design).standard_error,
+    ]
+    np.testing.assert_allclose(calls[0](), calls[1]())
+    return [min(timeit.repeat(call, timer=process_time, number=1, repeat=2)) for call in calls]
+
+
+def designs():
+    print("| Rows | Harrell's C | survival | Ratio | Uno's C, with competing risks too |\n" + "|---" * 5 + "|")
+    for n in (1_000, 30_000, 300_000):
+        rng = np.random.default_rng(0)
+        y, risk, _, weight = (values[:n] for values in draw_registry(rng, 2 * n))
+        ours, theirs, uno = (1e3 * seconds for seconds in time_designs(y, risk, weight, rng.integers(5, size=n)))
+        print(f"| {n:,} | {ours:.3g} ms | {theirs:,.4g} ms | {theirs / ours:.1f} | {uno:,.4g} ms |", flush=True)
+
+
+def design_coverage(repeats=500):
+    def scores(y, risk, chance, weight):
+        fit, weighted = calibration(y, chance, TAU, 1, weight), {"sample_weight": weight}
+        at_time = [measure(y, chance, TAU, **weighted) for measure in (brier, auc)]
+        return concordance(y, risk, tau=TAU, **weighted), *at_time, fit.slope, fit.observed_over_expected
+
+    rng = np.random.default_rng(0)
+    truths = [score.estimate for score in scores(*draw_registry(rng, 600_000, censored=False))[:3]] + [1, 1]
+    print("| Subjects | Uno's C | Brier | AUC | Slope | Observed over expected |\n" + "|---" * 6 + "|")
+    for n in (200, 1000):
+        hits = np.zeros(5)
+        for _ in range(repeats):
+            sample = (values[:n] for values in draw_registry(rng, 3 * n))
+            low, high = np.transpose([score.interval() for score in scores(*sample)])
+            hits += (low <= truths) & (truths <= high)
+        print(f"| {n:,} | " + " | ".join(f"{share:.1%}" for share in hits / repeats) + " |", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parts = {part.__name__: part for part in (speed, timed, coverage, timed_coverage)}
+    parts = {part.__name__: part for part in (speed, timed, designs, coverage, timed_coverage, design_coverage)}
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

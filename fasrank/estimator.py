@@ -91,13 +91,14 @@ class SurvivalEstimator(BaseEstimator):
             lambda times: self._survival(Z, self._checked_times(times, self._extrapolates)), len(Z), self.last_time_
         )
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """Measure how well a cohort is ordered.
 
         Parameters
         ----------
         X : DataFrame or array of shape (n, n_features)
         y : structured array of shape (n,)
+        sample_weight : array-like of shape (n,), optional
 
         Returns
         -------
@@ -106,7 +107,7 @@ class SurvivalEstimator(BaseEstimator):
         """
         from fasrank.metrics import Scorer  # a fit alone does not pay for loading Numba
 
-        return Scorer(tau=getattr(self, "tau", None) or "auto")(self, X, y)
+        return Scorer(tau=getattr(self, "tau", None) or "auto")(self, X, y, sample_weight)
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model to a file that `fasrank.load` reads. It is no pickle, and holds no training row.

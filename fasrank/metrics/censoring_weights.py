@@ -13,6 +13,7 @@ from fasrank.survival.design import Observed
 # Under delayed entry, each band of entry times has a curve of its own. Fewer subjects would make its tail too noisy.
 _MOST_BANDS, _SUBJECTS_IN_BAND = 10, 200
 _LEAST_CHANCE = 0.05  # of being followed to the time, against the best chance: no weight is over 20 times another
+_NOBODY = 1e-6  # of a subject's weight: what is left after the last one is rounding error
 
 
 class Band(NamedTuple):
@@ -87,15 +88,18 @@ def since_entry(
     return chance, bands
 
 
-def through_curve(leaving: np.ndarray, censored: np.ndarray, weight: np.ndarray, direct: np.ndarray) -> np.ndarray:
-    """Return what each member of a band adds to a figure by moving the weights of everyone who leaves later."""
-    moved, gone = weight * direct, weight[leaving]
-    left = weight.sum() - np.cumsum(gone)
-    own = censored[leaving] * (moved.sum() - np.cumsum(moved[leaving])) / (left + gone)
-    shared = np.append(0.0, np.cumsum(own * gone / np.maximum(left, weight.min(initial=np.inf))))
-    added = np.full(len(weight), -shared[-1])
-    added[leaving] = own - shared[:-1]
-    return added
+def with_curve(leaving: np.ndarray, censored: np.ndarray, weight: np.ndarray | None, direct: np.ndarray) -> np.ndarray:
+    """Add to `direct` what each member of a band does to a figure by moving the weights of all who leave later."""
+    if weight is None:
+        moved, gone, at_risk = direct, 1.0, np.arange(len(direct), len(direct) - len(leaving), -1.0)
+    else:
+        moved, gone = weight * direct, weight[leaving]
+        at_risk = weight.sum() - np.cumsum(gone) + gone
+    own = censored[leaving] * (moved.sum() - np.cumsum(moved[leaving])) / at_risk
+    shared = np.append(0.0, np.cumsum(own * gone / np.maximum(at_risk - gone, _NOBODY * gone)))
+    whole = direct - shared[-1]
+    whole[leaving] += own + (shared[-1] - shared[:-1])
+    return whole
 
 
 def _durations(subjects: Observed, by: float, inclusive: bool, tops: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -88,8 +88,8 @@ def _read(y: Any, values: Any, role: str, observed: Observed) -> NDArray[np.floa
 
 def _counted(scored: Scored) -> Scored:
     observed, values, strata = scored
-    if (kept := observed.weight > 0).all():
+    if observed.weight.min(initial=1) > 0:
         return scored
-    if not kept.any():
+    if not (kept := observed.weight > 0).any():
         raise ValueError("Every sample weight is zero, so there is nothing to score.")
     return Scored(observed.subset(kept), values[kept], None if strata is None else strata[kept])

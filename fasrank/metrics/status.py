@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasrank.metrics.censoring_weights import from_start, since_entry, through_curve
+from fasrank.metrics.censoring_weights import from_start, since_entry, with_curve
 from fasrank.metrics.estimates import Share
 from fasrank.metrics.inputs import copies, read_train
 from fasrank.survival.design import Observed
@@ -27,8 +27,8 @@ class Status:
         1/G(t−) for an event of any cause at t, 1/G(`by`) for another control, and 0 for one who was censored earlier.
     judged : ndarray of bool
         Everyone, but for those who entered at `by` or later, or so long before that hardly anyone is followed so far.
-    copies, spread : ndarray
-        How many independent subjects each row holds, and what that makes of its influence in a standard error.
+    spread : float or ndarray
+        As in `Share`.
     """
 
     def __init__(self, observed: Observed, by: float, train: Any = None, convention: str = "default") -> None:
@@ -38,7 +38,7 @@ class Status:
         self.by, source = float(by), read_train(train, observed, convention)
         free = time > by if entry is None else (time > by) & (entry < by)
         last_seen = (time == by) & ~observed.ended
-        if study_ends := weight[last_seen].sum() > weight @ free:
+        if study_ends := last_seen.any() and weight[last_seen].sum() > (weight * free).sum():
             free |= last_seen
         if entry is None:
             until = by if study_ends else np.nextafter(by, np.inf)
@@ -49,18 +49,17 @@ class Status:
         self._censored, self._bands = ~(free | observed.ended), bands if source is None else []
         self.judged = ~np.isnan(chance)
         known = self.judged & ~self._censored
-        if (known & (chance == 0)).any():
+        usable = chance > 0
+        if (known & ~usable).any():
             raise CannotScore(
                 f"The censoring curve is 0 by time {by:g}, so a weight is infinite. Choose an earlier time."
             )
-        chance[~known] = np.inf
-        self.inverse = np.reciprocal(chance, out=chance)
+        chance[~usable] = 1
+        self.inverse = np.divide(known, chance, out=chance)
         self.case, self._free = known & event & ~free, known & free
-        self.control, self.copies = known & ~self.case, copies(weight)
-
-    @property
-    def spread(self) -> np.ndarray:
-        return self.observed.weight / np.sqrt(self.copies)
+        self.control = known & ~self.case
+        self._copies = None if (weight == 1).all() else copies(weight)
+        self.spread = 1.0 if self._copies is None else weight / np.sqrt(self._copies)
 
     @property
     def left_out(self) -> int:
@@ -77,7 +76,7 @@ class Status:
 
     def count(self, members: np.ndarray) -> int:
         """Return the number of subjects in the rows of a mask."""
-        return int(self.copies[members].sum())
+        return int(np.count_nonzero(members) if self._copies is None else self._copies[members].sum())
 
     def require_known(self) -> None:
         """Refuse a time that lies past the end of follow-up."""
@@ -99,10 +98,11 @@ class Status:
         """Return the weighted mean of values between 0 and 1. That of `case` is the Aalen-Johansen estimate."""
         if self.observed.entry is not None:
             return self._mean_among(values, self.judged)
-        total = self.observed.weight.sum()
-        parts = self.inverse * values / total
-        estimate = float(self.observed.weight @ parts)
-        return Share(estimate, self._known(), lambda: self.influence(parts) - estimate / total, spread=self.spread)
+        weight, parts = self.observed.weight, self.inverse * values
+        total = weight.sum()
+        estimate = float((parts if self._copies is None else weight * parts).sum() / total)
+        known = self._known(self.judged)
+        return Share(estimate, known, lambda: (self.influence(parts) - estimate) / total, spread=self.spread)
 
     def observed_chance(self, members: np.ndarray) -> Share | None:
         """Return the chance of the event among some of the subjects, or None if they are not followed that far."""
@@ -118,8 +118,8 @@ class Status:
         """
         whole = direct.copy()
         for members, leaving in self._bands:
-            weight = self.observed.weight[members]
-            whole[members] += through_curve(leaving, self._censored[members], weight, direct[members])
+            weight = None if self._copies is None else self.observed.weight[members]
+            whole[members] = with_curve(leaving, self._censored[members], weight, direct[members])
         return whole
 
     def _mean_among(self, values: np.ndarray, members: np.ndarray) -> Share:
@@ -129,5 +129,5 @@ class Status:
         direct = share * (values - estimate)
         return Share(estimate, self._known(members), lambda: self.influence(direct), spread=self.spread)
 
-    def _known(self, members: np.ndarray | bool = True) -> int:
-        return int(self.copies @ ((self.case | self.control) & members))
+    def _known(self, members: np.ndarray) -> int:
+        return self.count((self.case | self.control) & members)

@@ -91,7 +91,7 @@ def write_report(
     ranking = ranker.rank(cohort, entry=entry) if ranking is None else ranking
     diagnosis = diagnose(ranker, cohort, ids, ranking, entry=entry)
     weight = _for_rows(X, sample_weight, "sample_weight", rows)
-    design = {"sample_weight": weight, "strata": _for_rows(X, strata, "strata", rows)}
+    design: dict[str, Any] = {"sample_weight": weight, "strata": _for_rows(X, strata, "strata", rows)}
     who = "this cohort" if len(rows) == len(cohort) else f"the {len(rows):,} new subjects with an outcome"
     horizon, validation = min(ranker.tau_, ranker.last_time_), None
     if y is not None and y["event"].any():
