@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from fasrank.metrics.counting import SKSURV_TOLERANCE, risk_ranks
 from fasrank.metrics.estimates import Share, with_interval, without
-from fasrank.metrics.inputs import CONVENTIONS, Scored, require_choice, with_probabilities, with_risks
+from fasrank.metrics.inputs import CONVENTIONS, Scored, copies, require_choice, with_probabilities, with_risks
 from fasrank.metrics.sorting import sort_floats
-from fasrank.metrics.spans import SpannedPairs, Spans, WeighedPairs, concordant_share
+from fasrank.metrics.spans import Spans, concordant_share
 from fasrank.metrics.status import CannotScore, Status
 
 
@@ -126,14 +126,13 @@ def auc(
 
 
 def _designed_auc(scored: Scored, status: Status, convention: str) -> tuple[float, Callable[[], NDArray[np.float64]]]:
-    """Return the AUC and its derivative with the censoring curve held fixed. A control spans its stratum's cases."""
-    cases, controls = np.flatnonzero(status.case), np.flatnonzero(status.control)
-    place = np.zeros(len(scored.values)) if scored.strata is None else 2 * scored.strata
-    if not np.isin(place[cases], place[controls]).any():
+    """Return the AUC and its derivative with the censoring curve held fixed. Controls span the time of all cases."""
+    case, control, weight = status.case, status.control, scored.observed.weight
+    spans = Spans(np.full(len(case), -1.0), 1.0 * control, case, case * status.inverse, control * status.inverse)
+    ranks = risk_ranks(scored.values, convention)
+    if not (found := concordant_share([spans], ranks, weight, copies(weight), scored.strata)):
         raise CannotScore(f"No stratum has a subject with the event by time {status.by:g} and one without.")
-    spans = Spans(controls, place[controls] - 1, place[controls] + 1)
-    pairs = SpannedPairs(cases, place[cases], spans, risk_ranks(scored.values, convention))
-    return concordant_share([WeighedPairs(pairs, status.inverse, status.inverse)], scored.observed.weight)
+    return found.estimate, found.influence.copy
 
 
 def _plain_auc(scored: Scored, status: Status, convention: str) -> tuple[float, Callable[[], NDArray[np.float64]]]:

@@ -150,17 +150,18 @@ def _designed(scored: Scored, method: str, tau: float | None, train: Observed | 
     time, event, weight, entry, _ = scored.observed
     inverse, start = (np.ones(len(time)), None) if method == "harrell" else inverse_chances(scored, train, convention)
     counted = event & (True if tau is None else _before(time, tau, convention)) & (entry is None or inverse > 0)
-    if not counted.any():
+    held, ranks = copies(weight), risk_ranks(scored.values, convention)
+    if (lost := counted & (inverse == 0)).any():  # which does no harm where such an event has no partner
+        unweighted = comparable_pairs(scored.observed, lost, np.ones(len(time)))
+        if found := concordant_share(unweighted, ranks, weight, held, scored.strata):
+            _require_followed(time[found.partners > 0])
+    kinds = comparable_pairs(scored.observed, counted, inverse)
+    if not (found := concordant_share(kinds, ranks, weight, held, scored.strata)):
         raise _no_pair(tau, scored.designs)
-    kinds, held = comparable_pairs(scored, counted, inverse, convention), copies(weight)
-    partners = np.sum([kind.pairs.partners(held) for kind in kinds], axis=0)
-    if not partners.any():
-        raise _no_pair(tau, scored.designs)
-    _require_followed(time[(partners > 0) & (inverse == 0)])
-    estimate, influence = concordant_share(kinds, weight)
+    estimate, partners, influence = found.estimate, found.partners, found.influence.copy
     disjoint = int(min(held[partners > 0].sum(), held.sum() // 2))
     spread = weight if convention == "r" else weight / np.sqrt(held)
-    pairs = int(held @ partners)
+    pairs = int((held * partners).sum())
     return Concordance(estimate, disjoint, influence, method, tau, pairs, scored.designs, start, spread=spread)
 
 

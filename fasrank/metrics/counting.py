@@ -1,5 +1,7 @@
 """Count concordant pairs for every subject in O(n log n): two sorts and a sweep over a tree of risk ranks."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -7,6 +9,17 @@ from numpy.typing import NDArray
 from fasrank.metrics.sorting import sort_floats
 
 SKSURV_TOLERANCE = 1e-8  # scikit-survival ties risks that are this close
+BEGIN, END, EVENT = range(3)  # the marks of a subject's span on the time axis; an event ends it too
+
+
+class SpanSums(NamedTuple):
+    """For each event, sums over its partners; and for each partner, sums over its events. A tied risk counts half."""
+
+    partners: np.ndarray
+    partner_mass: np.ndarray
+    beaten: np.ndarray
+    event_mass: np.ndarray
+    beaten_by: np.ndarray
 
 
 def time_order(time: np.ndarray, event: np.ndarray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -35,16 +48,71 @@ def mass_below(
 ) -> NDArray[np.float64]:
     """For each subject who `asks`, sum the `mass` of lower risks in later (or earlier) runs; a tied risk counts half.
 
-    `edges` comes from `time_order` and `ranks` from `risk_ranks`; every array is in time order. Ties
-    are looked for unless the three `ranks` are one array with no more subjects than ranks.
+    `edges` comes from `time_order` and `ranks` from `risk_ranks`; every array is in time order.
     """
     below = np.zeros(len(mass))
     rank, lowest, highest = ranks
-    distinct = int(rank.max()) + 1
-    tied = distinct < len(mass) or lowest is not rank
+    distinct, tied = _ties(ranks)
     runs = (len(edges) - 2, -1, -1) if later else (0, len(edges) - 1, 1)
     _sweep(edges, *runs, rank, lowest, highest, tied, mass, asks, np.zeros(distinct + 1), below)
     return below
+
+
+def sum_over_spans(
+    subject: np.ndarray, kind: np.ndarray, run: np.ndarray, ranks: tuple[np.ndarray, ...], *masses: np.ndarray
+) -> SpanSums:
+    """Sweep marks in time order, where those of one `run` are simultaneous.
+
+    The `masses` are each subject's as an event and as a partner, and what it counts for among the `partners`.
+    """
+    distinct, tied = _ties(ranks)
+    sums = np.zeros((len(ranks[0]), len(SpanSums._fields)))
+    trees = np.zeros((2, distinct + 1))
+    _sweep_spans(subject, kind, run, np.column_stack(ranks), tied, np.column_stack(masses), trees, sums)
+    return SpanSums(*sums.T)
+
+
+def _ties(ranks: tuple[np.ndarray, ...]) -> tuple[int, bool]:
+    """Return the number of distinct risks, and whether any may tie."""
+    distinct = int(ranks[0].max()) + 1
+    return distinct, distinct < len(ranks[0]) or ranks[1] is not ranks[0]
+
+
+@njit(cache=True, nogil=True)
+def _sweep_spans(
+    subject: np.ndarray,
+    kind: np.ndarray,
+    run: np.ndarray,
+    ranks: np.ndarray,
+    tied: bool,
+    masses: np.ndarray,
+    trees: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Fill `sums`, whose columns are those of `SpanSums`. One Fenwick tree holds the open spans, and one past events.
+
+    A partner's events are those that are past at its end, less those that were at its beginning.
+    """
+    spans, events = trees[0], trees[1]
+    open_count, open_mass, past_mass, first = 0.0, 0.0, 0.0, 0
+    for mark in range(len(subject)):
+        one, sign = subject[mark], 1.0 if kind[mark] == BEGIN else -1.0
+        if masses[one, 1]:
+            sums[one, 3] -= sign * past_mass
+            sums[one, 4] -= sign * (past_mass - _below(events, ranks[one, 1], ranks[one, 2], tied))
+            _add(spans, ranks[one, 0], sign * masses[one, 1])
+            open_mass += sign * masses[one, 1]
+            open_count += sign * masses[one, 2]
+        if mark + 1 < len(subject) and run[mark + 1] == run[mark]:
+            continue
+        for place in range(first, mark + 1):  # only now have all of this time's events closed their own spans
+            one = subject[place]
+            if kind[place] == EVENT and masses[one, 0] and open_count:
+                sums[one, 0], sums[one, 1] = open_count, open_mass
+                sums[one, 2] = _below(spans, ranks[one, 1], ranks[one, 2], tied)
+                _add(events, ranks[one, 0], masses[one, 0])
+                past_mass += masses[one, 0]
+        first = mark + 1
 
 
 @njit(cache=True, nogil=True)
@@ -66,15 +134,25 @@ def _sweep(
     for run in range(first_run, stop_run, step):
         for subject in range(edges[run], edges[run + 1]):
             if asks[subject]:
-                total = _prefix(tree, lowest[subject])
-                below[subject] = (total + _prefix(tree, np.int32(highest[subject] + 1))) / 2 if tied else total
+                below[subject] = _below(tree, lowest[subject], highest[subject], tied)
         for subject in range(edges[run], edges[run + 1]):
-            amount = mass[subject]
-            if amount:
-                node = rank[subject] + 1
-                while node < len(tree):
-                    tree[node] += amount
-                    node += node & -node
+            if mass[subject]:
+                _add(tree, rank[subject], mass[subject])
+
+
+@njit(cache=True, nogil=True)
+def _add(tree: np.ndarray, rank: np.int32, amount: float) -> None:
+    node = np.int64(rank) + 1
+    while node < len(tree):
+        tree[node] += amount
+        node += node & -node
+
+
+@njit(cache=True, nogil=True)
+def _below(tree: np.ndarray, lowest: np.int32, highest: np.int32, tied: bool) -> float:
+    """Return the mass at ranks below `lowest` and, if risks are `tied`, half of that from there to `highest`."""
+    total = _prefix(tree, lowest)
+    return (total + _prefix(tree, np.int32(highest + 1))) / 2 if tied else total
 
 
 @njit(cache=True, nogil=True)

@@ -3,34 +3,22 @@
 import numpy as np
 
 from fasrank.metrics.censoring_weights import followed_at
-from fasrank.metrics.counting import risk_ranks
 from fasrank.metrics.inputs import Scored
-from fasrank.metrics.spans import SpannedPairs, Spans, WeighedPairs
+from fasrank.metrics.spans import Spans
 from fasrank.survival.censoring import ObservationCurve
 from fasrank.survival.design import Observed
 
 
-def comparable_pairs(scored: Scored, counted: np.ndarray, inverse: np.ndarray, convention: str) -> list[WeighedPairs]:
-    """Pair the `counted` events with those of their stratum who are at risk, and those who had another cause before.
+def comparable_pairs(observed: Observed, counted: np.ndarray, inverse: np.ndarray) -> list[Spans]:
+    """Pair the `counted` events with those who are at risk, and with those who had another cause before.
 
     `inverse` is 1/K at each subject's own time, or 1 for Harrell's C.
     """
-    (time, event, _, entry, competing), risks, strata = scored
-    n, ranks, events = len(time), risk_ranks(risks, convention), np.flatnonzero(counted)
-    # Each distinct time has two places: one for its events, and the next for whatever else happens then.
-    # The strata lie one after another, so that no span reaches into another stratum.
-    steps = 2 * risk_ranks(time if entry is None else np.append(time, entry), "default")[0].astype(np.int64) + 2
-    length = steps.max() + 4
-    origin = np.zeros(n, dtype=np.int64) if strata is None else strata * length
-    leaves = origin + steps[:n] + ~event
-    enters = origin + 1 if entry is None else origin + steps[n:] + 1
-
-    at_risk = SpannedPairs(events, leaves[events], Spans(np.arange(n), enters, leaves), ranks)
-    kinds = [WeighedPairs(at_risk, inverse**2, np.ones(n))]
+    time, event, _, entry, competing = observed
+    entered = np.full(len(time), -np.inf) if entry is None else entry
+    kinds = [Spans(entered, time, event, counted * inverse**2, np.ones(len(time)))]
     if competing is not None:
-        others = np.flatnonzero(competing & (inverse > 0))
-        spans = Spans(others, leaves[others], origin[others] + length)
-        kinds.append(WeighedPairs(SpannedPairs(events, leaves[events], spans, ranks), inverse, inverse))
+        kinds.append(Spans(time, np.where(competing, np.inf, time), event, counted * inverse, competing * inverse))
     return kinds
 
 

@@ -165,6 +165,7 @@ def test_evaluate_and_the_scorer_carry_the_design():
         (lambda: brier(designed(), CHANCE, 14, sample_weight=0 * COUNT), ValueError, "Every sample weight is zero"),
         (lambda: brier(outcome([5, 6], [1, 0], entry=[3, 4]), [0, 0], 2), CannotScore, "Nobody has entered"),
         (lambda: brier(designed(True), CHANCE, 30), CannotScore, "Nobody is followed"),
+        (lambda: concordance(designed(), CHANCE, train=outcome([1, 5], [1, 0]), strata=STRATA), ValueError, "tau=6"),
         (lambda: auc(designed(), CHANCE, 14, strata=np.arange(60)), CannotScore, "No stratum"),
     ],
 )
