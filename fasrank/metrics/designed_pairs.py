@@ -23,13 +23,14 @@ def comparable_pairs(observed: Observed, counted: np.ndarray, inverse: np.ndarra
 
 
 def inverse_chances(scored: Scored, train: Observed | None, convention: str) -> tuple[np.ndarray, float | None]:
-    """Return 1/K at each subject's time, 0 where K is 0 or has not started, and a start that leaves out an event."""
+    """Return 1/K at the time of each event, 0 where K is 0 or has not started, and a start that leaves out an event."""
     observed, _, strata = scored
     if observed.entry is not None:
-        curve = ObservationCurve(train or observed)
-        return curve.inverse(observed.time), curve.start if (
-            observed.time[observed.ended] < curve.start
-        ).any() else None
+        curve, inverse = ObservationCurve(train or observed), np.zeros(len(observed.time))
+        ended = np.flatnonzero(observed.ended)
+        ended = ended[np.argsort(observed.time[ended])]  # times in order are much faster to look up
+        inverse[ended] = curve.inverse(observed.time[ended])
+        return inverse, curve.start if observed.time[ended[0]] < curve.start else None
     if strata is None or train is not None or convention != "r":
         followed = followed_at(observed.time, train or observed, convention)
     else:  # R gives each stratum its own curve, if it has two events
