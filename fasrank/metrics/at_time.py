@@ -28,6 +28,8 @@ class TimedScore(Share):
         What it would be if everyone were given the observed chance of the event.
     n_disjoint : int
         About how many independent trials lie behind it.
+    spread : float or ndarray
+        What each subject's ``influence`` counts for in the standard error, given its weight.
     left_out : int
         Under delayed entry, the subjects who entered at `time` or later, or too long before to be followed so far.
     """

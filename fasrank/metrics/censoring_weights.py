@@ -97,8 +97,9 @@ def with_curve(leaving: np.ndarray, censored: np.ndarray, weight: np.ndarray | N
         at_risk = weight.sum() - np.cumsum(gone) + gone
     own = censored[leaving] * (moved.sum() - np.cumsum(moved[leaving])) / at_risk
     shared = np.append(0.0, np.cumsum(own * gone / np.maximum(at_risk - gone, _NOBODY * gone)))
-    whole = direct - shared[-1]
-    whole[leaving] += own + (shared[-1] - shared[:-1])
+    whole = np.full(len(direct), -shared[-1])
+    whole[leaving] = own - shared[:-1]
+    whole += direct
     return whole
 
 

@@ -36,6 +36,8 @@ class Concordance(Share):
         The number of comparable pairs.
     n_disjoint : int
         About how many of them can be chosen so that no two share a subject.
+    spread : float or ndarray
+        What each subject's ``influence`` counts for in the standard error, given its weight.
     designs : tuple of Design
         What it allows for.
     start : float or None

@@ -98,11 +98,11 @@ class Status:
         """Return the weighted mean of values between 0 and 1. That of `case` is the Aalen-Johansen estimate."""
         if self.observed.entry is not None:
             return self._mean_among(values, self.judged)
-        weight, parts = self.observed.weight, self.inverse * values
-        total = weight.sum()
+        weight = self.observed.weight
+        total, parts = weight.sum(), self.inverse * values
         estimate = float((parts if self._copies is None else weight * parts).sum() / total)
         known = self._known(self.judged)
-        return Share(estimate, known, lambda: (self.influence(parts) - estimate) / total, spread=self.spread)
+        return Share(estimate, known, lambda: self.influence(parts / total) - estimate / total, spread=self.spread)
 
     def observed_chance(self, members: np.ndarray) -> Share | None:
         """Return the chance of the event among some of the subjects, or None if they are not followed that far."""
@@ -114,20 +114,20 @@ class Status:
     def influence(self, direct: np.ndarray) -> NDArray[np.float64]:
         """Return a figure's derivative by each case weight, from the `direct` one through its product with `inverse`.
 
-        A subject also moves the censoring curve, and with it the weights of everyone who leaves later.
+        A subject also moves the censoring curve, and with it the weights of everyone who leaves later. That is added
+        in place.
         """
-        whole = direct.copy()
         for members, leaving in self._bands:
             weight = None if self._copies is None else self.observed.weight[members]
-            whole[members] = with_curve(leaving, self._censored[members], weight, direct[members])
-        return whole
+            direct[members] = with_curve(leaving, self._censored[members], weight, direct[members])
+        return direct
 
     def _mean_among(self, values: np.ndarray, members: np.ndarray) -> Share:
         """Divide by the sum of the weights, which under delayed entry is only near the number of subjects."""
         share = self.inverse * members / (self.observed.weight @ (self.inverse * members))
         estimate = min(float(self.observed.weight @ (share * values)), 1.0)
-        direct = share * (values - estimate)
-        return Share(estimate, self._known(members), lambda: self.influence(direct), spread=self.spread)
+        known = self._known(members)
+        return Share(estimate, known, lambda: self.influence(share * (values - estimate)), spread=self.spread)
 
     def _known(self, members: np.ndarray) -> int:
         return self.count((self.case | self.control) & members)
