@@ -36,7 +36,7 @@ class AdditiveHazards(CurveMargins):
         design = basis.design(training.X)
         likelihood = _HazardLikelihood(training, design)
         start = np.append(logit(training.hazard), np.zeros(design.shape[1]))
-        theta = fit_with_priors(likelihood, start, basis.owners, basis.kinds)
+        theta = fit_with_priors(likelihood, start, basis.owners, basis.kinds, training.boldness)
         if self.drift and not basis.rotated and len(drifting := likelihood.unsteady(theta, basis.n_lines)):
             likelihood.drifting = drifting
             owners = np.repeat(basis.owners[drifting], len(likelihood.waves))

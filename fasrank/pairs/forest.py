@@ -12,6 +12,7 @@ _MAX_SAMPLE = 20_000  # subjects for each tree, which bounds its time and size
 _MAX_TRIED = 40  # covariates for each split, which bounds the time on a wide table
 _MIN_FAILURES = 3.0  # a leaf with fewer has a curve that is mostly noise
 _ENTRIES = 16  # of a lone covariate among the candidates for a split; enough to round a level's share well
+_BORROWED = 8.0  # subjects' worth of the parent's hazard, where entry or weights leave a leaf's risk sets thin
 _THREADED_SAMPLE = 500  # a smaller tree takes less time than handing it to a thread
 
 
@@ -53,6 +54,7 @@ class SurvivalForest(CurveMargins):
         entries = np.ceil(_ENTRIES / np.sqrt(np.bincount(training.sources)[training.sources])).astype(np.int64)
         candidates = np.repeat(np.arange(p), entries[self.columns_])
         n_tried = int(np.clip(round(self.effort * np.sqrt(p)), 1, _MAX_TRIED))
+        borrowed = _BORROWED * float(np.mean(counts[:, 0] ** 2)) if training.observed.designs else 0.0
         most_nodes = 2 * (sample // MIN_LEAF) + 1
 
         def one_tree(index: int) -> tuple[np.ndarray, ...]:
@@ -62,7 +64,20 @@ class SurvivalForest(CurveMargins):
             curves = np.zeros((most_nodes, size), np.float32)
             table, terms = np.zeros((5, size + 1)), np.empty((sample, 3))
             nodes = grow(
-                columns, spans, counts, rows, candidates, n_tried, min_failures, state, tree, cut, curves, table, terms
+                columns,
+                spans,
+                counts,
+                rows,
+                candidates,
+                n_tried,
+                min_failures,
+                borrowed,
+                state,
+                tree,
+                cut,
+                curves,
+                table,
+                terms,
             )
             leaves = np.flatnonzero(tree[0, :nodes] < 0)
             tree[1, leaves] = np.arange(len(leaves))

@@ -46,7 +46,7 @@ class KernelOdds(CurveMargins):
         likelihood.design = np.hstack([design, self.surface_.bumps(lines) @ self.surface_.whiten])
         extra = (0, self.surface_.whiten.shape[1])
         kinds = np.pad(basis.kinds, extra, constant_values=SURFACE)
-        theta = fit_with_priors(likelihood, np.pad(theta, extra), np.pad(owners, extra), kinds)
+        theta = fit_with_priors(likelihood, np.pad(theta, extra), np.pad(owners, extra), kinds, training.boldness)
         self.baseline_, additive, surface = np.split(theta, [likelihood.size, len(start)])
         self.coefficients_ = np.append(additive, self.surface_.whiten @ surface)
 

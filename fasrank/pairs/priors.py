@@ -27,6 +27,8 @@ class PriorSettings:
     extra_shrinkage
         Of the last step: an order suffers less from too much penalty than from too little. Probabilities do
         suffer, so the score is then stretched back to the size that the estimated penalties give it.
+    drift_shrinkage
+        The same for a drift, which has passed a test. Shrinking it would lend the early effect to the late times.
     updates
         Of the variances for each Newton step, since they need no pass over the subjects.
     min_rounds, max_rounds, settled
@@ -40,6 +42,7 @@ class PriorSettings:
     pull_to_typical: tuple[float, ...] = (10.0, 4.0, 2.0, 2.0)
     pull_to_guess: float = 2.0
     extra_shrinkage: float = 1.5
+    drift_shrinkage: float = 0.3
     updates: int = 2
     min_rounds: int = 4
     max_rounds: int = 20
@@ -65,10 +68,13 @@ class GridLikelihood(ABC):
         return Evaluation(-value, -gradient, lambda mask: hessian())
 
 
-def fit_with_priors(likelihood: GridLikelihood, start: np.ndarray, owners: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+def fit_with_priors(
+    likelihood: GridLikelihood, start: np.ndarray, owners: np.ndarray, kinds: np.ndarray, boldness: float = 1.0
+) -> np.ndarray:
     """Return the baseline and the coefficients, of which those with the same owner and kind share a Gaussian prior.
 
     Newton's steps for the parameters alternate with MacKay's updates for the priors' variances.
+    The score is at last multiplied by `boldness`.
     """
     size = likelihood.size
     priors = _Priors(owners, kinds, likelihood.design[:, : np.count_nonzero(kinds == LINE)].var(axis=0).sum())
@@ -88,9 +94,9 @@ def fit_with_priors(likelihood: GridLikelihood, start: np.ndarray, owners: np.nd
         moved = step_under(ridge)
         if done >= _SETTINGS.min_rounds and moved @ information @ moved < _SETTINGS.settled:
             break
-    step_under(_SETTINGS.extra_shrinkage * priors.ridge)
+    step_under(np.where(kinds == DRIFT, _SETTINGS.drift_shrinkage, _SETTINGS.extra_shrinkage) * priors.ridge)
     coefficients = search.theta[size:]
-    gained = (_stretch(coefficients, information, pull, priors.ridge) - 1) * coefficients
+    gained = (boldness * _stretch(coefficients, information, pull, priors.ridge) - 1) * coefficients
     stretched = search.theta + np.append(response @ gained, gained)
     return stretched if np.isfinite(likelihood(stretched).value) else search.theta
 

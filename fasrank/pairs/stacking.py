@@ -7,12 +7,17 @@ from scipy.optimize import nnls
 from sklearn.base import clone
 
 from fasrank.pairs.base import MarginModel
+from fasrank.pairs.curves import CurveMargins
+from fasrank.pairs.rows import in_chunks, spread
 from fasrank.pairs.training import Training
 
 _FOLDS = 3  # few, since each fits every member again
 _ENOUGH_FAILURES = 1000  # with this many held out, no further fold is fitted
 _BLOCK, _MAX_BLOCKS = 500, 20  # held-out subjects are compared within blocks, so the work does not grow as n²
 _PULL, _NO_PULL = 20.0, 1e-3  # toward the prior, in held-out failures; the second only keeps a solve regular
+_COST_FROM_NOISE = 1.5  # in log likelihood; on real cohorts it is nearly always less, and where curves cross 3 to 50
+_EM_STEPS = 300  # a share that the outcomes reject is then near 0
+_TINY = 1e-12  # keeps a likelihood positive where a model has left no chance
 _GAIN_FROM_NOISE = 2.0  # on real cohorts, nine gains in ten are smaller; on the wheel, they are near 40
 
 
@@ -22,12 +27,18 @@ def adapted_weights(models: Sequence[MarginModel], prior: np.ndarray, training: 
     The loss is the squared error of the margins, for which censoring-weighted outcomes of pairs are unbiased. It is
     a proper score that needs no order, so it rewards true cycles too. It counts once for each held-out failure,
     against a pull toward ``prior``: a few hundred failures move the weights little unless a model is far better.
+    Pairs say little of a curve's shape, so models of curves are also judged by their likelihood.
     """
     gram, agreement = np.zeros((len(models), len(models))), np.zeros(len(models))
+    chances, counts = [], []
     for rest, held in training.folds(_FOLDS, _ENOUGH_FAILURES):
         fitted = clone(models)
         for model in fitted:
             model.learn(rest)
+        if len(curves := [model for model in fitted if isinstance(model, CurveMargins)]) == len(fitted):
+            some = held.subset(spread(len(held.X), _BLOCK * _MAX_BLOCKS))
+            chances.append(np.column_stack([_outcome_chances(model, rest, some) for model in curves]))
+            counts.append(some.weight)
         blocks = -(-len(held.X) // _BLOCK)
         for start in range(min(blocks, _MAX_BLOCKS)):
             block = held.subset(np.arange(start, len(held.X), blocks))
@@ -35,7 +46,40 @@ def adapted_weights(models: Sequence[MarginModel], prior: np.ndarray, training: 
             weight = block.failed.sum() / len(block.X) ** 2
             gram += weight * margins @ margins.T
             agreement += weight * 2 * margins @ _first_failures(block).ravel()
-    return _shrunk(gram, agreement, prior)
+    weights = _shrunk(gram, agreement, prior)
+    return _unless_refuted(weights, np.vstack(chances), np.concatenate(counts), prior) if chances else weights
+
+
+def _outcome_chances(model: CurveMargins, fitted_to: Training, held: Training) -> np.ndarray:
+    """Return the chance that a model gives to what was seen of each held-out subject, from their entry on."""
+    curves = np.pad(in_chunks(model._fitted_curves, held.X), ((0, 0), (1, 0)), constant_values=1.0)
+    (missed, steps, failed), rows = fitted_to.spans(held.observed), np.arange(len(curves))
+    chance = np.where(failed, curves[rows, steps - 1] - curves[rows, steps], curves[rows, steps])
+    return np.maximum(chance, _TINY**2) / np.maximum(curves[rows, missed], _TINY)
+
+
+def _unless_refuted(weights: np.ndarray, chances: np.ndarray, counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Move to the likeliest shares, if keeping the prior share of the leading model costs clearly more than noise.
+
+    That happens where it has the wrong shape, as proportional odds have where curves cross. Otherwise the likeliest
+    shares rank a little worse, since they punish a forest for the roughness of its curves.
+    """
+    if prior.max() == 1:
+        return weights
+    leading = np.where(np.arange(len(prior)) == prior.argmax(), prior, 0.0)
+    kept, free = (_likeliest(chances, counts, prior, least) for least in (leading, np.zeros(len(prior))))
+    evidence = max(counts @ np.log((chances @ free) / (chances @ kept)) / _COST_FROM_NOISE, 0) ** 4
+    return (weights + evidence * free) / (1 + evidence)
+
+
+def _likeliest(chances: np.ndarray, counts: np.ndarray, start: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """Return the shares, each at least `least`, of the mixture that makes the outcomes likeliest; by the EM method."""
+    spare = 1 - least.sum()
+    extra = start * spare
+    for _ in range(_EM_STEPS):
+        extra = extra * ((counts / (chances @ (least + extra))) @ chances)
+        extra *= spare / extra.sum()
+    return least + extra
 
 
 def _first_failures(block: Training) -> np.ndarray:

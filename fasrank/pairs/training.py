@@ -37,6 +37,8 @@ class Training:
         Each subject's chance of being still uncensored.
     groups : ndarray of shape (n,)
         Rows with the same number stay in one fold.
+    boldness : float
+        By how much a blend asks a smooth model to stretch its score.
     """
 
     X: np.ndarray
@@ -47,6 +49,7 @@ class Training:
     groups: np.ndarray
     seed: int = 0
     n_jobs: int = 1
+    boldness: float = 1.0
 
     @property
     def time(self) -> np.ndarray:
@@ -75,18 +78,24 @@ class Training:
         """The time of the middle failure in each step. Whoever is at risk then counts as at risk for the step."""
         return middle_times(self.time[self.failed], self.grid)
 
+    def spans(self, observed: Observed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return `missed`, `steps` and `failed` for any subjects, on this grid."""
+        time, failed = observed.time, observed.event & (observed.time <= self.grid[-1])
+        step = np.searchsorted(self.grid, time)
+        steps = step + (failed | (time >= np.append(self.middles, np.inf)[step]))
+        if observed.entry is None:
+            return np.zeros_like(steps), steps, failed
+        return np.minimum(np.searchsorted(self.middles, observed.entry, side="right"), steps - failed), steps, failed
+
     @cached_property
     def steps(self) -> np.ndarray:
         """The number of steps of the grid up to each subject's last; a censoring rounds to the nearest."""
-        step = np.searchsorted(self.grid, self.time)
-        return step + (self.failed | (self.time >= np.append(self.middles, np.inf)[step]))
+        return self.spans(self.observed)[1]
 
     @cached_property
     def missed(self) -> np.ndarray:
         """How many of those steps passed before each subject entered. Nobody misses the step in which they fail."""
-        if self.observed.entry is None:
-            return np.zeros(len(self.X), dtype=np.int64)
-        return np.minimum(np.searchsorted(self.middles, self.observed.entry, side="right"), self.steps - self.failed)
+        return self.spans(self.observed)[0]
 
     @cached_property
     def trials(self) -> np.ndarray:

@@ -27,6 +27,7 @@ def _describe(
     rows: np.ndarray,
     start: int,
     stop: int,
+    borrowed: float,
     curve: np.ndarray,
     table: np.ndarray,
     terms: np.ndarray,
@@ -35,7 +36,7 @@ def _describe(
 
     The terms are the expected failures, the observed less the expected, and that difference weighted by a contrast
     of early and late times, which detects curves that cross. Where nobody is at risk, ``curve`` keeps the parent's
-    hazard. ``table`` is scratch. Returns the number of failures.
+    hazard, which elsewhere counts for ``borrowed`` subjects. ``table`` is scratch. Returns the number of failures.
     """
     hazard, leaving, contrast, total, contrasted = table[0], table[1], table[2], table[3], table[4]
     for k in range(len(hazard)):
@@ -53,7 +54,7 @@ def _describe(
         earlier += hazard[k]
         hazard[k] /= max(at_risk, hazard[k]) + 1e-9
         if at_risk > 1e-9:  # weights that cancel leave a rounding error
-            curve[k - 1] = hazard[k]
+            curve[k - 1] = hazard[k] + (curve[k - 1] - hazard[k]) * borrowed / (at_risk + borrowed)
         at_risk -= leaving[k]
         total[k] = total[k - 1] + hazard[k]
         contrasted[k] = contrasted[k - 1] + hazard[k] * contrast[k]
@@ -107,6 +108,7 @@ def grow(
     candidates: np.ndarray,
     n_tried: int,
     min_failures: float,
+    borrowed: float,
     state: np.ndarray,
     tree: np.ndarray,
     cut: np.ndarray,
@@ -125,7 +127,7 @@ def grow(
     node, n_nodes = 0, 1
     while node < n_nodes:
         start, stop = starts[node], stops[node]
-        failures = _describe(spans, counts, rows, start, stop, curves[node], table, terms)
+        failures = _describe(spans, counts, rows, start, stop, borrowed if node else 0.0, curves[node], table, terms)
         feature[node], best, tried = -1, -1.0, 0
         for _ in range(4 * n_tried if failures > 2 * min_failures else 0):
             candidate = candidates[int(_draw(state) * len(candidates))]

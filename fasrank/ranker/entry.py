@@ -19,7 +19,8 @@ class AfterEntry(GridMargins):
         self.last_time_ = ranker.last_time_
 
     def profiles(self, X: np.ndarray) -> np.ndarray:
-        return self._survival(X, self.grid_)
+        # Rounding can make a curve rise where the chance of reaching the entry is tiny.
+        return np.minimum.accumulate(self._survival(X, self.grid_), axis=1)
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         return self.ranker._survival_after(Z[:, :-1], times, Z[:, -1])
