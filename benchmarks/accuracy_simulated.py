@@ -52,6 +52,7 @@ def main() -> None:
         "The wheel": lambda seed: wheel(seed, 2),
         "The wheel, with 8 covariates of noise": lambda seed: wheel(seed, 10),
         "Dependent censoring": dependent_censoring,
+        "Dependent censoring, 1,000 subjects": lambda seed: dependent_censoring(seed, 1000),
     }
     for title, experiment in experiments.items():
         table = pd.DataFrame(map(experiment, seeds)).agg(["mean", "sem", "min", "max"])

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lifelines import AalenJohansenFitter, KaplanMeierFitter
 
 from fasrank import outcome
 from fasrank.survival.censoring import ObservationCurve
@@ -43,12 +42,13 @@ def test_a_cohort_may_lack_a_competing_cause():
 
 
 def test_the_curves_agree_with_lifelines_under_entry_and_weights():
+    lifelines = pytest.importorskip("lifelines")
     rng, times = np.random.default_rng(0), np.array([0.5, 1, 2])
     entry, code, weight = rng.random(200) * (rng.random(200) < 0.6), rng.integers(3, size=200), rng.integers(1, 4, 200)
     time = entry + rng.exponential(size=200)
     sets = RiskSets(read_outcome(outcome(time, code, entry=entry, competing=[2]), weight))
-    free = KaplanMeierFitter().fit(time, code > 0, entry=entry, weights=weight)
-    incidence = AalenJohansenFitter(calculate_variance=False).fit(time, code, 1, entry=entry, weights=weight)
+    free = lifelines.KaplanMeierFitter().fit(time, code > 0, entry=entry, weights=weight)
+    incidence = lifelines.AalenJohansenFitter(calculate_variance=False).fit(time, code, 1, entry=entry, weights=weight)
     np.testing.assert_allclose(sets.event_free(times), free.predict(times))
     np.testing.assert_allclose(sets.incidence(times), incidence.cumulative_density_.iloc[:, 0].asof(times))
 
