@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from fasrank.cli.regression_tables import regression_tables
-from fasrank.comparison import Accuracy
 from fasrank.io.tables import Cohort, OutcomeCoding, Study
 from fasrank.metrics import concordance, validate
+from fasrank.metrics.estimates import Accuracy
 from fasrank.pairs.blend import name_of
 from fasrank.ranker.groups import group_names
 from fasrank.ranker.origin import Origin

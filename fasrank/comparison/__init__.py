@@ -6,8 +6,9 @@ from fasrank.comparison.folds import CannotCompare
 from fasrank.comparison.held_out import cross_validate
 from fasrank.comparison.methods import method_names
 from fasrank.comparison.resampling import stability
-from fasrank.comparison.results import Accuracy, Comparison
+from fasrank.comparison.results import Comparison
 from fasrank.comparison.shuffling import importance
+from fasrank.metrics.estimates import Accuracy
 
 __all__ = [
     "Accuracy",

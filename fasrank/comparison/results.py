@@ -6,31 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fasrank.metrics.estimates import Accuracy
 from fasrank.survival.design import Design
-
-
-class Accuracy(NamedTuple):
-    """A cross-validated Uno's C.
-
-    Attributes
-    ----------
-    estimate, low, high : float
-        With its 95% interval.
-    tau : float
-    folds : int
-    """
-
-    estimate: float
-    low: float
-    high: float
-    tau: float
-    folds: int
-
-    def __str__(self) -> str:
-        return (
-            f"{self.estimate:.3f} (95% interval {self.low:.3f} to {self.high:.3f}); "
-            f"Uno's C up to time {self.tau:g}, in {self.folds} folds of the training table"
-        )
 
 
 class HeldOut(NamedTuple):

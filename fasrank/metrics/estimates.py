@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -129,6 +130,30 @@ class Share:
 
     def __float__(self) -> float:
         return self.estimate
+
+
+class Accuracy(NamedTuple):
+    """A cross-validated Uno's C.
+
+    Attributes
+    ----------
+    estimate, low, high : float
+        With its 95% interval.
+    tau : float
+    folds : int
+    """
+
+    estimate: float
+    low: float
+    high: float
+    tau: float
+    folds: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.estimate:.3f} (95% interval {self.low:.3f} to {self.high:.3f}); "
+            f"Uno's C up to time {self.tau:g}, in {self.folds} folds of the training table"
+        )
 
 
 def with_interval(score: Share | Estimate, digits: int = 3) -> str:
