@@ -1,6 +1,6 @@
 """Time and memory of ordering a wheel cohort from its curves, and the loss against the dense solver.
 
-It also counts how often the sampled bound covers a gap that is known exactly.
+It also counts how often the sampled bound of an unfinished order covers a gap that is known exactly.
 
 python -m solvers.large_cohorts [--sizes 100000 1000000] [--check 3000]
 """

@@ -34,7 +34,7 @@ class LargeSearch(ABC):
         self._limit = np.inf if time_limit is None else time_limit
         self._began, self._side_seconds = clock.start(timed=time_limit is not None), _SIDE_SHARE * self._limit
         self._bound = sampling.SampledBound(self._margins, cohort.counts, seed)
-        self._pairs_per_second = 0.0
+        self._pairs_per_second, self._finished = 0.0, False
 
     def run(self) -> None:
         """Find a first order, take the samples, and then improve the order until it is final or time is up."""
@@ -45,6 +45,7 @@ class LargeSearch(ABC):
         size = self._affordable(seconds / tuning.samples, tuning.small_size, tuning.size)
         self._bound.collect(size, None if seconds == np.inf else clock.now() + seconds)
         self._improve()
+        self._finished = not self._expired()
 
     def solution(self, tournament: Tournament, in_a_hurry: bool = False) -> Solution:
         """Return the best order of the groups so far. ``in_a_hurry`` makes `judge` quick and less precise."""
@@ -54,8 +55,8 @@ class LargeSearch(ABC):
 
     def judge(self, order: np.ndarray, pairs: float) -> tuple[float, float]:
         """Return that order's forward margin, and the most that another could gain, for each comparable pair."""
-        n = len(self._cohort.group)
-        return self._mean_margin(order, pairs), per_pair(self._bound.gap(positions(order)) * n * (n - 1) / 2, pairs)
+        n, gap = len(self._cohort.group), self._bound.gap(positions(order), all_placed=self._finished)
+        return self._mean_margin(order, pairs), per_pair(gap * n * (n - 1) / 2, pairs)
 
     def _expired(self) -> bool:
         return clock.now() - self._began >= (1 - _SIDE_SHARE) * self._limit

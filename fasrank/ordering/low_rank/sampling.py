@@ -65,19 +65,24 @@ class SampledBound:
         while len(self._samples) < TUNING.samples and (deadline is None or now() < deadline):
             self._add(size, deadline)
 
-    def gap(self, position: np.ndarray) -> float:
-        """Return the most that another order could save for each pair of items, given each group's position."""
+    def gap(self, position: np.ndarray, all_placed: bool = False) -> float:
+        """Return the most that another order could save for each pair of items, given each group's position.
+
+        Faults that are too rare to be drawn are allowed for. These may be items that are far astray, unless
+        ``all_placed`` says that each was put in its best gap; then they are only pairs.
+        """
         while len(self._samples) < TUNING.fewest:
             self._add(TUNING.small_size, None)
-        gaps, pairs, heaviest = [], 0.0, 0.0
+        gaps, drawn, worst = [], 0.0, 0.0
         for groups, weights, bound in self._samples:
-            cost = weights[position[groups, None] > position[groups]].sum()
-            in_sample = len(groups) * (len(groups) - 1) / 2
-            gaps.append(max(cost - bound, 0.0) / in_sample)
-            pairs, heaviest = pairs + in_sample, max(heaviest, weights.max())
+            cost, pairs = weights[position[groups, None] > position[groups]].sum(), len(groups) * (len(groups) - 1) / 2
+            gaps.append(max(cost - bound, 0.0) / pairs)
+            if all_placed:
+                drawn, worst = drawn + pairs, max(worst, weights.max())
+            else:  # a share s of the items is in a share 2s of the pairs
+                drawn, worst = drawn + len(groups), max(worst, 2 * (weights + weights.T).mean(axis=1).max())
         error = stdtrit(len(gaps) - 1, TUNING.level) * np.std(gaps, ddof=1) / np.sqrt(len(gaps))
-        unseen = -log(1 - CONFIDENCE) * heaviest / pairs  # a few pairs may be wrong though none of those drawn is
-        return float(np.mean(gaps) + error + unseen)
+        return float(np.mean(gaps) + error - log(1 - CONFIDENCE) * worst / drawn)
 
     def _add(self, size: int, deadline: float | None) -> None:
         groups = draw(self._counts, size, self._rng)

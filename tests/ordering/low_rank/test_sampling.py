@@ -29,9 +29,18 @@ def test_the_bound_covers_the_exact_gap_of_good_and_bad_orders(solved):
     for seed in range(20):
         bound = SampledBound(lambda groups: margins[np.ix_(groups, groups)], np.ones(N, dtype=np.int64), seed)
         bound.collect(25)
-        bounds.append([bound.gap(place) for place in places])
+        bounds.append([bound.gap(place, all_placed=True) for place in places])
     assert ((np.array(bounds) >= exact).mean(axis=0) >= 0.95).all()
     assert (np.mean(bounds, axis=0) < 1.3 * exact + 0.02).all()  # samples of 25 gain about 0.015 by chance
+
+
+def test_a_subject_astray_is_allowed_for_though_no_sample_holds_it():
+    risk, position = np.linspace(1, 0, 10_000), np.arange(10_000)
+    position[1] = 10_000
+    bound = SampledBound(lambda groups: np.subtract.outer(risk[groups], risk[groups]), np.ones(10_000, np.int64), 0)
+    exact = (risk[1] - risk[1:]).sum() / (10_000 * 9_999 / 2)
+    bound.collect(100)
+    assert bound.gap(position, all_placed=True) < exact < bound.gap(position)
 
 
 def test_a_draw_takes_no_more_of_a_group_than_it_has():
