@@ -35,11 +35,18 @@ def test_the_bound_covers_the_exact_gap_of_good_and_bad_orders(solved):
 
 
 def test_a_subject_astray_is_allowed_for_though_no_sample_holds_it():
-    risk, position = np.linspace(1, 0, 10_000), np.arange(10_000)
-    position[1] = 10_000
-    bound = SampledBound(lambda groups: np.subtract.outer(risk[groups], risk[groups]), np.ones(10_000, np.int64), 0)
-    exact = (risk[1] - risk[1:]).sum() / (10_000 * 9_999 / 2)
+    n, drawn = 10_000, []
+    risk, position = np.linspace(1, 0, n), np.arange(n)
+
+    def margins(groups):
+        drawn.extend(groups)
+        return np.subtract.outer(risk[groups], risk[groups])
+
+    bound = SampledBound(margins, np.ones(n, np.int64), 0)
     bound.collect(100)
+    astray = np.setdiff1d(position, drawn)[0]
+    position[astray] = n
+    exact = (risk[astray] - risk[astray:]).sum() / (n * (n - 1) / 2)
     assert bound.gap(position, all_placed=True) < exact < bound.gap(position)
 
 
