@@ -17,7 +17,7 @@ def leaf_totals(columns: np.ndarray, trees: Sequence[tuple[np.ndarray, ...]]) ->
         for k, (feature, child, cut, own) in enumerate(trees[start : start + _TOGETHER]):
             _find_leaves(columns, feature, child, cut, leaves[k], rows, np.zeros((len(feature), 2), np.uint64))
             curves[k] = own
-        _add_curves(leaves, *curves, total)
+        _add_curves(leaves, curves[0], curves[1], curves[2], curves[3], total)
     return total
 
 
