@@ -12,7 +12,7 @@ from fasrank.ordering.verify.check import FORMAT
 from fasrank.system.atomic import PathLike, atomic_write
 
 _OPENING, _CLOSING = b',"steps":[', b"]}"
-_GLANCE = 100  # bytes, which spare reading a large file of another kind
+_LEADING = b" \t\r\n\0\xef\xbb\xbf\xff\xfe"  # white space and byte order marks
 
 
 def check_replaceable(path: PathLike) -> None:
@@ -43,10 +43,9 @@ def write_certificate(solution: Solution, path: PathLike) -> None:
 def open_certificate(path: PathLike) -> Iterator[dict[str, Any]]:
     """Give a file's content, not yet checked. If it has our layout, its steps are read as they are asked for."""
     with open(path, "rb") as file:
-        first = file.readline(_GLANCE)
-        if not first.lstrip().startswith(b"{"):
+        if not file.peek().lstrip(_LEADING).startswith(b"{"):  # spares reading a large file of another kind
             raise ValueError(f"{path} is not a certificate. Name the instance first, then the certificate.")
-        first += b"" if first.endswith(b"\n") else file.readline()
+        first = file.readline()
         if first.rstrip().endswith(_OPENING):
             yield _parsed(first + _CLOSING, path) | {"steps": _steps(file, path)}
         else:
@@ -55,9 +54,10 @@ def open_certificate(path: PathLike) -> Iterator[dict[str, Any]]:
 
 def _steps(file: BinaryIO, path: PathLike) -> Iterator[Any]:
     for number, line in enumerate(file, 2):
-        if line.strip() == _CLOSING:
+        if line.strip() == _CLOSING and not any(map(bytes.strip, file)):
             return
-        yield _parsed(line.rstrip().removesuffix(b","), f"Line {number} of {path}")
+        if line.strip():
+            yield _parsed(line.rstrip().removesuffix(b","), f"Line {number} of {path}")
     raise ValueError(f"{path} is cut short. Copy it again, or solve again to write another.")
 
 

@@ -28,7 +28,7 @@ def make_certificate(solution: Solution) -> dict[str, Any]:
     Parameters
     ----------
     solution : Solution
-        The backends "auto" and "ilp" record their proof when ``solve`` is given ``options={"certificate": True}``.
+        The backends "auto", "ilp" and "dp" record their proof if ``solve`` has ``options={"certificate": True}``.
         Without one, the certificate shows the cost, and as its bound only what every order must pay.
 
     Returns

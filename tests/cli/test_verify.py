@@ -1,10 +1,9 @@
 import errno
 import json
+import os
 import warnings
 
 import pytest
-
-from fasrank.system.spool import Spool
 
 
 @pytest.fixture
@@ -26,12 +25,9 @@ def test_verifies_what_solve_writes(run):
     assert "claims the cost 2" in text
 
 
-def test_a_proof_by_dp_is_reported_as_not_checked(run):
+def test_a_proof_by_dp_is_verified(run):
     run("solve ring.edges --backend dp --certificate proof.json")
-    status, text = run("verify ring.edges proof.json")
-    assert status == 0
-    assert "not checked: the solver's proof" in text
-    assert "optimal" not in text
+    assert run("verify ring.edges proof.json --require-optimal")[0] == 0
 
 
 def test_the_solvers_own_word_verifies_nothing(run, tmp_path):
@@ -39,7 +35,8 @@ def test_the_solvers_own_word_verifies_nothing(run, tmp_path):
     certificate = json.loads((tmp_path / "proof.json").read_text())
     certificate["solver"].update(status="optimal", lower_bound=2)
     (tmp_path / "proof.json").write_text(json.dumps(certificate))
-    assert "verified optimal" not in run("verify ring.edges proof.json")[1]
+    status, text = run("verify ring.edges proof.json")
+    assert status == 0 and "not checked: the solver's proof" in text and "optimal" not in text
 
 
 def test_require_optimal_fails_on_a_gap(run):
@@ -63,9 +60,11 @@ def test_the_verdict_names_the_constraints_that_it_assumes(run, tmp_path):
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-def test_a_certificate_is_plain_json_in_any_layout(run, tmp_path, indent):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_certificate_is_plain_json_in_any_layout(run, tmp_path, indent, encoding):
     run("solve ring.edges --certificate proof.json")
-    (tmp_path / "copy.json").write_text(json.dumps(json.loads((tmp_path / "proof.json").read_text()), indent=indent))
+    content = json.loads((tmp_path / "proof.json").read_text())
+    (tmp_path / "copy.json").write_text(json.dumps(content, indent=indent), encoding)
     assert run("verify ring.edges copy.json --require-optimal")[0] == 0
 
 
@@ -82,11 +81,11 @@ def test_a_certificate_that_cannot_be_written_does_not_cost_the_order(run, tmp_p
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Spool, "append", full)
+    monkeypatch.setattr(os, "fsync", full)
     with warnings.catch_warnings(action="always"):
-        status, text = run("solve ring.edges --certificate proof.json -o results.jsonl")
+        status, text = run("solve ring.edges --certificate proof.json")
     assert status == 1 and "proof.json was not written: No space left" in text and "optimal" in text
-    assert json.loads((tmp_path / "results.jsonl").read_text())["cost"] == 2
+    assert "cost:        2" in text and "ranking" in text
     assert not (tmp_path / "proof.json").exists()
 
 

@@ -11,6 +11,7 @@ import fasrank
 from fasrank import Tournament, check_certificate, make_certificate
 from fasrank.ordering.exact.record import Record
 from fasrank.ordering.exact.tree import Tree
+from fasrank.system.spool import Spool
 
 
 def certified(problem, backend="ilp", **settings):
@@ -24,7 +25,7 @@ def rules(certificate):
 
 def instance(kind, rng, unit=1):
     if kind == "matrix":
-        return Tournament(rng.integers(0, 9, (20, 20)) * unit)
+        return Tournament(rng.integers(0, 9, (28, 28)) * unit)
     if kind == "twins":
         items = rng.integers(0, 16, 32)
         return Tournament(rng.integers(0, 9, (16, 16))[np.ix_(items, items)] * unit)
@@ -52,10 +53,23 @@ def test_every_optimum_is_verified(backend, kind, unit, constrained):
     assert float(verdict.cost) == pytest.approx(fasrank.solve(problem, "ilp", before=before).cost, rel=1e-6)
 
 
-def test_a_proof_that_needs_more_than_cycles_is_verified():
-    # The Paley tournament on 11 items needs 20 arcs, and its 55 arcs pack at most 55/3 cycles.
-    weights = np.isin((np.arange(11) - np.arange(11)[:, None]) % 11, [1, 3, 4, 5, 9])
-    assert check_certificate(weights, certified(weights)[1]) == (20, 20, True)
+@pytest.mark.parametrize(("n", "optimum"), [(11, 20), (19, 64)])
+def test_a_paley_tournament_whose_tree_would_be_vast_is_verified_by_a_table(n, optimum):
+    weights = np.isin((np.arange(n) - np.arange(n)[:, None]) % n, np.arange(1, n) ** 2 % n)
+    certificate = certified(weights)[1]
+    assert "table" in rules(certificate) and check_certificate(weights, certificate) == (optimum, optimum, True)
+
+
+def test_a_full_disk_does_not_stop_the_proof(monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(Spool, "append", full)
+    weights = np.random.default_rng(1).integers(0, 100, (32, 32))
+    solution = fasrank.solve(weights, "ilp", options={"certificate": True})
+    assert solution.status == "optimal"
+    with pytest.raises(OSError, match="No space left"):
+        make_certificate(solution)
 
 
 def test_threads_write_the_same_proof_and_a_solution_can_be_pickled():

@@ -10,6 +10,7 @@ from fasrank.ordering.exact.subsets.packing import pack_triangles
 from fasrank.ordering.exact.subsets.table import SubsetTable
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.problem.component import SMALL, Component
+from fasrank.ordering.problem.proof import proof_by_table
 from fasrank.ordering.problem.search import Search
 from fasrank.system.options import option
 
@@ -54,6 +55,8 @@ def run(search: Search) -> None:
     for bound, order in _deepen(search.component.to_dense().margins):
         if order is not None:
             search.offer(order)
+        if search.certifies and bound > search.bound:
+            search.keep(proof_by_table(search.component, int(bound)))
         search.raise_bound(bound)
         if search.closed or search.expired:
             return

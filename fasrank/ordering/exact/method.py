@@ -34,8 +34,6 @@ def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
             return
         if part.component.n > dp.HAND_OVER.if_unproved:
             return run(part)
-        if part.certifies:  # the table leaves no proof
-            return advance(part)
         if not dp.takes_over(part.component):
             advance(part, dp.HAND_OVER.work)
         if not part.closed:

@@ -10,7 +10,7 @@ from fasrank.ordering.exact.cuts import LARGEST_COEF, Cuts
 from fasrank.ordering.exact.greedy_packing import Packing
 from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows, entries_of, row_keys
 from fasrank.ordering.problem.component import Sparse
-from fasrank.ordering.problem.proof import Step, packed, packed_lists
+from fasrank.ordering.problem.proof import Step, packed, packed_lists, unsplit_statement
 from fasrank.system.spool import Spool
 
 if TYPE_CHECKING:
@@ -181,8 +181,7 @@ class PackingRecord(NamedTuple):
     packing: Packing
 
     def statement(self) -> Step:
-        arcs = {name: packed(getattr(self.graph, name)) for name in ("tail", "head", "weight")}
-        return {**arcs, "bound": int(self.packing.values.sum()), "split": [], "on": []}
+        return unsplit_statement(self.graph, int(self.packing.values.sum()))
 
     def steps(self) -> Iterator[Step]:
         yield cycles_step(np.diff(self.packing.start), self.packing.entries(self.graph))

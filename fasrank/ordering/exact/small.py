@@ -14,7 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fasrank.ordering.exact import dp
 from fasrank.ordering.problem.component import Dense
-from fasrank.ordering.problem.proof import Part, Proof
+from fasrank.ordering.problem.proof import Part, Proof, proof_by_table
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
 from fasrank.ordering.problem.search import Search
 from fasrank.ordering.problem.split import Split
@@ -77,7 +77,7 @@ def settle_small(split: Split, deadline: float | None) -> None:
 
 
 def certify_small(search: Search) -> None:
-    """Give a small component the kernel's order, and the packing at its root as a proof. Often that closes the gap.
+    """Give a small component the kernel's order, and as a proof a table or else the packing at the kernel's root.
 
     The kernel's tree is not recorded: it would have many more leaves than the prover's.
     """
@@ -91,6 +91,9 @@ def certify_small(search: Search) -> None:
     if _branch_and_bound(margins, TUNING.most_cycles, TUNING.work, order) < 0:
         return
     search.offer(order)
+    if dp.takes_over(search.component):
+        search.keep(proof_by_table(search.component, search.cost))
+        return search.raise_bound(search.cost)
     arcs, log = (margins > 0) @ (1 << np.arange(n)), np.empty((TUNING.most_cycles, n + 2), np.int64)
     scratch = np.empty(n * n, np.int64), np.empty(n + 1, np.int64), np.empty(n + 1, np.int64)
     total, count, _ = _pack(arcs, 0 * arcs, margins.copy(), search.cost, len(log), *scratch, log)

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from fasrank.ordering.problem.component import Component, Sparse
+
 _PLAIN = 40  # a list with no more numbers is shorter and quicker as it is
 
 Step = dict[str, Any]
@@ -45,6 +47,28 @@ class Proof(NamedTuple):
     bound: int
     parts: Sequence[Part]
     detours: Sequence[np.ndarray] = ()
+
+
+class _Table(NamedTuple):
+    """The `Argument` that leaves a small component to the checker's own table of subsets."""
+
+    graph: Sparse
+    bound: int
+
+    def statement(self) -> Step:
+        return unsplit_statement(self.graph, self.bound)
+
+    def steps(self) -> Iterator[Step]:
+        yield {"rule": "table"}
+
+
+def proof_by_table(component: Component, bound: int) -> Proof:
+    return Proof(bound, [Part.on(_Table(component.to_sparse(), bound), np.arange(component.n))])
+
+
+def unsplit_statement(graph: Sparse, bound: int) -> Step:
+    arcs = {"tail": packed(graph.tail), "head": packed(graph.head), "weight": packed(graph.weight)}
+    return {**arcs, "bound": bound, "split": [], "on": []}
 
 
 def packed(values: Any) -> list[int] | str:

@@ -7,6 +7,7 @@ A tree splits the orders by the values of some x, and at each leaf a sum of rows
 import numpy as np
 
 from fasrank.ordering.verify.fields import are_distinct, lists, number, numbers, require, spans
+from fasrank.ordering.verify.table import least_cost
 
 # A cut is summed in int64, which these limits keep far from overflow. They also bound the memory that a step can ask.
 _MOST_TERMS, _LONGEST_CUT, _LARGEST_COEF, _LARGEST_SIDE = 2**24, 256, 2**15, 2**31
@@ -94,6 +95,13 @@ class Branching:
         least = -(-(int((value * side).sum()) + int(rest[x].sum())) >> down)  # rounded up, as costs are whole
         require(least >= self._bound, f"leaf {node} proves {least}, short of its part's bound of {self._bound}")
         self._open.remove(node)
+
+    def close_all(self, step: dict) -> None:
+        """Work out the least cost outright, which only a small graph allows."""
+        require(self._open, "a table stands after its part is proved")
+        least = least_cost(self._tail, self._head, self._weight)
+        require(least >= self._bound, f"a table gives {least}, short of its part's bound of {self._bound}")
+        self._open.clear()
 
     def finish(self) -> None:
         require(not self._open, f"leaf {min(self._open, default=0)} of a tree is missing")

@@ -12,7 +12,12 @@ from fasrank.ordering.verify.version_1 import verdict_on_cycles
 from fasrank.ordering.verify.weights import Weights
 
 FORMAT, VERSION = "fasrank-certificate", 2
-_RULES = {"cycles": Branching.add_cycles, "cuts": Branching.add_cuts, "leaf": Branching.close_leaf}
+_RULES = {
+    "cycles": Branching.add_cycles,
+    "cuts": Branching.add_cuts,
+    "leaf": Branching.close_leaf,
+    "table": Branching.close_all,
+}
 
 
 def verify(labels: Sequence[Hashable], weights: Weights, certificate: Any) -> tuple[Verdict, np.ndarray]:

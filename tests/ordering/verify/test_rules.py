@@ -17,6 +17,7 @@ from fasrank.ordering import verify
 from fasrank.ordering.problem.proof import packed
 from fasrank.ordering.verify.branching import Branching
 from fasrank.ordering.verify.fields import BadCertificate, numbers
+from fasrank.ordering.verify.table import least_cost
 from fasrank.ordering.verify.tally import Tally
 from fasrank.ordering.verify.weights import Arcs, Drawing
 
@@ -109,6 +110,18 @@ def test_a_tampered_step_fails(place, change, message):
 def test_no_step_can_be_left_out(place):
     with pytest.raises(BadCertificate):
         check_certificate(FENCE, PROOF | {"steps": PROOF["steps"][:place] + PROOF["steps"][place + 1 :]})
+
+
+def test_a_table_proves_the_least_cost_and_no_more():
+    rng = np.random.default_rng(0)
+    for n in range(2, 8):
+        tail, head = np.transpose([rng.permutation(pair) for pair in combinations(range(n), 2)])
+        weight, places = rng.integers(0, 2**57, len(tail)), np.array(list(permutations(range(n))))
+        assert least_cost(tail, head, weight) == ((places[:, tail] > places[:, head]) @ weight).min()
+    assert check_certificate(FENCE, PROOF | {"steps": [COMPONENT, PART, {"rule": "table"}]}).optimal
+    for change, message in ({"bound": 3}, "a table gives 2"), ({"weight": [2**62] * 9}, "too large"):
+        with pytest.raises(BadCertificate, match=message):
+            check_certificate(FENCE, PROOF | {"steps": [COMPONENT, PART | change, {"rule": "table"}]})
 
 
 @pytest.mark.parametrize("first", [0, 1])
