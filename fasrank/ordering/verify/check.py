@@ -60,7 +60,7 @@ def _matched(names: Any, labels: Sequence[Hashable]) -> np.ndarray:
 
 
 def _follow(steps: Iterable[Any], tally: Tally) -> None:
-    part = None
+    part: Any = None  # the `Branching` of the part that is being proved
     for step in steps:
         rule = step.get("rule") if isinstance(step, dict) else None
         require(rule in ("component", "part", *_RULES), "a step names no rule")
