@@ -111,10 +111,7 @@ def write_report(
         evidence += _held_out_evidence(comparison, ranker, time_label)
     stability = aligned(X, stability, "X and stability")
     listing = [*subjects_section(ranker, cohort, ranking, ids, stability, horizon, entry)]
-    designs = [
-        *getattr(ranker, "designs_", ()),
-        *(() if y is None else read_outcome(y, weight, need_events=False).designs),
-    ]
+    designs = [] if y is None else list(read_outcome(y, weight, need_events=False).designs)
     designs += [Design.ENTRY] * (entry is not None) + [Design.STRATA] * (strata is not None)
     parts = [
         lead(comparison.accuracy if comparison else accuracy, validation, who, len(cohort), horizon),
