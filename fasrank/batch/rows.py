@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import math
 import os
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import fasrank
 from fasrank.batch.certificates import certify
 from fasrank.io.reading import Reading
-from fasrank.io.results import VERSION, Row
+from fasrank.io.results import READER, VERSION, Row
 from fasrank.io.source import load
 from fasrank.ordering.backends import checked_name
 from fasrank.system.errors import describe, raised_by_kernel_cache
@@ -115,6 +116,30 @@ def solve_file(
     return row
 
 
+def rechecked(task: Task, row: Row) -> Row | None:
+    """Return a stored row if it still holds, an error if its file is now refused, and None if it must be solved again.
+
+    Release 0.1.0 misread some files, so its rows are compared with the file as it is read now.
+    """
+    if row.get("reader") == READER:
+        return row
+    from fasrank.io.guidance import label_of
+    from fasrank.io.instances import parse_instance
+    from fasrank.ordering.problem.labels import Labels
+
+    try:
+        tournament = parse_instance(task.load(), task.file, **vars(task.settings.reading))
+    except (OSError, ValueError, MemoryError) as error:
+        return error_row(task, describe(error), blame_file=not raised_by_kernel_cache(error))
+    if "cost" not in row:
+        return row
+    try:
+        cost = tournament.cost(Labels(map(label_of(tournament.labels), row["ranking"])))
+    except ValueError:  # the items are others
+        return None
+    return row if cost == row["cost"] or (isinstance(cost, float) and math.isclose(cost, row["cost"])) else None
+
+
 def error_row(task: Task, message: str, blame_file: bool = True) -> Row:
     """Return the row for a file that could not be solved."""
     named = message if message.startswith(task.file) or not blame_file else f"{task.file}: {message}"
@@ -123,7 +148,7 @@ def error_row(task: Task, message: str, blame_file: bool = True) -> Row:
 
 def _row(task: Task, fields: dict[str, Any]) -> Row:
     origin = {"path": task.path, "settings": task.settings.to_dict(), "fasrank": fasrank.__version__}
-    return {"file": task.file, **fields, **origin, "version": VERSION}
+    return {"file": task.file, **fields, **origin, "reader": READER, "version": VERSION}
 
 
 def _digest(labels: Any) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from fasrank.batch.certificates import certificate_paths, is_certified, receive
 from fasrank.batch.files import instance_files
 from fasrank.batch.fingerprint import fingerprint
-from fasrank.batch.rows import Settings, Task, error_row, solve_file
+from fasrank.batch.rows import Settings, Task, error_row, rechecked, solve_file
 from fasrank.io.reading import Reading
 from fasrank.io.results import ResultsFile, Row
 from fasrank.ordering.backends import checked_name
@@ -174,10 +174,11 @@ class _InOrder:
 def _resume(tasks: list[Task], results: ResultsFile, rows: _InOrder) -> None:
     for k, task in enumerate(tasks):
         row = results.finished(task.file, task.path, task.settings.to_dict())
-        if row and (task.certificate is None or is_certified(row, task.certificate)):
+        done = row and (task.certificate is None or is_certified(row, task.certificate))
+        if row and done and (row := rechecked(task, row)):
             rows.add(k, row | {"file": task.file})
-    if rows.known:
-        logger.info("%s already holds the results of %d of the %d files.", results.path, len(rows.known), len(tasks))
+    if held := sum(row["status"] != "error" for row in rows.known.values()):
+        logger.info("%s already holds the results of %d of the %d files.", results.path, held, len(tasks))
 
 
 def _solve_here(

@@ -10,6 +10,7 @@ from typing import Any
 from fasrank.system.atomic import PathLike, atomic_write
 
 VERSION = 1
+READER = 2  # rises when a file that was read is read otherwise; the rows of 0.1.0 have none
 Row = dict[str, Any]
 
 _TYPES = {"file": str, "path": str, "status": str, "settings": dict, "version": int}
