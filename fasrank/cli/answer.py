@@ -89,13 +89,18 @@ def ranges_of(solution: Solution, time_limit: float | None) -> pd.DataFrame:
     return ranges
 
 
-def print_cuts(solution: Solution, written: bool) -> None:
-    """Print a graph's feedback arcs, heaviest first."""
+def print_cuts(solution: Solution, written: bool, own_backend: bool) -> None:
+    """Print a graph's feedback arcs, heaviest first, without any that a user's own backend cuts for nothing."""
+    from fasrank.ordering.conclusion import with_needed_cuts
     from fasrank.ordering.cuts import heaviest_first
 
     if not solution.tournament.is_sparse:
         return
     labels, arcs = solution.tournament.labels, heaviest_first(solution.tournament, solution.order)
+    if own_backend:
+        n_backward, arcs = len(arcs[0]), heaviest_first(solution.tournament, with_needed_cuts(solution))
+        if needless := n_backward - len(arcs[0]):
+            logger.info("%d more arcs point backward in this order, and are in its cost, but close no cycle.", needless)
     print(f"arcs to remove: {len(arcs[0]):,}")
     rows = zip(*(column[:_MOST_CUTS].tolist() for column in arcs), strict=True)
     lines = (f"  {labels[u]} -> {labels[v]}" + (f"  ({weight})" if weight != 1 else "") for u, v, weight in rows)

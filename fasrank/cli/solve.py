@@ -121,7 +121,7 @@ def solve(
             callback=report,
             on_solution=solutions.append,
             resume=not asked,
-            **_guides(before, initial),
+            **_guides(before, initial, items),
         )
     except BatchInterrupted as interruption:
         rows, interrupted = interruption.results, True
@@ -161,12 +161,13 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
     return row["file"], str(row["n"]), cost, bound, f"{row['gap']:.3%}", status, f"{row['runtime']:.3f}"
 
 
-def _guides(before: Path | None, initial: Path | None) -> dict[str, Any]:
+def _guides(before: Path | None, initial: Path | None, items: str | None) -> dict[str, Any]:
     if not (before or initial):
         return {}
     from fasrank.io.guidance import read_pairs, read_ranking
 
-    return {"before": read_pairs(before) if before else (), "initial_order": read_ranking(initial) if initial else None}
+    pairs = read_pairs(before, items) if before else ()
+    return {"before": pairs, "initial_order": read_ranking(initial) if initial else None}
 
 
 def _answer(row: dict[str, Any], solution: Any, outputs: answer.Outputs, time_limit: float | None, shown: bool) -> None:
@@ -183,7 +184,7 @@ def _answer(row: dict[str, Any], solution: Any, outputs: answer.Outputs, time_li
         for name, cell in zip(_COLUMNS, _cells(row), strict=True):
             print(f"{name + ':':13}{cell}")
         if solution:
-            answer.print_cuts(solution, written=bool(outputs.cuts))
+            answer.print_cuts(solution, written=bool(outputs.cuts), own_backend="backend_sha256" in row["settings"])
         answer.print_ranking(row["ranking"], ranges, written=bool(outputs.ranking))
     if solution and (shown or outputs.paths):
         sys.stdout.flush()

@@ -4,23 +4,44 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 
 from fasrank.io.delimited import Delimited
-from fasrank.io.errors import FileError, naming
+from fasrank.io.detect import by_signature
+from fasrank.io.endings import by_ending
+from fasrank.io.errors import FileError, UnclearHeader, naming
+from fasrank.io.header import find_header
 from fasrank.io.instances import parse_instance
+from fasrank.io.reading import Reading
 from fasrank.io.source import load, unzipped
 from fasrank.system.atomic import PathLike
 
 _COLUMNS = ("item", "rank")
 
 
-def read_pairs(path: PathLike) -> list[tuple[str, str]]:
-    """Return the arcs of an edge list or a graph file, as pairs of labels. A file with no rows has none."""
+def read_pairs(path: PathLike, items: str | None = None) -> list[tuple[str, str]]:
+    """Return the arcs of an edge list or a graph file, as pairs of labels. A file with no rows has none.
+
+    The header may name the two columns as `items` does those of the instance.
+    """
     data = load(path)
-    if not data.strip():
-        return []
-    is_graph = Path(path).suffix.lower() in (".dot", ".gv", ".gml", ".graphml")
-    graph = parse_instance(data, path, None if is_graph else "edges")
+    with naming(path):
+        data = unzipped(data)
+        if not data.strip():
+            return []
+        format = by_signature(data) or by_ending(Path(path))
+        is_graph = format in ("dot", "gml", "graphml")
+        if is_graph or not _has_columns(data, items):
+            items = None
+    try:
+        graph = parse_instance(data, path, format if is_graph else "edges", unweighted=True, items=items)
+    except UnclearHeader as error:  # its advice has options, which would go to the instance and not to this file
+        advice = "Put two columns under the header 'before,after'."
+        raise FileError(f"{path}: line {error.line}: the columns do not say which item comes first. {advice}") from None
     rows = zip(*(column.tolist() for column in graph.arcs()), strict=True)
     return [(str(graph.labels[u]), str(graph.labels[v])) for u, v, weight in rows if u != v or weight]
+
+
+def _has_columns(data: bytes, items: str | None) -> bool:
+    names = Reading(items=items).header_names()
+    return bool(names) and find_header([row.cells for row in Delimited(data, names, True).head], names).matches > 1
 
 
 def read_ranking(path: PathLike) -> list[str]:

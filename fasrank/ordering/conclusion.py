@@ -16,6 +16,7 @@ from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.ordering.rivals.answers import contradicts
 from fasrank.ordering.solution import Claim, Solution, Status, Step, Witness
 from fasrank.system.clock import now
 
@@ -65,10 +66,12 @@ def conclude(
     """
     order, bound = posed.repaired(outcome.order), outcome.bound
     proved, ceiling = outcome.proved and order is outcome.order, np.inf
-    if isinstance(backend, str):  # the order from a user's own backend is theirs, and is not improved
-        if posed.fallback is not None:
-            ceiling = posed.plain.cost_at(positions(posed.fallback))
-        order = _polished(posed, order, backend, proved, ceiling, deadline, thorough)
+    built_in, is_initial = backend if isinstance(backend, str) else None, False
+    if posed.fallback is not None and (built_in or posed.initial is not None):
+        ceiling = posed.plain.cost_at(positions(posed.fallback))
+        order, is_initial = _no_worse(posed, order, posed.fallback, ceiling)
+    if built_in or thorough:  # the order from a user's own backend is theirs, and is improved only on request
+        order = _polished(posed, order, built_in, proved, is_initial, deadline, thorough)
     order = posed.as_given(order)
     cost = posed.given.cost_at(positions(order))
     if not isinstance(cost, float):
@@ -84,6 +87,8 @@ def conclude(
     claim = outcome.claim
     if claim and claim.optimal and posed.repaired(outcome.order) is not outcome.order:
         claim = claim._replace(optimal=False)
+    if claim and contradicts(cost, claim.lower_bound):
+        claim = claim._replace(refuted=True)
     return Solution(order, *figures, posed.given, witnesses, posed.given_constraints, claim)
 
 
@@ -101,19 +106,34 @@ def conclude_tiny(tournament: Tournament, backend: str, began: float) -> Solutio
     return Solution(order, cost, bound, "optimal", backend, runtime, [Step(runtime, cost, bound)], tournament)
 
 
+def with_needed_cuts(solution: Solution) -> np.ndarray:
+    """Return an order of a graph that cuts only those of a solution's feedback arcs that close a cycle."""
+    posed = Posed(solution.tournament, solution.constraints, solution.order, renumber=True)
+    assert posed.initial is not None
+    return posed.as_given(_minimal(posed.tournament, posed.initial, TUNING.steps, None))
+
+
+def _no_worse(posed: Posed, order: np.ndarray, fallback: np.ndarray, ceiling: float) -> tuple[np.ndarray, bool]:
+    """Return the better of ``order`` and the fallback, whose cost is ``ceiling``, and whether it is the initial one."""
+    gain = ceiling - posed.plain.cost_at(positions(order))
+    tie = 0.0
+    if not posed.tournament.is_integer and abs(gain) <= _ROUNDING * ceiling:
+        gain, tie = _slight_gain(posed.plain, fallback, order)
+    is_initial = posed.initial is not None and gain <= tie
+    return fallback if is_initial or gain < 0 else order, is_initial
+
+
 def _polished(
-    posed: Posed, order: np.ndarray, backend: str, proved: bool, ceiling: float, deadline: float | None, thorough: bool
+    posed: Posed,
+    order: np.ndarray,
+    backend: str | None,
+    proved: bool,
+    is_initial: bool,
+    deadline: float | None,
+    thorough: bool,
 ) -> np.ndarray:
-    """Return an order that costs no more than ``order``, nor than the fallback, whose cost is ``ceiling``."""
-    tournament, is_initial = posed.tournament, False
-    if posed.fallback is not None:
-        gain = ceiling - posed.plain.cost_at(positions(order))
-        tie = 0.0
-        if not tournament.is_integer and abs(gain) <= _ROUNDING * ceiling:
-            gain, tie = _slight_gain(posed.plain, posed.fallback, order)
-        is_initial = posed.initial is not None and gain <= tie
-        if is_initial or gain < 0:
-            order = posed.fallback
+    """Return an order that costs no more than ``order``. The ``backend`` is None for a user's own."""
+    tournament = posed.tournament
     if tournament.crossings is not None:
         if proved or (tournament.n > TUNING.most_crossing_items and not thorough):
             return order

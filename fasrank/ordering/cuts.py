@@ -34,8 +34,8 @@ def heaviest_first(tournament: Tournament, order: np.ndarray) -> Arcs:
 def cuts(solution: Solution) -> Iterator[Cut]:
     """Yield the feedback arcs, heaviest first, each with a shortest cycle that it closes with what is kept.
 
-    Constraints count as arcs. An arc that closes none, as a user's own backend may leave, gets a shortest cycle of the
-    whole graph.
+    Constraints count as arcs. An arc that closes none, as may be left without the option "minimal", gets a shortest
+    cycle of the whole graph.
     """
     posed = Posed(solution.tournament, solution.constraints, solution.order, renumber=True, add_arcs=False)
     assert posed.initial is not None

@@ -1,9 +1,12 @@
 """The whole answer of ``fasrank solve`` for one file."""
 
+import gzip
+import hashlib
 import io
 import json
 
 import networkx as nx
+import numba
 import pandas as pd
 import pytest
 
@@ -64,3 +67,52 @@ def test_standard_input_and_a_long_ranking(run, monkeypatch):
 def test_no_output_replaces_an_input_or_another(run, tmp_path, line):
     assert run(line)[0] == 1
     assert (tmp_path / "g.txt").read_text() == RING and not (tmp_path / "x.csv").exists()
+
+
+def test_constraints_may_have_the_instances_header_or_be_a_zipped_graph(run, tmp_path):
+    (tmp_path / "deps.csv").write_text("package,needs\na,b\nb,a\nb,a\n")
+    (tmp_path / "keep.csv").write_text("needs,package,since\nb,a,3\n")
+    (tmp_path / "keep.dot.gz").write_bytes(gzip.compress(b"digraph { a -> b }"))
+    for name in ("keep.csv", "keep.dot.gz"):
+        assert json.loads(run(f"deps.csv --items package,needs --before {name} --json")[1])["ranking"] == ["a", "b"]
+    status, _, err = run("g.txt --before keep.csv")
+    assert status == 1 and "'before,after'" in err and "--items" not in err
+
+
+def test_an_own_backend_lists_only_needed_cuts_and_keeps_an_earlier_ranking(run, tmp_path):
+    (tmp_path / "ring.txt").write_text("a b\nb c\nc d\nd a\n")
+    (tmp_path / "earlier.txt").write_text("c\nd\na\nb\n")
+    (tmp_path / "poor.py").write_text("def order(t):\n    return sorted(range(t.n), key=lambda k: t.labels[k])[::-1]\n")
+    line = "ring.txt --backend poor.py:order"
+    _, out, err = run(line)
+    assert "cost:        3" in out and "arcs to remove: 1" in out and "2 more arcs" in err
+    assert len(run(f"{line} --cuts -")[1].splitlines()[1:]) == 1
+    assert json.loads(run(f"{line} --initial earlier.txt --json")[1])["ranking"] == list("cdab")
+
+
+@pytest.mark.parametrize(
+    ("text", "cost", "outcome"),
+    [("a b 2\nb a 1", 1, "kept"), ("a b 2\nb a 1", 0, "solved"), ("winner,loser,crowd\na,b,2\nb,a,1", 1, "refused")],
+)
+def test_a_row_of_the_first_release_is_reused_only_if_its_file_reads_the_same(run, tmp_path, text, cost, outcome):
+    (tmp_path / "g.txt").write_text(text)
+    settings = {"backend": "auto", "time_limit": None, "seed": 0, "options": {}, "format": None, "unweighted": False}
+    old = {"file": "g.txt", "path": "elsewhere", "status": "optimal", "cost": cost, "ranking": ["a", "b"]}
+    old |= {"sha256": hashlib.sha256(text.encode()).hexdigest(), "settings": settings, "fasrank": "0.1.0", "version": 1}
+    (tmp_path / "out").write_text(json.dumps(old) + "\n")
+    row = json.loads(run("g.txt --json -o out")[1])
+    assert (row == old, row.get("cost")) == {"kept": (True, 1), "solved": (False, 1), "refused": (False, None)}[outcome]
+    assert json.loads((tmp_path / "out").read_text().splitlines()[0]) == old
+
+
+def test_a_damaged_kernel_cache_is_blamed_and_not_the_file(run, tmp_path, monkeypatch):
+    def kernel():
+        return 1
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    numba.njit(cache=True)(kernel)()
+    for index in tmp_path.rglob("*.nbi"):
+        index.write_bytes(b"")
+    monkeypatch.setattr(fasrank, "solve", lambda *_, **__: numba.njit(cache=True)(kernel)())
+    status, _, err = run("g.txt")
+    assert status == 1 and "Set NUMBA_CACHE_DIR" in err and "g.txt" not in err
