@@ -14,7 +14,8 @@ from fasrank.io.errors import FileError, naming
 from fasrank.io.header import SEARCHED_ROWS, column_names, find_header
 from fasrank.io.rows import SPACE, CellRows, first_true, split_line, split_rows
 from fasrank.io.source import TEXT_COPIES, decoded, load, require_bytes, unzipped
-from fasrank.system.numerals import is_number
+from fasrank.system.names import squeezed
+from fasrank.system.numerals import are_numbers, is_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -121,10 +122,8 @@ class Delimited:
         rows = self.rows(header)
         if not len(rows):
             return rows.frame([])
-        body, names, needed = rows[1:], rows.header_cells(), int(rows.filled[0])
-        width = int(rows.widths[0]) + len(names) - needed
-        if self._has_row_names(header, body, width):
-            names, width, needed = ["", *names], width + 1, needed + 1
+        body, names = rows[1:], self.header_cells(rows)
+        needed, width = len(names), len(names) + int(rows.widths[0] - rows.filled[0])
         if (k := first_true((body.widths < needed) | (body.filled > width))) is not None:
             raise FileError(
                 f"line {body.lines[k]} has {body.widths[k]} fields, but the header on line {header} has {width}. Check "
@@ -136,12 +135,24 @@ class Delimited:
             frame.attrs["decimal"] = "."
         return frame
 
-    def _has_row_names(self, header: int, body: CellRows, width: int) -> bool:
-        """R's write.table gives the row names no heading, so that every row has one field more than the header."""
-        if self.free_form or not len(body) or (body.widths != width + 1).any() or (body.filled <= width).all():
-            return False
-        quoted = dict(self._first_lines).get(header, "").startswith('"')
-        return (quoted or self.separator in ("\t", SPACE)) and len(body.column(0).unique()) == len(body)
+    def header_cells(self, rows: CellRows, of_arcs: bool = False) -> list[str]:
+        """Return the first of `rows` as a header, with a blank first if R's ``write.table`` has left out its row names.
+
+        Every row then has one field more than the header. So it has where a name was forgotten, as "weight" may be in
+        a table `of_arcs`, or where a decimal comma splits a cell. The rows must therefore look like R's as well.
+        """
+        names, body, width = rows.row(0), rows[1:], rows.widths[0]
+        if not len(body) or (body.widths != width + 1).any() or (body.filled <= width).all():
+            return names
+        firsts = body.column(0).to_pylist()
+        quoted = {number for number, line in self._first_lines if line.startswith('"')}
+        if of_arcs:
+            no_tails = body.lines[0] in quoted or not are_numbers(body.column(1)).any()
+            plausible = no_tails and all(map(str.isdigit, firsts))
+        else:
+            counted = firsts == [str(k) for k in range(1, len(body) + 1)] and squeezed(names[0]) != "id"
+            plausible = counted or rows.lines[0] in quoted or self.separator in ("\t", SPACE)
+        return ["", *names] if plausible and len(set(firsts)) == len(firsts) else names
 
     @cached_property
     def _first_lines(self) -> list[tuple[int, str]]:

@@ -1,11 +1,13 @@
-"""Find a table's header among the rows above it, in a text or on a sheet."""
+"""Find a table's header among the rows above it, and its totals below, in a text or on a sheet."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fasrank.system.names import squeezed
 
 SEARCHED_ROWS = 100
+_TOTALS = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
 
 
 class Header(NamedTuple):
@@ -18,6 +20,11 @@ class Header(NamedTuple):
 def is_blank(cell: Any) -> bool:
     """Tell whether a cell shows nothing."""
     return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def names_totals(cell: str) -> bool:
+    """Tell whether a last row that starts with this cell is one of totals."""
+    return _TOTALS.fullmatch(cell.strip(" :")) is not None
 
 
 def find_header(rows: Sequence[Sequence[Any]], wanted: Iterable[str]) -> Header:

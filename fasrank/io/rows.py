@@ -49,13 +49,6 @@ class CellRows:
         """Return one row's cells, without the empty ones at its end."""
         return self.cells.slice(self.starts[k], self.filled[k]).to_pylist()
 
-    def header_cells(self) -> list[str]:
-        """Return the first row as a header, with a blank first where R's ``write.table`` has left out its row names."""
-        body, width = self[1:], self.widths[0]
-        shifted = len(body) and (body.widths == width + 1).all() and (body.filled > width).any()
-        row_names = shifted and len(body.column(0).unique()) == len(body) > 1
-        return ["", *self.row(0)] if row_names else self.row(0)
-
     def at(self, row: Any, column: Any) -> pa.Array:
         """Return the cells at these positions, which broadcast as NumPy's do, and "" past a row's end."""
         places, absent = np.ravel(self.starts[row] + column), np.ravel(column >= self.widths[row])

@@ -58,3 +58,26 @@ def test_a_faulty_line_is_named(row, block, monkeypatch):
 @pytest.mark.parametrize("data", [b"", b"\n,,\n", b"a,b\n"])
 def test_no_rows_give_an_empty_table(data):
     assert read_delimited(data).empty
+
+
+@pytest.mark.parametrize("text", ['"a","b"\n"p",5,6\n"q",7,8', "a\tb\np\t5\t6\nq\t7\t8", "a,b\n1,5,6\n2,7,8"])
+def test_row_names_have_no_heading(text):
+    frame = read_delimited(text.encode())
+    assert list(frame) == ["Unnamed: 0", "a", "b"] and frame["b"].tolist() == ["6", "8"]
+
+
+@pytest.mark.parametrize("data", [b"name,dose\nA,1,5\nB,2,5", b"ID,dose\n1,1,5\n2,2,5"])
+def test_a_decimal_comma_in_each_row_does_not_shift_the_columns(data):
+    with pytest.raises(FileError, match="line 2 has 3 fields"):
+        read_delimited(data)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [("io.source.MAX_BYTES", 10**7, "above the limit"), ("system.memory._free_memory", lambda: 10**8, "of memory")],
+)
+def test_gzip_data_is_refused_as_soon_as_it_passes_a_limit(limit, value, message, monkeypatch):
+    monkeypatch.setattr(f"fasrank.{limit}", value)
+    data = gzip.compress(b"a,b\n" * 250_000) * 20 + b"damage, which is never reached"
+    with pytest.raises(FileError, match=f"unzipped so far.*{message}"):
+        read_delimited(data)

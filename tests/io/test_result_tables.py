@@ -227,3 +227,58 @@ def test_ballots_numbered_from_zero(header):
 def test_short_ballots_on_many_items_stay_sparse():
     tournament = parse("# DATA TYPE: soi\n# NUMBER ALTERNATIVES: 50000\n2: 7,9,50000\n1: 9,7", omitted="ignored")
     assert tournament.is_sparse and (tournament.n, tournament.total_weight) == (50_000, 7)
+
+
+@pytest.mark.parametrize(
+    "text", ["from,to\na,b,3\nb,c,2", "source target\n1 2 5\n2 3 4", '"from","to"\n"a","b",3\n"b","c",2']
+)
+def test_a_header_that_lacks_the_weight_is_not_taken_for_one_above_row_names(text):
+    with pytest.raises(ValueError, match="line 1: the header has 2 names"):
+        parse(text)
+
+
+def test_score_lines_are_not_proposed_as_items():
+    assert (
+        advised("Team 1,FT,HT,Team 2\nx,1-0,0-0,y\nw,0-1,1-0,z\nu,2-0,0-1,v")[0]
+        == "--items 'Team 1,Team 2' --scores FT"
+    )
+
+
+def test_sizes_and_averages_are_first_proposed_as_no_judges_and_names_may_hold_commas():
+    text = 'model,Size (B),"qa,strict",sums,Average\nx,7,90,90,90\ny,70,50,10,30\nz,13,40,30,35'
+    narrow, wide = advised(text)
+    assert arcs(parse(text, **keywords(narrow))) == ORDER and wide == "--format scores"
+
+
+def test_a_decimal_comma_in_one_judges_column_makes_anothers_point_one_of_thousands():
+    assert arcs(parse("model;qa;elo\nx;90,5;1.200\ny;50,5;950\nz;40,5;1.000", format="scores")) == ORDER
+
+
+def test_a_row_of_totals_is_no_item():
+    with pytest.raises(ValueError, match="line 4: 'Total' looks like a row of totals"):
+        parse("model,qa,sums\nx,3,4\ny,1,2\nTotal,4,6", format="scores")
+
+
+@pytest.mark.parametrize(("one", "other"), [("S\u00e3o", "Sa\u0303o"), ("Real Dee", "Real\u00a0Dee")])
+def test_labels_that_look_the_same_do_not_split_an_item(one, other):
+    with pytest.raises(ValueError, match="stored in two ways"):
+        parse(f"from,to\nx,{one}\n{other},y")
+
+
+def test_a_row_with_the_words_of_a_header_does_not_hide_the_rows_above_it():
+    with pytest.raises(ValueError, match="line 1: The columns 'p1', 'p2'"):
+        parse("p1,p2,result1,result2\nx,y,won,lost\nz,y,lost,won\nx,z,won,lost")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y,1\nfrom,to,weight\ny,z,1\nz,x,2", "line 1: this looks like a row of data"),
+        ("x,y\ny,z\nfrom,to\nz,w", "line 2: this looks like a row of data"),
+        ("loser,winner\nx,y\nloser,winner\ny,z", "line 3: the header of line 1 comes again"),
+        ("winner,loser,city\nx,y,Ayr\nwinner,loser,city\ny,z,Ayr", "line 3: the header of line 1 comes again"),
+    ],
+)
+def test_files_that_were_joined_lose_and_gain_no_arc(text, message):
+    with pytest.raises(ValueError, match=message):
+        parse(text)

@@ -31,17 +31,23 @@ def named_header(text: Delimited) -> HeadRow | None:
     return text.head[row] if matches else None
 
 
-def table(text: Delimited, header: HeadRow | None, start: int = 1) -> pd.DataFrame:
+def table(text: Delimited, header: HeadRow | None, start: int = 1, of_arcs: bool = True) -> pd.DataFrame:
     """Return the cells under a header or, from line `start` on, in columns that are numbered from 1."""
     wide = header is not None and len(header.cells) > 3 and text.separator != SPACE  # may have prose in some columns
-    return rows_frame(text, text.rows(header.line if header else start, wrapping=wide), header is not None)
+    return rows_frame(text, text.rows(header.line if header else start, wrapping=wide), header is not None, of_arcs)
 
 
-def rows_frame(text: Delimited, rows: CellRows, headed: bool) -> pd.DataFrame:
+def rows_frame(text: Delimited, rows: CellRows, headed: bool, of_arcs: bool = True) -> pd.DataFrame:
     """Return rows as `table` does. ``attrs["top"]`` is the line on which they start."""
     body = rows[int(headed) :]
-    names = column_names(rows.header_cells(), 0) if headed else range(1, max(text.width, 2) + 1)
+    names = column_names(text.header_cells(rows, of_arcs), 0) if headed else range(1, max(text.width, 2) + 1)
     if (k := first_true((body.widths < (2 if headed else len(names))) | (body.filled > len(names)))) is not None:
+        if headed and (body.filled > len(names)).all():
+            raise at_line(
+                rows.lines[0],
+                f"the header has {len(names)} names, and each row has more cells. Give every column a name, such as "
+                "'weight', and put a cell that holds the separator in double quotes.",
+            )
         raise at_line(
             body.lines[k],
             f"expected {len(names)} cells, found {shown(text.separator.join(body.row(k)))}. Complete the line, put a "
@@ -77,6 +83,20 @@ def refuse_commented_rows(text: Delimited, frame: pd.DataFrame) -> None:
         bare = text.separator == SPACE and not cells[0].strip("#%")  # as in "# part 2", unless that names an item
         if not bare or frame.iloc[:, :2].isin(cells[:2]).any(axis=None):
             raise commented_row(line, cells[0])
+
+
+def refuse_stray_header(text: Delimited, header: HeadRow, frame: pd.DataFrame) -> None:
+    """Refuse a header that has rows of data above it or comes again, as where files were joined end to end."""
+    for line, cells in text.head:
+        if line >= header.line or len(cells) != len(header.cells):
+            continue
+        shared = [cell for cell in set(cells) - {""} if frame.isin([cell]).any(axis=None)]
+        if len(shared) > 1 or (shared and len(cells) == 2):
+            advice = "Move it below or, if it is a title, put # before it."
+            raise at_line(line, f"this looks like a row of data, but the header is on line {header.line}. {advice}")
+    repeats = frame[frame.iloc[:, -1] == frame.columns[-1]]
+    if (k := first_true((repeats.to_numpy(dtype=object) == frame.columns.to_numpy()).all(axis=1))) is not None:
+        raise at_line(repeats.index[k], f"the header of line {header.line} comes again. Delete this line.")
 
 
 def commented_row(line: int, label: str) -> CommentedRow:
@@ -128,8 +148,12 @@ def _names_ends(cells: list[str], above: list[list[str]], below: list[list[str]]
         return False
     usual = pair in USUAL_ENDS
     if len(cells) == 2:
-        recurring = sum(any(name in row for row in above + below) for name in cells)
+        others = [row for row in above + below if not (usual and row == cells)]  # joined files repeat their header
+        recurring = sum(any(name in row for row in others) for name in cells)
         return recurring <= usual and (len(pair[0]) > 1 or all(is_number(name) for row in below for name in row))
+    n_alike = sum(len(row) == len(cells) for row in above)
+    if n_alike and (any(pair in end_words(row) for row in below) or (n_alike > 1 and not usual)):
+        return False  # a row of data, with the likes of "won" and "lost" in its cells
     firsts = {row[0].casefold() for row in below}
     return not (len(firsts) == len(below) > 1 and firsts <= set(map(str.casefold, cells)))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -77,6 +78,7 @@ def _table(text: Delimited, numbered: bool) -> pd.DataFrame:
     """Return the arcs' cells, under their header or else in numbered columns."""
     if header := edge_layout.named_header(text) or edge_layout.known_header(text):
         frame = edge_layout.table(text, header)
+        edge_layout.refuse_stray_header(text, header, frame)
     else:
         rows = text.rows()
         titles, headed = edge_layout.skip_titles(text, rows, numbered)
@@ -130,10 +132,23 @@ def _check_labels(text: Delimited, labels: list[Any]) -> None:
         for number, line in text.lines(comments=True):
             if line.lstrip().startswith(COMMENT_MARKS) and (first := split_line(line, text.separator)[0]) in marked:
                 raise edge_layout.commented_row(number, first)
+    if not text.content.isascii():
+        _refuse_lookalikes(labels[:_COMPARED_ITEMS])
     spellings: dict[str, str] = {}
     for label in labels[:_COMPARED_ITEMS]:
         if "\n" in label:
             raise ValueError(f"the label {shown(label)} runs over several lines. Close each quote.")
-        if (other := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
+        if (other := spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)) != label:
             text.notes.append(f"labels are read as typed, so {shown(other)} and {shown(label)} are different items.")
             return
+
+
+def _refuse_lookalikes(labels: list[str]) -> None:
+    """Refuse two labels that no reader could tell apart, since they would split one item in two."""
+    looks: dict[str, str] = {}
+    for label in labels:
+        if (other := looks.setdefault(normalize("NFC", label).replace("\xa0", " "), label)) != label:
+            raise ValueError(
+                f"{shown(label)} is stored in two ways that look the same, {other!a} and {label!a}. "
+                "Replace one with the other."
+            )

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from fasrank.io.delimited import Delimited
 from fasrank.io.errors import UnclearHeader, at_line, shown
 from fasrank.io.formats import edge_layout
+from fasrank.io.header import names_totals
 from fasrank.io.reading import Reading
 from fasrank.io.rows import first_true
 from fasrank.io.weights import from_votes, on_lines, suits_diagonal
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.numerals import decimal_marks
 from fasrank.system.options import options_text
 
 if TYPE_CHECKING:
@@ -37,10 +39,14 @@ def read(text: Delimited, reading: Reading, format: str) -> Tournament:
         raise at_line(
             frame.index[k], f"the label {shown(labels.iloc[k])} is empty or repeated. Give each item one row."
         )
+    if len(labels) > 1 and names_totals(labels.iloc[-1]):
+        advice = "Remove it or, if it is an item, move it up."
+        raise at_line(frame.index[-1], f"{shown(labels.iloc[-1])} looks like a row of totals. {advice}")
     if reading.scores is None and (others := [name for name in frame.columns if name not in (item, *judges)]):
         text.notes.append(f"the columns {listed(others)} are not read as {format}.")
     with on_lines(frame.index):
-        columns = [read_scores(frame[judge], frame.attrs["decimal"]) for judge in judges]
+        commas = any("," in decimal_marks(frame[judge]) for judge in judges)
+        columns = [read_scores(frame[judge], "," if commas else frame.attrs["decimal"], commas) for judge in judges]
     votes = score_weights(len(frame), ((-values if format == "ranks" else values, given) for values, given in columns))
     return from_votes(votes, labels.tolist(), reading.unweighted)
 
@@ -48,12 +54,12 @@ def read(text: Delimited, reading: Reading, format: str) -> Tournament:
 def _table(text: Delimited, reading: Reading, format: str) -> pd.DataFrame:
     """Return the cells. A first row that has only numbers beside its label could be a header or an item."""
     if header := edge_layout.named_header(text):
-        return edge_layout.table(text, header)
+        return edge_layout.table(text, header, of_arcs=False)
     first = next((row for row in text.head if len(row.cells) >= max(text.width - 1, 2)), text.head[0])
     if reading.columns() and not text.wanted:
         return edge_layout.table(text, None, first.line)
     if not first.cells[0] or not all(map(suits_diagonal, first.cells[1:])):
-        return edge_layout.table(text, first)
+        return edge_layout.table(text, first, of_arcs=False)
     as_header, as_item = (options_text({"format": format, "items": name}) for name in (first.cells[0], 1))
     raise at_line(
         first.line,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fasrank.io.delimited import read_delimited
-from fasrank.io.header import column_names
+from fasrank.io.header import column_names, names_totals
 from fasrank.survival.cells import RawTable
 from fasrank.survival.columns import require_columns
 from fasrank.survival.errors import Cause, Problem, TableError, in_file, locate
@@ -20,7 +20,6 @@ from fasrank.system.options import option
 
 EXCEL, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
 UNSUPPORTED = (".xls", ".ods", ".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".gz", ".zip")
-_TOTALS = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
 
 
 def open_table(path: PathLike, wanted: Sequence[str], sheet: str | None, decimal: str | None) -> RawTable:
@@ -78,7 +77,7 @@ def _footer(frame: pd.DataFrame) -> str | None:
     first, last = frame.iloc[:, 0], frame.iloc[-1, 0]
     if not isinstance(last, str):
         return None
-    if _TOTALS.fullmatch(last.strip(" :")) and (first == last).sum() == 1:
+    if names_totals(last) and (first == last).sum() == 1:
         return "a row of totals"
     if frame.shape[1] > 1 and are_blank(frame.iloc[-1, 1:]).all():
         filled = first[~np.all([are_blank(column) for _, column in frame.iloc[:, 1:].items()], axis=0)]

@@ -2,11 +2,14 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fasrank.ordering.problem.weight_cells import BadArc
-from fasrank.system.numerals import NotANumber, are_numbers, parse_numbers
+from fasrank.system.numerals import NotANumber, are_numbers, flags, parse_numbers, text_array
 
 MISSING = ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none"]
+SCORE_LINE = r"(\d{1,3}) ?[-–:] ?(\d{1,3})"
 
 _DATE = r"\d+[-/.]\w+[-/.]\d|.*\b\d{1,2}:\d\d\b|.*[a-z]{3}.*\b(?:19|20)\d\d$"
 _AMOUNT = r"[$€£]?[\d.,]*\d(?: ?[%$€£]| [a-z]{1,3})?"
@@ -42,8 +45,20 @@ def refuse_first(faulty: np.ndarray, column: pd.Series, problem: str) -> None:
 
 def has_amounts(column: pd.Series) -> bool:
     """Say whether at least half of a column is numbers, or the likes of 50% and 3 kg."""
+    cells = _trimmed(column)
+    filled = cells.filter(pc.not_equal(cells, ""))
+    if (
+        len(filled) and are_numbers(filled[:1]).all() and are_numbers(filled).all()
+    ):  # spares a wide table pandas' overhead
+        return True
     words = filled_words(column)
     return len(words) > 0 and (are_numbers(words) | matching(words, _AMOUNT)).mean() >= 0.5
+
+
+def has_score_lines(column: pd.Series) -> bool:
+    """Say whether most of a column is the likes of 2-1."""
+    words = filled_words(column.head(_SAMPLED_ROWS))
+    return len(words) > 0 and matching(words, SCORE_LINE).mean() > 0.5
 
 
 def has_dates(column: pd.Series) -> bool:
@@ -61,19 +76,27 @@ def has_unix_times(column: pd.Series) -> bool:
     return len(cells) > 0 and max(shares) >= _UNIX_SHARE
 
 
-def read_scores(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """Return a column's numbers, with 0 for a missing one, and where they are present. A closing % is passed over."""
+def read_scores(column: pd.Series, decimal: str | None, sure: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Return a column's numbers, with 0 for a missing one, and where they are present. A closing % is passed over.
+
+    In a column with no comma a point is decimal, unless the table is `sure` of its `decimal` mark.
+    """
     if pd.api.types.is_numeric_dtype(column):
         present = column.notna().to_numpy()
         values = np.array(column[present].tolist())
     else:
-        cells = texts(column).str.replace(r" ?%$", "", regex=True)
-        present = ~cells.str.lower().isin(MISSING).to_numpy()
+        cells = pc.replace_substring_regex(_trimmed(column), " ?%$", "")
+        present = ~flags(pc.is_in(pc.utf8_lower(cells), text_array(MISSING)))
+        has_commas = flags(pc.match_substring(cells, ",")).any()
         try:
-            values = parse_numbers(cells[present], decimal if cells.str.contains(",").any() else ".")
+            values = parse_numbers(cells.filter(present), decimal if sure or has_commas else ".")
         except NotANumber as error:
             position = int(np.flatnonzero(present)[error.position])
             raise BadArc(position, f"in column {column.name!r}, {error} Correct it, or leave it empty.") from None
     scores = np.zeros(len(column), np.result_type(values, np.int8))
     scores[present] = values
     return scores, present
+
+
+def _trimmed(column: pd.Series) -> pa.Array:
+    return pc.utf8_trim_whitespace(text_array(column.astype("string[pyarrow]")).fill_null(""))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fasrank.ordering.problem.column_content import has_amounts, has_dates, has_unix_times, texts
+from fasrank.ordering.problem.column_content import has_amounts, has_dates, has_score_lines, has_unix_times, texts
 from fasrank.ordering.problem.header_names import are_twins
 from fasrank.ordering.problem.roles import is_key
 
@@ -58,7 +58,9 @@ class ColumnSurvey:
         return len(places) > 2 and len(self.sample) > len(places) and all(sorted(row) == places for row in rows)
 
     def _could_be_labels(self, name: Any, cells: np.ndarray) -> bool:
-        """Say whether a column holds words or, if it holds numbers, no fractions, signs or gaps."""
+        """Say whether a column holds words that are no scores or, if it holds numbers, no fractions, signs or gaps."""
         if name in self.numbers:
             return all(cell.isalnum() for cell in cells)
+        if has_score_lines(self.sample[name]):
+            return False
         return bool(np.mean([any(map(str.isalnum, cell)) for cell in cells] or [False]) > 0.5)

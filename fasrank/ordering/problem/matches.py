@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fasrank.ordering.problem.column_content import MISSING, filled_words, matching, read_scores, refuse_first, texts
+from fasrank.ordering.problem.column_content import (
+    MISSING,
+    SCORE_LINE,
+    filled_words,
+    matching,
+    read_scores,
+    refuse_first,
+    texts,
+)
 from fasrank.ordering.problem.header_names import DRAW_NAMES, RESULT_NAMES, column_word
 from fasrank.system.numerals import are_numbers
 
@@ -14,7 +22,6 @@ _DRAWN = r"(?:a |match |game )?(?:draw|drawn|tie|tied)(?: ?\(.*\))?|(?:1/2|½|0\
 _LEVEL = "|".join(f"{goals} ?[-–:] ?{goals}" for goals in range(10))
 _YES = r"1|true|t|yes|y|x"
 _NO = r"0|false|f|no|n|win|won|loss|lost"
-_SCORE_LINE = re.compile(r"(\d{1,3}) ?[-–:] ?(\d{1,3})")
 _HOME = {"home": 1, "away": -1}
 _LEADS = {1: "1|true|w|win|won", -1: "0|false|l|loss|lost", 0: f"0?[.,]50*|1/2|½|d|t|{_DRAWN}"}
 
@@ -93,6 +100,6 @@ def _winners(first: pd.Series, second: pd.Series, winner: pd.Series) -> tuple[np
 
 
 def _lead(word: str) -> float:
-    if line := _SCORE_LINE.fullmatch(word):
+    if line := re.fullmatch(SCORE_LINE, word):
         return np.sign(int(line[1]) - int(line[2]))
     return next((lead for lead, pattern in _LEADS.items() if re.fullmatch(pattern, word)), np.nan)

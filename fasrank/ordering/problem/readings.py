@@ -180,7 +180,7 @@ def _meaning(options: Options, items: Pair) -> str:
     elif isinstance(scores, tuple):
         meaning = f"{first} scored {_shown(scores[0])}, and the higher score wins"
     elif scores is not None:
-        meaning = f"{_shown(scores)} is the result for {first}: 1 or the like if it won"
+        meaning = f"{_shown(scores)} is the result for {first}: 1, 2-0 or the like if it won"
     elif isinstance(weight, tuple):
         return f"{_shown(weight[0])} counts the wins of {first}, and {_shown(weight[1])} those of {second}"
     else:

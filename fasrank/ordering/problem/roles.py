@@ -1,6 +1,6 @@
 """Decide what the columns of a table mean: by the user's options or a closed list of names, never by a guess."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any
@@ -106,8 +106,7 @@ def _names(value: Any) -> tuple[Any, ...]:
 
 def _find(frame: pd.DataFrame, role: str, names: tuple[Any, ...]) -> tuple[Any, ...]:
     columns = {str(column): column for column in frame.columns}
-    wanted = list(map(str, names))
-    wanted = [whole] if names and (whole := ",".join(wanted)) in columns else wanted
+    wanted = _rejoined(list(map(str, names)), columns)
     found = match_names(wanted, columns)
     for name in wanted:
         if name not in found:
@@ -118,6 +117,17 @@ def _find(frame: pd.DataFrame, role: str, names: tuple[Any, ...]) -> tuple[Any, 
                 f"{header} columns are {listed(frame.columns)}."
             )
     return tuple(columns[found[name]] for name in wanted)
+
+
+def _rejoined(parts: list[str], columns: Collection[str]) -> list[str]:
+    """Put together again the names of columns that were split at their own commas, the longest first."""
+    names, start, most = [], 0, 1 + max((name.count(",") for name in columns), default=0)
+    while start < len(parts):
+        ends = range(min(start + most, len(parts)), start + 1, -1)
+        end = next((end for end in ends if ",".join(parts[start:end]) in columns), start + 1)
+        names.append(",".join(parts[start:end]))
+        start = end
+    return names
 
 
 def _check_options(given: Roles, unweighted: bool) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fasrank.ordering.problem.column_content import filled_words, has_amounts, has_dates, read_scores, texts
-from fasrank.ordering.problem.header_names import PLACE_NAMES, are_twins, column_word
+from fasrank.ordering.problem.header_names import ASIDE_WORDS, PLACE_NAMES, are_twins, column_word
 from fasrank.ordering.problem.roles import Roles, UnclearColumns, is_key, is_numbered, listed
 from fasrank.system.numerals import are_numbers
 from fasrank.system.options import option, options_text
@@ -54,14 +54,16 @@ def score_readings(frame: pd.DataFrame, in_file: bool, format: str | None = None
     numbers, ways = _number_columns(frame, item), []
     for name in [format] if format else _likely_formats(frame, numbers):
         judges = [column for column in numbers if not _is_no_judge(column, name)]
-        options: dict[str, Any] = {"format": name}
-        if judges != numbers or item != _named_columns(frame)[0]:
-            options |= {"items": item, "scores": judges}
-        elif is_numbered(frame):
-            options |= {"items": item}
-        call = f"Tournament.from_scores({'-' * (name == 'ranks')}frame.set_index({item!r})[{judges!r}])"
-        meaning = f"{item!r} names the items; each of {listed(judges)} judges them, and {_MEANINGS[name]}"
-        ways += [f"{options_text(options) if in_file else call}  ({meaning})"] if judges else []
+        likelier = [column for column in judges if not ASIDE_WORDS.search(str(column).lower().replace("_", " "))]
+        for chosen in (likelier, judges) if likelier != judges else (judges,):
+            options: dict[str, Any] = {"format": name}
+            if chosen != numbers or item != _named_columns(frame)[0]:
+                options |= {"items": item, "scores": chosen}
+            elif is_numbered(frame):
+                options |= {"items": item}
+            call = f"Tournament.from_scores({'-' * (name == 'ranks')}frame.set_index({item!r})[{chosen!r}])"
+            meaning = f"{item!r} names the items; each of {listed(chosen)} judges them, and {_MEANINGS[name]}"
+            ways += [f"{options_text(options) if in_file else call}  ({meaning})"] if chosen else []
     return ways
 
 
@@ -95,12 +97,12 @@ def _numbers_items(frame: pd.DataFrame, item: Any) -> bool:
 def _number_columns(frame: pd.DataFrame, item: Any) -> list[Any]:
     """Return the columns that are mostly amounts, or whose cells mostly start with one, as 81.2* and 7B do."""
 
-    def is_numeric(column: pd.Series) -> bool:
+    def is_marked(column: pd.Series) -> bool:
         words = filled_words(column)
-        marked = len(words) > 0 and are_numbers(words).any() and words.str.match(r"\d").mean() >= 0.5
-        return has_amounts(column) or bool(marked)
+        return bool(len(words) > 0 and are_numbers(words).any() and words.str.match(r"\d").mean() >= 0.5)
 
-    return [name for name in _named_columns(frame) if name != item and is_numeric(frame[name])]
+    others = [name for name in _named_columns(frame) if name != item]
+    return [name for name in others if has_amounts(frame[name]) or is_marked(frame[name])]
 
 
 def _is_no_judge(name: Any, format: str) -> bool:
