@@ -9,7 +9,7 @@ from fasrank.benchmark.cases import Case, load
 from fasrank.benchmark.results import VERSION, Row, append_row, is_claim, key_of, read_results
 from fasrank.benchmark.solvers import Peer, Solver, solver_named
 from fasrank.benchmark.timing import TimedSolver
-from fasrank.ordering.rivals.answers import contradicts
+from fasrank.ordering.solution import contradicts
 
 logger = logging.getLogger("fasrank")
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fasrank.benchmark.cases import Case
 from fasrank.benchmark.results import Row, case_of, is_claim
-from fasrank.ordering.rivals.answers import contradicts
+from fasrank.ordering.solution import contradicts
 
 _EXACT_COLUMNS = ("cost", "lower_bound", "best", "score", "best_score")  # objects, so that large whole numbers stay
 _RIVAL_COLUMNS = ["x fastest peer", "least x", "all peers timed out"]

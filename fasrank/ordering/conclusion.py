@@ -16,8 +16,7 @@ from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.rivals.answers import contradicts
-from fasrank.ordering.solution import Claim, Solution, Status, Step, Witness
+from fasrank.ordering.solution import Claim, Solution, Status, Step, Witness, contradicts
 from fasrank.system.clock import now
 
 _ROUNDING = 1e-14  # a float bound this close to the cost differs from it only by how the two were summed

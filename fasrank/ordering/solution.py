@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 Status = Literal["optimal", "feasible"]
 
+_SAME_COST = 2e-6  # for fractional costs; proofs of them are good to 1e-6
+
 
 class Step(NamedTuple):
     """The best cost and bound that were known after ``seconds``."""
@@ -41,6 +43,11 @@ class Claim(NamedTuple):
     lower_bound: int | float
     optimal: bool
     refuted: bool
+
+
+def contradicts(cost: int | float, bound: int | float) -> bool:
+    """Say whether an order of this cost shows a bound to be false."""
+    return bound - cost > (0.5 if isinstance(cost, int) else _SAME_COST * cost)
 
 
 def relative_gap(cost: float, lower_bound: float) -> float:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-_SAME_COST = 2e-6  # for fractional costs; proofs of them are good to 1e-6
+from fasrank.ordering.solution import contradicts
+
 _SOLVER_NOISE = 1e-6  # of a bound on whole weights: what a solver in floats may add before it is rounded up
 
 
@@ -56,8 +57,3 @@ def claimed_bound(answer: Answer, cost: int | float, name: str) -> int | float:
     if contradicts(cost, number):
         return number
     return cost if answer.optimal or number >= cost else number
-
-
-def contradicts(cost: int | float, bound: int | float) -> bool:
-    """Say whether an order of this cost shows a bound to be false."""
-    return bound - cost > (0.5 if isinstance(cost, int) else _SAME_COST * cost)

@@ -13,9 +13,9 @@ from fasrank.ordering.problem.checks import checked_order
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.split_search import SplitSearch
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.rivals.answers import NoOrder, as_answer, claimed_bound, contradicts
+from fasrank.ordering.rivals.answers import NoOrder, as_answer, claimed_bound
 from fasrank.ordering.rivals.executable import Executable
-from fasrank.ordering.solution import Claim
+from fasrank.ordering.solution import Claim, contradicts
 from fasrank.system.clock import now
 
 _CHECK_SECONDS = 0.05  # past a time limit, for the local search that tests a claim
