@@ -18,13 +18,15 @@ from fasrank.survival.design import Design
 from fasrank.survival.groups import read_strata
 from fasrank.survival.sample import Sample
 
+_RISK_TIMES = 20  # evenly spaced, over which the cumulative incidence is averaged
+
 
 class CoxRanker(CurveEstimator):
     """Cox's proportional hazards model. The risk is the log hazard ratio against the mean training subject.
 
     It honours delayed entry, case weights and strata. Under competing risks it models the hazard of the event and that
-    of all other causes, and the risk is the cumulative incidence by `tau_`. With strata, the risk compares subjects as
-    if they shared one; probabilities use each subject's own.
+    of all other causes, and the risk is the mean cumulative incidence up to `tau_`. With strata, the risk compares
+    subjects as if they shared one; probabilities use each subject's own.
 
     Parameters
     ----------
@@ -158,7 +160,9 @@ class CoxRanker(CurveEstimator):
         if not isinstance(self._model, CompetingFit):
             return super()._risk(Z)
         strata = np.full(len(Z), ANY_STRATUM) if hasattr(self, "strata_") else None
-        return self._model.incidence(Z, np.array([self.tau_]), np.full(len(Z), self._start), strata)[:, 0]
+        # At a late horizon nearly everyone has had some event, so the incidence there says little of who fails first.
+        times = np.linspace(max(self._start, 0.0), self.tau_, _RISK_TIMES + 1)[1:]
+        return self._model.incidence(Z, times, np.full(len(Z), self._start), strata).mean(axis=1)
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         return self._survival_after(Z, times, None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,7 +75,8 @@ class Observed(NamedTuple):
 
     def subset(self, rows: np.ndarray) -> "Observed":
         """Return the subjects that a mask or indices select."""
-        return self._make(None if values is None else values[rows] for values in self)
+        fields: list[Any] = [None if values is None else values[rows] for values in self]
+        return Observed(*fields)
 
     def to_outcome(self) -> NDArray[np.void]:
         """Return the structured array that `fasrank.outcome` gives, which has no weights."""

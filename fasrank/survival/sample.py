@@ -39,7 +39,8 @@ class Sample(NamedTuple):
 
     def subset(self, rows: np.ndarray) -> "Sample":
         """Return the subjects that a mask or indices select."""
-        return self._make(None if values is None else values[rows] for values in self)
+        fields: list[Any] = [None if values is None else values[rows] for values in self]
+        return Sample(*fields)
 
     def for_folds(self) -> tuple["Sample", np.ndarray]:
         """Return the subjects by time with events first, and the groups of them that a fold must keep whole.

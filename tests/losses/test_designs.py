@@ -38,7 +38,8 @@ def test_incidences_match_risk_regression_and_cmprsk():
     expected = [0.322618981, 0.525537649, 0.397981517, 0.585309439, 0.292456981, 0.436648775]  # landmark = 4.5
     assert_allclose(1 - model.predict_survival(X[:3], [10, 20], entry=4.5).ravel(), expected, rtol=1e-6)
     assert_allclose(model.summary()[["coef", "se"]].T, COXPH[""][:2], rtol=1e-6)
-    assert_allclose(model.predict(X), model.predict_probability(X))
+    mean_incidence = 1 - model.predict_survival(X, np.linspace(0, model.tau_, 500)).mean(axis=1)
+    assert_allclose(model.predict(X), mean_incidence, rtol=0.1)
 
     model = CoxRanker().fit(X, CAUSES, strata=CENTRE)
     expected = [0.360099526, 0.807510383, 0.207310504, 0.439629093, 0.390276129, 0.67126968]
@@ -63,8 +64,9 @@ def test_all_designs_together_recover_a_known_incidence_and_survive_saving(tmp_p
     found = model.predict_probability(x[:500], 2.0, entry[:500], site[:500])
     truth = own / (own + other) * -np.expm1(-(own + other) * (2 - entry))
     assert np.abs(found - truth[:500]).max() < 0.03
-    by_horizon = own / (own + other) * -np.expm1(-(own + other) * model.tau_)
-    assert np.corrcoef(model.predict(x)[site == 0], by_horizon[site == 0])[0, 1] > 0.99
+    by_horizon = (own + other) * model.tau_
+    mean_incidence = own / (own + other) * (1 + np.expm1(-by_horizon) / by_horizon)
+    assert np.corrcoef(model.predict(x)[site == 0], mean_incidence[site == 0])[0, 1] > 0.99
 
     monkeypatch.setattr(competing, "_MOST_STEPS", n)
     exact = CoxRanker().fit(*data).predict_probability(x[:500], 2.0, entry[:500], site[:500])
