@@ -57,7 +57,19 @@ class OutcomeCoding:
 
     @classmethod
     def named(cls, event_value: Any = None, competing: Any = None, **columns: Any) -> Self:
-        """Return the coding that a user's options give, with its codes as text."""
+        """Return the coding that a user's options give, with its codes as text.
+
+        Parameters
+        ----------
+        event_value, competing
+            See `fasrank.outcome`.
+        **columns : str
+            The column of each role, such as ``time="months"``.
+
+        Returns
+        -------
+        OutcomeCoding
+        """
         listed = [competing] if isinstance(competing, str | int | float) else competing
         return cls(
             columns.pop("time", None),
@@ -82,7 +94,16 @@ class OutcomeCoding:
         return self.time or f"days from {self.start}"
 
     def spelt_as_in(self, table: RawTable) -> Self:
-        """Return the coding with its columns as the table spells them, or refuse those that are absent or shared."""
+        """Return the coding with its columns as the table spells them, or refuse those that are absent or shared.
+
+        Parameters
+        ----------
+        table : RawTable
+
+        Returns
+        -------
+        OutcomeCoding
+        """
         found: dict[str, Any] = {}
         problems: list[Problem] = []
         for role, name in self.columns.items():
