@@ -99,7 +99,7 @@ class PairEstimator(SurvivalEstimator):
             groups=groups,
             honoured=tuple(Design),
         )
-        sample = _in_subjects(sample)
+        designs, sample = sample.observed.designs, _in_subjects(sample)
         model._require(sample.observed)
         model._check_columns(covariates)
         tau = horizon(sample.observed, self.tau)
@@ -114,6 +114,7 @@ class PairEstimator(SurvivalEstimator):
             self._reference = Reference(model, training)
         self._keep_covariates(covariates)
         self.tau_, self.last_time_, self._seed = tau, float(sample.time[-1]), seed
+        self.designs_ = tuple(design.value for design in designs)
         self.censoring_ = "marginal" if followed.own is None else "conditional"
         return training
 

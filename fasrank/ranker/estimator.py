@@ -69,6 +69,8 @@ class PairwiseRanker(PairEstimator):
         Each model's share of the margins.
     covariates_ : fasrank.survival.covariates.Covariates
         Its ``report_`` says which columns are used and how many values were imputed.
+    designs_ : tuple of str
+        The study designs of the training data, such as "delayed entry".
     censoring_ : {"marginal", "conditional"}
         Whether the censoring weights depend on the covariates.
 
