@@ -16,6 +16,7 @@ _ENOUGH_FAILURES = 1000  # with this many held out, no further fold is fitted
 _BLOCK, _MAX_BLOCKS = 500, 20  # held-out subjects are compared within blocks, so the work does not grow as n²
 _PULL, _NO_PULL = 20.0, 1e-3  # toward the prior, in held-out failures; the second only keeps a solve regular
 _COST_FROM_NOISE = 1.5  # in log likelihood; on real cohorts it is nearly always less, and where curves cross 3 to 50
+_DROPPED = 0.3  # of its prior share; on the wheel, pairs leave the leading model far less
 _EM_STEPS = 300  # a share that the outcomes reject is then near 0
 _TINY = 1e-12  # keeps a likelihood positive where a model has left no chance
 _GAIN_FROM_NOISE = 2.0  # on real cohorts, nine gains in ten are smaller; on the wheel, they are near 40
@@ -62,14 +63,16 @@ def _unless_refuted(weights: np.ndarray, chances: np.ndarray, counts: np.ndarray
     """Move to the likeliest shares, if keeping the prior share of the leading model costs clearly more than noise.
 
     That happens where it has the wrong shape, as proportional odds have where curves cross. Otherwise the likeliest
-    shares rank a little worse, since they punish a forest for the roughness of its curves.
+    shares rank a little worse, since they punish a forest for the roughness of its curves. For that reason the
+    given weights also stand if they have dropped that model themselves.
     """
     if prior.max() == 1:
         return weights
     leading = np.where(np.arange(len(prior)) == prior.argmax(), prior, 0.0)
     kept, free = (_likeliest(chances, counts, prior, least) for least in (leading, np.zeros(len(prior))))
     evidence = max(counts @ np.log((chances @ free) / (chances @ kept)) / _COST_FROM_NOISE, 0) ** 4
-    return (weights + evidence * free) / (1 + evidence)
+    still_held = min(weights[prior.argmax()] / (_DROPPED * prior.max()), 1)
+    return weights + (free - weights) * still_held * evidence / (1 + evidence)
 
 
 def _likeliest(chances: np.ndarray, counts: np.ndarray, start: np.ndarray, least: np.ndarray) -> np.ndarray:
