@@ -13,6 +13,8 @@ _MOST_FILLED = 0.9  # a time that nearly everyone has, and that never passes the
 _SLIP = 30  # values that chance would put past the time, for each one that is past it
 _VISITORS = 30  # with fewer values, a group of low risk can look like those who reached a visit
 _THIN = 0.2  # drop-outs come at most this often, beside the censoring at the end of a study
+_SKIPPED = 0.3  # subjects who were due a test and have no value, for each one who has
+_CHANCE = log(20)  # a `surprise` that calls for no explanation
 _DAYS = (1, 7, 365.25 / 12, 365.25)  # in each unit that the time may have
 _REGISTRY_FIELDS = frozenset(
     squeezed(name)
@@ -80,12 +82,30 @@ def _visit(filled: np.ndarray, time: np.ndarray) -> float | None:
     return None
 
 
+def filled_by_baseline(filled: np.ndarray, baseline: np.ndarray, event: np.ndarray) -> bool:
+    """A range of some row of `baseline` says who has a value, and within it the gaps tell nothing of the event.
+
+    So it is with a test that only the latest recruits had, or only those with a high score.
+    """
+    for values in baseline[~np.isnan(baseline[:, filled]).any(axis=1)]:
+        due = (values >= values[filled].min()) & (values <= values[filled].max())
+        if (
+            (due & ~filled).sum() <= _SKIPPED * filled.sum()
+            and len(np.unique(values[~due & ~np.isnan(values)])) >= _MIN_VALUES / 2  # a mere flag may be a leak too
+            and surprise(filled[due], event[due]) < _CHANCE
+        ):
+            return True
+    return False
+
+
 def goes_with(values: np.ndarray, filled: np.ndarray) -> bool:
-    """The column only says who is `filled` in another, or has values only for those subjects, and for most of them."""
+    """The column says who is `filled` in another, or marks some of those few, or has values for just those."""
     known = ~np.isnan(values)
     marks = [known]
     if len(codes := np.unique(values[known])) == 2:
         marks += [values == code for code in codes]
+    if filled.mean() < 0.5 and any(filled[mark].all() and surprise(mark, filled) > UNLIKELY for mark in marks[1:]):
+        return True
     return not filled.all() and any(
         mark[filled].mean() > (0.5 if mark is known else 0.98)
         and mark[~filled].mean() <= 0.02

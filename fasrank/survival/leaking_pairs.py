@@ -26,7 +26,7 @@ def leaking_pairs(
         for row in np.flatnonzero(explained.max(axis=1) > _LIKELY):
             first, second = leaders[row], int(explained[row].argmax())
             slopes = first_slope[row, second], second_slope[row, second]
-            if _gives_time(slopes[0] * scaled[first] + slopes[1] * scaled[second], time, event):
+            if _gives_time(slopes[0] * scaled[first], slopes[1] * scaled[second], time, event):
                 # The end or the total grows with the time. The start or the rate was known from the beginning.
                 blamed, partner = (first, second) if slopes[0] > slopes[1] else (second, first)
                 found.setdefault(measured[blamed], measured[partner])
@@ -65,12 +65,15 @@ def _pair_fits(first: np.ndarray, second: np.ndarray, target: np.ndarray) -> tup
     return np.where(usable, explained, 0), slope_a, slope_b
 
 
-def _gives_time(fitted: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
+def _gives_time(first: np.ndarray, second: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
     """Honest columns may foretell the events or the censoring, but not both."""
+    fitted = first + second
     known = ~np.isnan(fitted)
     groups = known & event, known & ~event
-    if rank_correlation(fitted[known], time[known]) > _EXACT:
+    together, *alone = (rank_correlation(part[known], time[known]) for part in (fitted, first, second))
+    # Where nearly all are censored on one day, a date of entry gives the time with no help from the other column.
+    if together > _EXACT and 1 - together < (1 - max(alone)) / 2:
         return True
     varied = all(len(np.unique(time[rows])) >= _MIN_ROWS / 2 for rows in groups)
     agreement = [rank_correlation(fitted[rows], time[rows]) for rows in groups] if varied else [0.0]
-    return min(agreement) > 0.9 and rank_correlation(fitted[known], time[known]) > _CLOSE
+    return min(agreement) > 0.9 and together > _CLOSE

@@ -10,7 +10,13 @@ import numpy as np
 from fasrank.survival.association import UNLIKELY, correlation, log_choose, mid_ranks, rank_correlation, surprise
 from fasrank.survival.column_types import NUMBER, ColumnType
 from fasrank.survival.design import Observed
-from fasrank.survival.follow_up import dated_in_follow_up, falls_in_follow_up, goes_with, needs_long_follow_up
+from fasrank.survival.follow_up import (
+    dated_in_follow_up,
+    falls_in_follow_up,
+    filled_by_baseline,
+    goes_with,
+    needs_long_follow_up,
+)
 from fasrank.survival.leaking_pairs import leaking_pairs
 from fasrank.system.options import option
 
@@ -55,12 +61,14 @@ def _leaks(
     examined = _most_related(values, time, event)
     dated = [index for index, kind in enumerate(kinds) if kind == "date"][-_DATES:]
     dates = values[dated]
-    found, endpoints, later = {}, [], []
+    found, endpoints, later, by_gaps = {}, [], [], []
     for index in examined:
         column, kind = values[index], kinds[index]
         if fault := _tells_event(column, event):
             found[index] = fault
-        elif kind != "yes/no" and _copies_time(column, time, event):
+            if (known := ~np.isnan(column)).any() and not _tells_event(column[known], event[known]):
+                by_gaps.append(index)
+        elif kind != "yes/no" and _copies_time(column, time, event) and not _is_recruitment(column, kind, time, event):
             found[index] = "is all but a copy of the time"
             endpoints.append(index)
         elif kind == "number" and _shared_times(column, time, event) is not None:
@@ -76,12 +84,13 @@ def _leaks(
         elif kind == "date" and _ends_follow_up(column, time, event):
             found[index] = "looks like the date of the last contact"
 
+    sides = {endpoint: _shared_times(values[endpoint], time, event) for endpoint in endpoints}
+    later += [endpoint for endpoint in endpoints if _only_if_it_came(sides[endpoint], event)]
     for index, owner in product(examined, later):
         if index not in found and goes_with(values[index], ~np.isnan(values[owner])):
             found[index] = f"tells who has a value of {names[owner]!r}"
 
     stems = {_stem(names[endpoint]): endpoint for endpoint in endpoints}
-    sides = {endpoint: _shared_times(values[endpoint], time, event) for endpoint in endpoints}
     for index in examined if endpoints else ():
         column, stem = values[index], _stem(names[index])
         if index in found or not 2 <= len(np.unique(column[~np.isnan(column)])) <= _STATUS_LEVELS:
@@ -94,6 +103,11 @@ def _leaks(
     leading = examined[: _PAIRS // max(len(values), 1) + 1]
     for index, partner in leaking_pairs(values, measured, leading, time, event).items():
         found[index] = f"gives the time together with {names[partner]!r}"
+
+    baseline = values[[index for index in examined if index not in found]]
+    for index in by_gaps:
+        if filled_by_baseline(~np.isnan(values[index]), baseline, event):
+            del found[index]
     return found
 
 
@@ -181,6 +195,11 @@ def _copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> boo
     return abs(rank_correlation(values, time)) > 0.998 or bool(abs(correlation(values, time)) > 0.99)
 
 
+def _is_recruitment(values: np.ndarray, kind: str, time: np.ndarray, event: np.ndarray) -> bool:
+    """With hardly an event, the time is that from the date of entry to the end of the study."""
+    return kind == "date" and event.sum() < MIN_ROWS and bool(correlation(values, time) < 0)
+
+
 def _shared_times(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray | None:
     """If the column often equals the time, in any unit, return -1, 0 or 1 where it is earlier, equal or later."""
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -207,11 +226,18 @@ def _shared_times(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> np
     return None
 
 
+def _only_if_it_came(sides: np.ndarray | None, event: np.ndarray) -> bool:
+    """The endpoint is empty for most subjects, where another would hold the time at which they were censored."""
+    if sides is None or np.isnan(sides).mean() < 0.5:
+        return False
+    return bool(((sides == 0) & ~event).sum() <= 0.05 * np.count_nonzero(~np.isnan(sides)))
+
+
 def _is_status(values: np.ndarray, sides: np.ndarray | None, event: np.ndarray) -> bool:
     """A status has one code for those to whom nothing happened, and another where its endpoint came."""
     if sides is None:
         return False
-    known = ~np.isnan(values)
+    known = ~np.isnan(values) & ~np.isnan(sides)
     codes = np.unique(values[known], return_inverse=True)[1]
     sides, event = sides[known], event[known]
     quiet, earlier = (sides == 0) & ~event, sides < 0

@@ -61,6 +61,30 @@ def test_a_later_endpoint_is_named_with_its_status():
     assert refused({"os": TIME, "dead": EVENT}, FREE, FAILED) == {"os", "dead"}
 
 
+def test_a_date_of_entry_passes_where_nearly_all_are_censored_on_one_day():
+    days = (ENTRY.max() - ENTRY).days.to_numpy() + 1.0
+    died = np.arange(N) % 100 == 0
+    time = np.where(died, days * 0.9, days)
+    assert refused({"in": ENTRY}, time, died) == set()
+    assert refused({"in": ENTRY, "out": ENTRY + pd.to_timedelta(time.round(), "D")}, time, died) == {"out"}
+
+
+def test_a_test_for_one_risk_group_passes_though_all_of_them_have_the_event():
+    died = (AGE > 65) | SOME
+    assert refused({"scan": np.where(AGE > 65, RATE, np.nan)}, TIME, died) == set()
+    assert refused({"cause": np.where(died, RATE, np.nan)}, TIME, died) == {"cause"}
+    assert refused({"copy": np.where(AGE > 60, died, np.nan)}, TIME, died) == {"copy"}
+
+
+def test_a_diagnosis_in_follow_up_is_named_with_its_kinds_but_not_with_its_cause():
+    exposed = np.arange(N) % 5 < 2
+    ill = exposed & EVENT & (RATE < 80)
+    found_on = ENTRY + pd.to_timedelta(np.where(SOME, TIME // 2, TIME), "D")
+    ill[np.flatnonzero(exposed & ~EVENT & SOME)[:3]] = True
+    columns = {"in": ENTRY, "exposed": exposed, "on": found_on.where(ill), "ill": ill, "kind": ill & (AGE > 60)}
+    assert refused(columns) == {"on", "ill", "kind"}
+
+
 def test_drop_outs_show_a_later_visit_where_the_event_does_not_end_the_visits():
     left = np.where(RATE < 32, RNG.uniform(0, 900, N), RNG.uniform(1000, 1200, N))
     assert refused({"lab": np.where(left > 700, AGE, np.nan)}, np.minimum(RELAPSE * 3, left), left > RELAPSE * 3) == {
