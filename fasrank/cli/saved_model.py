@@ -7,10 +7,11 @@ from typing import Any
 
 from typer import BadParameter, Context
 
+from fasrank.cli.cohort_summary import summarise
 from fasrank.cli.outcome_options import Outcome, require_outcome
 from fasrank.io.tables import Cohort, OutcomeCoding, read_cohort
 from fasrank.ranker.estimator import PairwiseRanker
-from fasrank.saving import load
+from fasrank.saving.files import blamed_on, load
 from fasrank.survival.errors import Cause, TableError
 from fasrank.system.options import option
 
@@ -26,6 +27,8 @@ def load_ranker(path: Path, context: Context, solver: dict[str, Any]) -> Pairwis
     if not isinstance(ranker, PairwiseRanker):
         name = type(ranker).__name__
         raise ValueError(f"{path} holds a {name}, and this command needs a ranker. Save PairwiseRanker({name}()).")
+    with blamed_on(path):  # only the command line reads what a ranker remembers of its table
+        summarise(ranker, coding_for(ranker, {}))
     return ranker.set_params(**{name: value for name, value in solver.items() if name in given or name == "n_jobs"})
 
 

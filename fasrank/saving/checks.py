@@ -13,6 +13,18 @@ def try_out(model: Any) -> None:
     with warnings.catch_warnings(action="ignore"):
         if not np.isfinite(model.predict(blank)).all():
             raise ValueError("it predicts no number")
+        model.get_params()
+        if hasattr(model, "cut_points_"):
+            _try_ranker(model, blank)
+
+
+def _try_ranker(ranker: Any, blank: pd.DataFrame) -> None:
+    """Use what `rank` uses but the solver, which may be the user's own and not yet registered."""
+    chances = np.append(ranker.predict_probability(blank), ranker.cut_points_[:])
+    if not ((chances >= 0) & (chances <= 1)).all() or not np.isfinite(ranker.margins(blank)).all():
+        raise ValueError("its probabilities are out of range")
+    if type(ranker._seed) is not int:
+        raise ValueError("its seed is no whole number")
 
 
 def check_fields(kind: str, restored: Any) -> None:

@@ -55,7 +55,7 @@ def load(path: PathLike) -> Any:
     """
     if not _starts_as_model(path):
         raise ModelFileError(f"{path} is not a fasrank model file. `fasrank fit` or a model's save() writes one.")
-    with _blamed_on(path):
+    with blamed_on(path):
         document = json.loads(_member(path, _DOCUMENT))
         version = document["version"]
         if document["format"] != FORMAT or type(version) is not int or version < 1:
@@ -65,7 +65,7 @@ def load(path: PathLike) -> Any:
             f"{path} is newer than this release: it has model format version {version}, and fasrank {__version__} "
             f"reads up to version {VERSION}. Upgrade fasrank."
         )
-    with _blamed_on(path):
+    with blamed_on(path):
         decoder = Decoder(_member(path, _ARRAYS))
         model = decoder.decode(document["model"])
         if len(decoder.unread):
@@ -95,7 +95,8 @@ def _member(path: PathLike, name: str) -> bytes:
 
 
 @contextmanager
-def _blamed_on(path: PathLike) -> Iterator[None]:
+def blamed_on(path: PathLike) -> Iterator[None]:
+    """Turn any failure while a model is read or tried out into a `ModelFileError`."""
     try:
         with damaged("model"):
             yield

@@ -7,6 +7,7 @@ import pytest
 import fasrank
 from fasrank.comparison import compare
 from fasrank.losses import CoxRanker
+from fasrank.ranker.origin import Origin
 
 INSTANCES = Path(__file__).parents[2] / "instances"
 TRAIN, COHORT = pd.read_csv(INSTANCES / "example_train.csv")[:200], pd.read_csv(INSTANCES / "example_cohort.csv")[:80]
@@ -89,3 +90,11 @@ def test_mistakes_get_a_message_and_lose_nothing(cli, arguments, code, message):
     found, out, err = cli(*arguments)
     assert (found, out) == (code, "") and message in err
     assert before == {path: path.read_bytes() for path in Path().iterdir()}
+
+
+def test_a_model_that_remembers_nonsense_is_called_damaged(cli):
+    ranker = fasrank.PairwiseRanker("cox").fit(X, Y)
+    ranker.origin_ = Origin({"colour": "red"}, "id", "200 subjects")
+    ranker.save("model.fasrank")
+    code, _, err = cli(*RANK)
+    assert code == 1 and "model.fasrank is damaged" in err

@@ -155,6 +155,8 @@ def test_a_newer_or_compressed_file_says_so(path):
         ("tau_", {"array": "float64", "shape": [10**12, 0], "order": "C"}, "cannot have the shape"),
         ("tau_", {"array": "float64", "shape": [9999, 9999], "order": "C"}, "damaged"),
         ("rank", 1, "no field"),
+        ("last_time_", None, "damaged"),
+        ("_seed", "x", "no whole number"),
     ],
 )
 def test_entries_outside_the_format_are_refused(field, entry, message, path):
