@@ -4,6 +4,7 @@ from math import lgamma, log
 
 import numpy as np
 
+MIN_ROWS = 10  # in fewer, chance alone makes honest columns look like leaks
 UNLIKELY = log(3e4)  # the least `surprise` that counts
 
 
@@ -41,3 +42,9 @@ def surprise(marked: np.ndarray, group: np.ndarray) -> float:
     """Return minus the log of the chance that just so many of the `marked` rows would fall in the `group`."""
     inside, total, size = int((marked & group).sum()), int(marked.sum()), int(group.sum())
     return log_choose(len(group), total) - log_choose(size, inside) - log_choose(len(group) - size, total - inside)
+
+
+def only_among(marked: np.ndarray, group: np.ndarray, least_share: float) -> bool:
+    """Some of the `group` are `marked`, and but for a few slips nobody else."""
+    inside, outside = marked[group].mean(), marked[~group].mean()
+    return inside > least_share and outside <= 0.04 * inside and surprise(marked, group) > UNLIKELY

@@ -1,15 +1,15 @@
 """Find the columns that give the outcome away. Each rule must also pass a strong but honest predictor."""
 
-import re
 from collections.abc import Hashable, Mapping
 from itertools import product
 from math import log
 
 import numpy as np
 
-from fasrank.survival.association import UNLIKELY, correlation, log_choose, mid_ranks, rank_correlation, surprise
+from fasrank.survival.association import MIN_ROWS, correlation, log_choose, mid_ranks, only_among, rank_correlation
 from fasrank.survival.column_types import NUMBER, ColumnType
 from fasrank.survival.design import Observed
+from fasrank.survival.endpoints import is_status, only_if_it_came, shared_times, start_of, stem_of
 from fasrank.survival.follow_up import (
     dated_in_follow_up,
     falls_in_follow_up,
@@ -20,15 +20,12 @@ from fasrank.survival.follow_up import (
 from fasrank.survival.leaking_pairs import leaking_pairs
 from fasrank.system.options import option
 
-MIN_ROWS = 10  # in fewer, chance alone makes honest columns look like any of these
 _SAMPLE = 1500  # events, and as many censored subjects: enough to recognise a leak
 _EXAMINED = 200  # columns of a wide table, those most related to the outcome, that meet every rule
 _PAIRS = _EXAMINED**2  # pairs of columns that are tried
 _DATES = 20  # columns that are tried as the start of follow-up
 _AGE_SCALE = 0.8  # the correlation of entry and time from which whatever follows the entry seems to give the time
-_SAME_RATIO = 0.02  # two times agree within this much, since one may have been rounded in another unit
 _STATUS_LEVELS = 4
-_ROLE_WORDS = re.compile(r"time|months?|days?|years?|weeks?|status|event|indicator|[\W_]")
 
 
 def find_leaks(types: Mapping[Hashable, ColumnType], values: np.ndarray, observed: Observed) -> dict[int, str]:
@@ -71,10 +68,10 @@ def _leaks(
         elif kind != "yes/no" and _copies_time(column, time, event) and not _is_recruitment(column, kind, time, event):
             found[index] = "is all but a copy of the time"
             endpoints.append(index)
-        elif kind == "number" and _shared_times(column, time, event) is not None:
+        elif kind == "number" and shared_times(column, time, event) is not None:
             found[index] = "often equals the time, as a second endpoint does"
             endpoints.append(index)
-        elif kind == "date" and (start := _start_of(column, dates, time, event)) is not None:
+        elif kind == "date" and (start := start_of(column, dates, time, event)) is not None:
             found[index] = f"often gives the time together with {names[dated[start]]!r}"
             values[index] -= dates[start]
             endpoints.append(index)
@@ -84,19 +81,19 @@ def _leaks(
         elif kind == "date" and _ends_follow_up(column, time, event):
             found[index] = "looks like the date of the last contact"
 
-    sides = {endpoint: _shared_times(values[endpoint], time, event) for endpoint in endpoints}
-    later += [endpoint for endpoint in endpoints if _only_if_it_came(sides[endpoint], event)]
+    sides = {endpoint: shared_times(values[endpoint], time, event) for endpoint in endpoints}
+    later += [endpoint for endpoint in endpoints if only_if_it_came(sides[endpoint], event)]
     for index, owner in product(examined, later):
         if index not in found and goes_with(values[index], ~np.isnan(values[owner])):
             found[index] = f"tells who has a value of {names[owner]!r}"
 
-    stems = {_stem(names[endpoint]): endpoint for endpoint in endpoints}
+    stems = {stem_of(names[endpoint]): endpoint for endpoint in endpoints}
     for index in examined if endpoints else ():
-        column, stem = values[index], _stem(names[index])
+        column, stem = values[index], stem_of(names[index])
         if index in found or not 2 <= len(np.unique(column[~np.isnan(column)])) <= _STATUS_LEVELS:
             continue
         named_alike = [stems[stem]] if stem and stem in stems else []
-        if owners := named_alike or [endpoint for endpoint in endpoints if _is_status(column, sides[endpoint], event)]:
+        if owners := named_alike or [endpoint for endpoint in endpoints if is_status(column, sides[endpoint], event)]:
             found[index] = f"is the status of the second endpoint {names[owners[0]]!r}"
 
     measured = [index for index, kind in enumerate(kinds) if kind in ("number", "date") and index not in found]
@@ -109,12 +106,6 @@ def _leaks(
         if filled_by_baseline(~np.isnan(values[index]), baseline, event):
             del found[index]
     return found
-
-
-def _start_of(dates: np.ndarray, starts: np.ndarray, time: np.ndarray, event: np.ndarray) -> int | None:
-    """Return the row of `starts`, if any, from which the days to the dates often equal the time."""
-    shared = (row for row, start in enumerate(starts) if _shared_times(dates - start, time, event) is not None)
-    return next(shared, None)
 
 
 def _filled_later(values: np.ndarray, kind: str, dates: np.ndarray, time: np.ndarray, event: np.ndarray) -> str | None:
@@ -156,12 +147,12 @@ def _tells_event(values: np.ndarray, event: np.ndarray) -> str | None:
     distinct, codes = np.unique(np.where(known, values, np.inf), return_inverse=True)
     if blurred or _foretells(known, 2, event) or _foretells(codes, len(distinct), event):
         return "is all but a copy of the event"
-    if _only_among(known, event, 0):
+    if only_among(known, event, 0):
         return "is filled in only for subjects who had the event"
-    if _only_among(known, ~event, 0.5):  # a smaller share may be a test that only the latest subjects had
+    if only_among(known, ~event, 0.5):  # a smaller share may be a test that only the latest subjects had
         return "is filled in only for subjects who had no event"
     usual = np.bincount(codes[~event]).argmax()
-    if len(distinct) > 2 and _only_among(codes != usual, event, 0.5):  # "alive" or 0 stands for an empty cell
+    if len(distinct) > 2 and only_among(codes != usual, event, 0.5):  # "alive" or 0 stands for an empty cell
         return "varies only among subjects who had the event"
     return None
 
@@ -172,12 +163,6 @@ def _foretells(codes: np.ndarray, n_codes: int, event: np.ndarray) -> bool:
     rarer = min(event.sum(), (~event).sum())
     luck = log_choose(len(event), rarer) - log_choose(len(event), errors) - n_codes * log(2)
     return n_codes <= 20 and errors <= 0.1 * rarer and luck > log(1e5)
-
-
-def _only_among(marked: np.ndarray, group: np.ndarray, least_share: float) -> bool:
-    """Some of the `group` are `marked`, and but for a few slips nobody else."""
-    inside, outside = marked[group].mean(), marked[~group].mean()
-    return inside > least_share and outside <= 0.04 * inside and surprise(marked, group) > UNLIKELY
 
 
 def _copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
@@ -198,67 +183,6 @@ def _copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> boo
 def _is_recruitment(values: np.ndarray, kind: str, time: np.ndarray, event: np.ndarray) -> bool:
     """With hardly an event, the time is that from the date of entry to the end of the study."""
     return kind == "date" and event.sum() < MIN_ROWS and bool(correlation(values, time) < 0)
-
-
-def _shared_times(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray | None:
-    """If the column often equals the time, in any unit, return -1, 0 or 1 where it is earlier, equal or later."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.log(np.where((values > 0) & (time > 0), values, np.nan)) - np.log(time)
-    for group in (~event, event):
-        rows = np.flatnonzero(group & ~np.isnan(ratios))
-        if len(rows) < MIN_ROWS:
-            continue
-        ordered = np.sort(ratios[rows])
-        counts = np.searchsorted(ordered, ordered + _SAME_RATIO) - np.arange(len(rows))
-        if counts.max() < max(8, len(rows) / 5):
-            continue
-        offsets = ratios - ordered[counts.argmax() + counts.max() // 2]
-        sides = np.where(np.abs(offsets) <= _SAME_RATIO, 0, np.sign(offsets))
-        equal = rows[sides[rows] == 0]
-        # How often a value would equal another subject's time, as small counts and round numbers do.
-        expected, logs = np.log(values[rows]) - (ratios - offsets)[rows], np.sort(np.log(time[rows]))
-        twins = np.searchsorted(logs, expected + _SAME_RATIO) - np.searchsorted(logs, expected - _SAME_RATIO)
-        chance, share = twins.mean() / len(rows), len(equal) / len(rows)
-        one_sided = min((sides[rows] < 0).mean(), (sides[rows] > 0).mean()) <= 0.1 * share
-        varied = len(np.unique(values[equal])) >= 5 and time[equal].max() > 1.5 * time[equal].min()
-        if varied and share > min(2 * chance, (1 + chance) / 2) + 0.1 and (one_sided or share > 0.6):
-            return np.where(values == 0, -1.0 * (time > 0), sides)
-    return None
-
-
-def _only_if_it_came(sides: np.ndarray | None, event: np.ndarray) -> bool:
-    """The endpoint is empty for most subjects, where another would hold the time at which they were censored."""
-    if sides is None or np.isnan(sides).mean() < 0.5:
-        return False
-    return bool(((sides == 0) & ~event).sum() <= 0.05 * np.count_nonzero(~np.isnan(sides)))
-
-
-def _is_status(values: np.ndarray, sides: np.ndarray | None, event: np.ndarray) -> bool:
-    """A status has one code for those to whom nothing happened, and another where its endpoint came."""
-    if sides is None:
-        return False
-    known = ~np.isnan(values) & ~np.isnan(sides)
-    codes = np.unique(values[known], return_inverse=True)[1]
-    sides, event = sides[known], event[known]
-    quiet, earlier = (sides == 0) & ~event, sides < 0
-    if quiet.sum() < 5:
-        return False
-    marked = codes != np.bincount(codes[quiet]).argmax()
-    if marked[quiet].mean() > 0.15:
-        return False
-    if earlier.any() and marked[earlier].mean() >= 0.85:
-        return surprise(marked[quiet | earlier], earlier[quiet | earlier]) > UNLIKELY
-    if not event.any():
-        return False
-    # The endpoint follows the event, as death follows a relapse, though some may reach it without one.
-    marked, event = marked[quiet | event], event[quiet | event]
-    follows = marked[event].mean() - marked[~event].mean() > 0.5 and surprise(marked, event) > UNLIKELY
-    return follows or _only_among(marked, event, 0.3)
-
-
-def _stem(name: Hashable) -> str:
-    """Return what the names of a time and its status share: "dfs" of DFS_MONTHS and DFS_STATUS."""
-    return _ROLE_WORDS.sub("", str(name).casefold())
 
 
 def _ends_follow_up(dates: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:

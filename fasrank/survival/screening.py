@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from fasrank.survival.association import MIN_ROWS
 from fasrank.survival.columns import as_names, as_table, names_of
 from fasrank.survival.design import Observed
 from fasrank.survival.errors import Cause, Problem, TableError, gathered
 from fasrank.survival.follow_up import is_follow_up_field
 from fasrank.survival.intervals import start_stop_problems, undeclared_entries
-from fasrank.survival.leaks import MIN_ROWS, find_leaks
+from fasrank.survival.leaks import find_leaks
 from fasrank.survival.typed import Typed, type_training
 from fasrank.system.options import option
 

@@ -1,0 +1,78 @@
+"""Recognise a second endpoint: a time that often equals the outcome's, and its status."""
+
+import re
+from collections.abc import Hashable
+
+import numpy as np
+
+from fasrank.survival.association import MIN_ROWS, UNLIKELY, only_among, surprise
+
+_SAME_RATIO = 0.02  # two times agree within this much, since one may have been rounded in another unit
+_ROLE_WORDS = re.compile(r"time|months?|days?|years?|weeks?|status|event|indicator|[\W_]")
+
+
+def shared_times(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray | None:
+    """If the column often equals the time, in any unit, return -1, 0 or 1 where it is earlier, equal or later."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.log(np.where((values > 0) & (time > 0), values, np.nan)) - np.log(time)
+    for group in (~event, event):
+        rows = np.flatnonzero(group & ~np.isnan(ratios))
+        if len(rows) < MIN_ROWS:
+            continue
+        ordered = np.sort(ratios[rows])
+        counts = np.searchsorted(ordered, ordered + _SAME_RATIO) - np.arange(len(rows))
+        if counts.max() < max(8, len(rows) / 5):
+            continue
+        offsets = ratios - ordered[counts.argmax() + counts.max() // 2]
+        sides = np.where(np.abs(offsets) <= _SAME_RATIO, 0, np.sign(offsets))
+        equal = rows[sides[rows] == 0]
+        # How often a value would equal another subject's time, as small counts and round numbers do.
+        expected, logs = np.log(values[rows]) - (ratios - offsets)[rows], np.sort(np.log(time[rows]))
+        twins = np.searchsorted(logs, expected + _SAME_RATIO) - np.searchsorted(logs, expected - _SAME_RATIO)
+        chance, share = twins.mean() / len(rows), len(equal) / len(rows)
+        one_sided = min((sides[rows] < 0).mean(), (sides[rows] > 0).mean()) <= 0.1 * share
+        varied = len(np.unique(values[equal])) >= 5 and time[equal].max() > 1.5 * time[equal].min()
+        if varied and share > min(2 * chance, (1 + chance) / 2) + 0.1 and (one_sided or share > 0.6):
+            return np.where(values == 0, -1.0 * (time > 0), sides)
+    return None
+
+
+def start_of(dates: np.ndarray, starts: np.ndarray, time: np.ndarray, event: np.ndarray) -> int | None:
+    """Return the row of `starts`, if any, from which the days to the dates often equal the time."""
+    shared = (row for row, start in enumerate(starts) if shared_times(dates - start, time, event) is not None)
+    return next(shared, None)
+
+
+def only_if_it_came(sides: np.ndarray | None, event: np.ndarray) -> bool:
+    """The endpoint is empty for most subjects, where another would hold the time at which they were censored."""
+    if sides is None or np.isnan(sides).mean() < 0.5:
+        return False
+    return bool(((sides == 0) & ~event).sum() <= 0.05 * np.count_nonzero(~np.isnan(sides)))
+
+
+def is_status(values: np.ndarray, sides: np.ndarray | None, event: np.ndarray) -> bool:
+    """A status has one code for those to whom nothing happened, and another where its endpoint came."""
+    if sides is None:
+        return False
+    known = ~np.isnan(values) & ~np.isnan(sides)
+    codes = np.unique(values[known], return_inverse=True)[1]
+    sides, event = sides[known], event[known]
+    quiet, earlier = (sides == 0) & ~event, sides < 0
+    if quiet.sum() < 5:
+        return False
+    marked = codes != np.bincount(codes[quiet]).argmax()
+    if marked[quiet].mean() > 0.15:
+        return False
+    if earlier.any() and marked[earlier].mean() >= 0.85:
+        return surprise(marked[quiet | earlier], earlier[quiet | earlier]) > UNLIKELY
+    if not event.any():
+        return False
+    # The endpoint follows the event, as death follows a relapse, though some may reach it without one.
+    marked, event = marked[quiet | event], event[quiet | event]
+    follows = marked[event].mean() - marked[~event].mean() > 0.5 and surprise(marked, event) > UNLIKELY
+    return follows or only_among(marked, event, 0.3)
+
+
+def stem_of(name: Hashable) -> str:
+    """Return what the names of a time and its status share: "dfs" of DFS_MONTHS and DFS_STATUS."""
+    return _ROLE_WORDS.sub("", str(name).casefold())
