@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fasrank.io.errors import FileError, naming
 from fasrank.io.header import SEARCHED_ROWS, column_names, find_header
-from fasrank.io.rows import SPACE, CellRows, first_true, split_line, split_rows
+from fasrank.io.rows import SPACE, CellRows, split_line, split_rows
 from fasrank.io.source import TEXT_COPIES, decoded, load, require_bytes, unzipped
+from fasrank.system.arrays import first_true
 from fasrank.system.names import squeezed
 from fasrank.system.numerals import are_numbers, is_number
 

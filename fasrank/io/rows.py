@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fasrank.io.errors import at_line
+from fasrank.system.arrays import joined_ranges
 from fasrank.system.cores import cores
 from fasrank.system.memory import require_memory
 from fasrank.system.numerals import flags
@@ -62,9 +63,7 @@ class CellRows:
 
     def flat(self) -> tuple[pa.Array, np.ndarray]:
         """Return the cells of all rows in one array, and the line of each."""
-        shifts = self.starts - (self.filled.cumsum() - self.filled)
-        places = np.arange(self.filled.sum()) + shifts.repeat(self.filled)
-        return self.cells.take(places), self.lines.repeat(self.filled)
+        return self.cells.take(joined_ranges(self.starts, self.filled)), self.lines.repeat(self.filled)
 
     def frame(self, names: Sequence[Any]) -> pd.DataFrame:
         """Return as many columns as there are `names`, indexed by line."""
@@ -112,12 +111,6 @@ def split_line(line: str, separator: str) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
-
-
-def first_true(mask: np.ndarray | pa.Array) -> int | None:
-    """Return the position of the first true value, if there is one."""
-    mask = mask if isinstance(mask, np.ndarray) else flags(mask)
-    return int(mask.argmax()) if mask.any() else None
 
 
 def _blocks(text: str, line: int) -> list[tuple[slice, int]]:

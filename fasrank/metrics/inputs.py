@@ -9,6 +9,7 @@ from fasrank.survival.alignment import aligned
 from fasrank.survival.design import Design, Observed
 from fasrank.survival.errors import locate
 from fasrank.survival.outcome import read_numbers, read_outcome
+from fasrank.system.arrays import first_true
 from fasrank.system.options import option
 
 CONVENTIONS = ("default", "sksurv", "r")
@@ -43,8 +44,7 @@ def with_probabilities(y: Any, probability: Any, sample_weight: Any = None) -> S
     """Return the subjects with their predicted chances of the event."""
     observed = read_outcome(y, sample_weight, need_events=False)
     chances = _read(y, probability, "probability", observed)
-    if (outside := (chances < -_ROUNDING) | (chances > 1 + _ROUNDING)).any():
-        first = int(outside.argmax())
+    if (first := first_true((chances < -_ROUNDING) | (chances > 1 + _ROUNDING))) is not None:
         raise ValueError(
             f"A probability must lie between 0 and 1, but {locate(probability, first)[1]} has {chances[first]:g}. "
             "Give each subject's chance of the event, and not a percentage or a risk score."

@@ -7,11 +7,12 @@ import pyarrow.compute as pc
 
 from fasrank.io.delimited import COMMENT_MARKS, Delimited
 from fasrank.io.errors import at_line, shown
-from fasrank.io.rows import SPACE, CellRows, first_true
+from fasrank.io.rows import SPACE, CellRows
 from fasrank.io.source import require_size
 from fasrank.io.weights import is_count, on_lines
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.problem.weight_cells import parse_weights
+from fasrank.system.arrays import first_true
 from fasrank.system.numerals import NotANumber, flags, parse_numbers
 
 _START = re.compile(r"\s*(?:[c#%].*+\s+)*+(?:.*+\s+)??p(?:[ \t]+\S+)?[ \t]+\d+[ \t]+\d+[ \t]*(?:\n|$)")

@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from fasrank.io.delimited import COMMENT_MARKS, Delimited, HeadRow
 from fasrank.io.errors import CommentedRow, at_line, shown
 from fasrank.io.header import column_names, find_header
-from fasrank.io.rows import SPACE, CellRows, first_true, split_line
+from fasrank.io.rows import SPACE, CellRows, split_line
 from fasrank.io.weights import comma_mark
 from fasrank.ordering.problem.header_names import USUAL_ENDS, column_word, end_words
+from fasrank.system.arrays import first_true
 from fasrank.system.numerals import is_number
 
 if TYPE_CHECKING:

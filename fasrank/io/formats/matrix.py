@@ -7,11 +7,12 @@ import numpy as np
 from fasrank.io.delimited import Delimited, HeadRow
 from fasrank.io.errors import FileError, at_line, shown
 from fasrank.io.quoting import quoted
-from fasrank.io.rows import CellRows, first_true
+from fasrank.io.rows import CellRows
 from fasrank.io.source import require_size
 from fasrank.io.weights import DIAGONAL_MARKS, comma_mark, suits_diagonal, without_diagonal
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.problem.weight_cells import BadArc, parse_weights
+from fasrank.system.arrays import first_true
 from fasrank.system.numerals import is_number
 from fasrank.system.options import option
 

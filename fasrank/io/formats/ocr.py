@@ -10,10 +10,11 @@ import numpy as np
 from fasrank.io.delimited import COMMENT_MARKS, Delimited
 from fasrank.io.errors import at_line, shown
 from fasrank.io.formats.dimacs import numbered_items, require_count
-from fasrank.io.rows import SPACE, first_true
+from fasrank.io.rows import SPACE
 from fasrank.io.source import require_size
 from fasrank.io.weights import is_count
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.arrays import first_true
 
 _HEADER = re.compile(r"(?im)^[ \t]*p[ \t]+ocr(?:[ \t]+\S+){3}")  # a DIMACS graph named ocr has two numbers
 _PASSED_OVER = (*COMMENT_MARKS, "c", "C")

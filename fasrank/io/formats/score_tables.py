@@ -9,9 +9,9 @@ from fasrank.io.errors import UnclearHeader, at_line, shown
 from fasrank.io.formats import edge_layout
 from fasrank.io.header import names_totals
 from fasrank.io.reading import Reading
-from fasrank.io.rows import first_true
 from fasrank.io.weights import from_votes, on_lines, suits_diagonal
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.arrays import first_true
 from fasrank.system.numerals import decimal_marks
 from fasrank.system.options import options_text
 

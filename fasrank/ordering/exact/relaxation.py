@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from fasrank.system.arrays import joined_ranges
+
 COLUMN = np.dtype(
     [("weight", "i8"), ("reduced", "i8"), ("load", "f8"), ("x", "f8"), ("tail", "i4"), ("head", "i4"),
      ("slot", "i4"), ("fixed", "?")], align=True,
@@ -54,7 +56,7 @@ def with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
 
 def entries_of(entries: np.ndarray, start: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Return the entries of the rows with these starts and sizes, end to end."""
-    return entries[(start - size.cumsum() + size).repeat(size) + np.arange(size.sum())]
+    return entries[joined_ranges(start, size)]
 
 
 def exact_bound(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray) -> tuple[int, float]:

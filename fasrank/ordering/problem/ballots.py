@@ -10,6 +10,7 @@ from numba import njit
 from fasrank.ordering.problem.adapters import is_from, is_table
 from fasrank.ordering.problem.checks import checked_omitted, checked_weights, numeric_array
 from fasrank.ordering.problem.component import prefers_dense
+from fasrank.system.arrays import joined_ranges
 from fasrank.system.memory import require_memory
 from fasrank.system.options import option
 
@@ -82,7 +83,7 @@ def _pair_weights(n: int, items: np.ndarray, tie_end: np.ndarray, n_beaten: np.n
     from scipy.sparse import csr_array
 
     require_memory(64 * n_pairs, f"The {n_pairs:,} pairs in these ballots")
-    beaten = items[(tie_end - n_beaten.cumsum() + n_beaten).repeat(n_beaten) + np.arange(n_pairs)]
+    beaten = items[joined_ranges(tie_end, n_beaten)]
     return csr_array((votes.repeat(n_beaten), (items.repeat(n_beaten), beaten)), shape=(n, n))
 
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fasrank.ordering.problem.weight_cells import BadArc
+from fasrank.system.arrays import first_true
 from fasrank.system.numerals import NotANumber, are_numbers, flags, parse_numbers, text_array
 
 MISSING = ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none"]
@@ -38,8 +39,7 @@ def matching(words: pd.Series, pattern: str) -> np.ndarray:
 
 def refuse_first(faulty: np.ndarray, column: pd.Series, problem: str) -> None:
     """Raise BadArc for the first faulty cell, if there is one."""
-    if faulty.any():
-        position = int(faulty.argmax())
+    if (position := first_true(faulty)) is not None:
         raise BadArc(position, f"{str(column.iloc[position])[:40]!r} in column {column.name!r} {problem}")
 
 

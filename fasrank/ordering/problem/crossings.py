@@ -15,6 +15,7 @@ import numpy as np
 from numba import njit
 
 from fasrank.ordering.problem.graph import keys_of, offsets, strong_components
+from fasrank.system.arrays import joined_ranges
 from fasrank.system.memory import require_memory
 from fasrank.system.options import option
 
@@ -56,7 +57,7 @@ class Crossings:
     def take(self, items: np.ndarray) -> Crossings:
         """Return the problem on ``items`` alone."""
         degree = self.degree[items]
-        edges = np.arange(degree.sum()) + (self.start[items] + degree - degree.cumsum()).repeat(degree)
+        edges = joined_ranges(self.start[items], degree)
         return Crossings(len(items), np.arange(len(items)).repeat(degree), self.top[edges])
 
     def count(self, order: np.ndarray) -> int:

@@ -12,6 +12,7 @@ from fasrank.ordering.problem.readings import advice
 from fasrank.ordering.problem.roles import Roles, UnclearColumns, column_roles
 from fasrank.ordering.problem.row_arcs import row_arcs
 from fasrank.ordering.problem.weight_cells import BadArc
+from fasrank.system.arrays import first_true
 from fasrank.system.cores import cores
 from fasrank.system.numerals import text_array
 from fasrank.system.threads import map_in_threads
@@ -53,8 +54,8 @@ def with_distinct_names(frame: pd.DataFrame) -> pd.DataFrame:
 def _numbered(tail: pd.Series, head: pd.Series) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
     """Return the labels in the order in which the arcs name them, and the numbers of the tails and of the heads."""
     absent = [(end.isna() | (end == "")).to_numpy(dtype=bool) for end in (tail, head)]
-    if (lacking := absent[0] | absent[1]).any():
-        raise BadArc(int(lacking.argmax()), "the arc lacks an end. Name both ends, or remove the arc.")
+    if (lacking := first_true(absent[0] | absent[1])) is not None:
+        raise BadArc(lacking, "the arc lacks an end. Name both ends, or remove the arc.")
     columns = [tail, head] if tail.dtype == head.dtype else [tail.astype(object), head.astype(object)]
     if len(tail) >= _MANY_ARCS and tail.dtype == head.dtype == "string":
         codes, labels = _factorize_texts([text_array(tail), text_array(head)])
