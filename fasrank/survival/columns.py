@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from fasrank.survival.errors import Cause, Problem, TableError
+from fasrank.system.names import first_few
 
 Table: TypeAlias = pd.DataFrame | np.ndarray
 
@@ -60,7 +61,7 @@ def require_columns(
     if not absent:
         return
     spare = {str(name).casefold(): name for name in present if name not in wanted}
-    listing = f"Its columns are: {', '.join(map(str, list(present)[:_SHOWN]))}{', ...' * (len(present) > _SHOWN)}."
+    listing = f"Its columns are: {first_few(map(str, present), _SHOWN)}."
     problems = []
     for count, name in enumerate(absent):
         nearest = get_close_matches(str(name).casefold(), spare, n=1) if count < _SHOWN else []

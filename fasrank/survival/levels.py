@@ -11,6 +11,7 @@ from fasrank.survival.cells import Cells
 from fasrank.survival.errors import Cause
 from fasrank.survival.outcome import YES_OR_NO
 from fasrank.survival.spelling import merge_spellings
+from fasrank.system.names import first_few
 from fasrank.system.numerals import is_number, parse_numbers
 from fasrank.system.options import option
 
@@ -78,8 +79,8 @@ def _merged(cells: Cells, labels: list[str], levels: Sequence[str], coded: bool)
 
 
 def _notes(cells: Cells, merged: dict[str, str]) -> list[str]:
-    changes = ", ".join(f"{stray!r} as {usual!r}" for stray, usual in list(merged.items())[:_SHOWN])
-    return [f"Column {cells.name!r}: read {changes}{', ...' if len(merged) > _SHOWN else ''}."] if merged else []
+    changes = first_few((f"{stray!r} as {usual!r}" for stray, usual in merged.items()), _SHOWN)
+    return [f"Column {cells.name!r}: read {changes}."] if merged else []
 
 
 def _same_answers(labels: list[str], levels: Sequence[str]) -> dict[str, str]:

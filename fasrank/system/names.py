@@ -1,8 +1,9 @@
-"""Match the names of columns as people vary them."""
+"""Match the names of columns as people vary them, and list names in a message."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 
@@ -34,6 +35,18 @@ def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]
         taken = set(found.values())
         free = [column for column in free if column not in taken]
     return found
+
+
+def first_few(words: Iterable[str], most: int) -> str:
+    """Return up to `most` words between commas, and dots if there are more.
+
+    Examples
+    --------
+    >>> first_few("abc", 3), first_few("abc", 2)
+    ('a, b, c', 'a, b, ...')
+    """
+    shown = list(islice(words, most + 1))
+    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
 
 
 def _folded(name: Any) -> str:

@@ -51,7 +51,7 @@ def option(name: str, value: object = None) -> str:
 def rerun_with(options: Mapping[str, object]) -> str:
     """Return the running command with more options or, in Python, those options alone."""
     if not _shell:
-        return ", ".join(option(name, value) for name, value in options.items())
+        return options_text(options)
     words = [shlex.join(["fasrank", *_arguments])]
     for name, value in options.items():
         has_commas = isinstance(value, list) and any("," in str(item) for item in value)

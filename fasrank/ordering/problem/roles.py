@@ -11,7 +11,7 @@ from fasrank.ordering.problem import header_names as known
 from fasrank.ordering.problem.column_content import filled_words, has_amounts, has_unix_times, matching
 from fasrank.ordering.problem.header_names import column_word
 from fasrank.ordering.problem.matches import holds_winners, marks_draws
-from fasrank.system.names import match_names
+from fasrank.system.names import first_few, match_names
 from fasrank.system.options import option
 
 _COLUMN_COUNTS = {"items": (2,), "weight": (1, 2), "winner": (1,), "scores": (1, 2), "draw": (1,)}
@@ -94,8 +94,7 @@ def named_weights(names: list[Any]) -> list[Any]:
 
 def listed(names: Iterable[Any]) -> str:
     """Return some names for a message."""
-    shown = list(map(repr, names))
-    return ", ".join(shown[:_SHOWN_NAMES]) + (", ..." if len(shown) > _SHOWN_NAMES else "")
+    return first_few(map(repr, names), _SHOWN_NAMES)
 
 
 def _names(value: Any) -> tuple[Any, ...]:
