@@ -8,7 +8,7 @@ import sys
 import zlib
 
 from fasrank.io.errors import FileError, at_line
-from fasrank.ordering.problem.checks import MAX_ITEMS
+from fasrank.ordering.problem.checks import MAX_ITEMS, graph_bytes
 from fasrank.system.memory import require_memory
 
 MAX_BYTES = 16 * 10**9
@@ -71,6 +71,6 @@ def require_size(place: str, n: int, arcs: int | None = None) -> None:
     if arcs is None:
         require_memory(24 * n * n, f"{place}: a matrix of {n:,} items")
     else:
-        require_memory(80 * n + 70 * arcs, f"{place}: a graph of {n:,} items and {arcs:,} arcs")
+        require_memory(graph_bytes(n, arcs), f"{place}: a graph of {n:,} items and {arcs:,} arcs")
     if n > MAX_ITEMS:
         raise FileError(f"{place}: {n:,} items are above the limit of {MAX_ITEMS:,}.")

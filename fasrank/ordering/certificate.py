@@ -10,7 +10,7 @@ import numpy as np
 from fasrank.ordering.problem.constraints import checked_constraints
 from fasrank.ordering.problem.graph import keys_of
 from fasrank.ordering.problem.proof import Step, packed, packed_lists
-from fasrank.ordering.problem.tournament import Tournament
+from fasrank.ordering.problem.tournament import Tournament, as_tournament
 from fasrank.ordering.solution import Solution
 from fasrank.ordering.verify.check import FORMAT, VERSION, verify
 from fasrank.ordering.verify.fields import require
@@ -121,7 +121,7 @@ def check_certificate(problem: Any, certificate: Any, before: Any = None) -> Ver
 
 def judge(problem: Any, certificate: Any, before: Any) -> Verdict:
     """Do the work of `check_certificate`, for a caller that will itself say what was assumed."""
-    tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
+    tournament = as_tournament(problem)
     labels = tournament.labels
     wanted = checked_constraints(before, labels)
     verdict, order = verify(labels, _weights(tournament), certificate)

@@ -14,7 +14,7 @@ from fasrank.ordering.problem.labels import as_ranking
 from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.scaling import rounded_for_ties
 from fasrank.ordering.problem.store import Arcs
-from fasrank.ordering.problem.tournament import Tournament, from_checked
+from fasrank.ordering.problem.tournament import as_tournament, from_checked
 from fasrank.ordering.solution import Solution
 from fasrank.ordering.solve import solve
 from fasrank.system import clock
@@ -77,7 +77,7 @@ def _joined(arcs: Arcs, tail: np.ndarray, head: np.ndarray, weight: int) -> Arcs
 
 
 def _posed(problem: Any, before: Any) -> Posed:
-    tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
+    tournament = as_tournament(problem)
     return Posed(tournament, checked_constraints(before, tournament.labels), renumber=True, add_arcs=False)
 
 

@@ -17,7 +17,7 @@ from fasrank.ordering.problem.crossings import Crossings
 from fasrank.ordering.problem.labels import read_order
 from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.split import Split, split_tournament
-from fasrank.ordering.problem.tournament import Tournament
+from fasrank.ordering.problem.tournament import as_tournament
 from fasrank.ordering.solution import Interrupted, Solution, Step
 from fasrank.system import clock
 from fasrank.system.clock import now
@@ -100,7 +100,7 @@ def solve(
     tries_tiny = settles and time_limit != 0
     # A Ctrl-C while the input is checked still owes the caller an order: the one that is found in no time.
     with OnInterrupt(lambda: solve(problem, backend, 0, seed, n_jobs, initial_order, False, options, before)):
-        tournament = problem if isinstance(problem, Tournament) else Tournament(problem)
+        tournament = as_tournament(problem)
         if tries_tiny and before is None and (tiny := conclude_tiny(tournament, str(backend), began)):
             return _shown(tiny, began, progress)
         constraints = checked_constraints(before, tournament.labels)

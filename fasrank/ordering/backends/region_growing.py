@@ -65,9 +65,7 @@ def _lengths(rounds: Rounds, graph: Sparse) -> np.ndarray:
     """Return the relaxation's x for each arc, and a little more. An arc with no column has x = 0."""
     columns, items = rounds.lp.columns, rounds.finder.items
     columns = columns[columns["weight"] > 0]  # the others stand for pairs with no arc
-    keys = graph.tail.astype(np.int64) * graph.n + graph.head
-    by_key, x = keys.argsort(), np.zeros(graph.n_arcs)
-    wanted = items[columns["tail"]].astype(np.int64) * graph.n + items[columns["head"]]
-    x[by_key[keys[by_key].searchsorted(wanted)]] = columns["x"].clip(0, 1)
+    x = np.zeros(graph.n_arcs)
+    x[graph.arc_numbers(items[columns["tail"]], items[columns["head"]])] = columns["x"].clip(0, 1)
     cover = max(float(graph.weight @ x), 1.0)
     return x + TUNING.floor * cover / graph.n_arcs / graph.weight

@@ -45,9 +45,8 @@ class Packing(NamedTuple):
         start, tail = self.start, self.nodes.astype(np.int64)
         head = np.roll(tail, -1)
         head[start[1:] - 1] = tail[start[:-1]]
-        keys = graph.tail.astype(np.int64) * graph.n + graph.head
-        by_key, entries = keys.argsort(kind="stable"), np.ones(len(tail), ENTRY)
-        entries["column"] = by_key[keys[by_key].searchsorted(tail * graph.n + head)]
+        entries = np.ones(len(tail), ENTRY)
+        entries["column"] = graph.arc_numbers(tail, head)
         return entries
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from fasrank.ordering.heuristics.neighbours import neighbours
-from fasrank.ordering.problem.component import Component, Dense
+from fasrank.ordering.problem.component import Component, Dense, score_order
 
 
 def kwiksort_order(component: Component, seed: int) -> np.ndarray:
@@ -16,7 +16,7 @@ def kwiksort_order(component: Component, seed: int) -> np.ndarray:
         rows = np.arange(n + 1) * n, np.empty(0, np.int32), component.margins.reshape(-1)
     else:
         rows = tuple(neighbours(component))  # type: ignore[assignment]
-    order = np.argsort(-component.scores(), kind="stable")
+    order = score_order(component)
     _partition(*rows, np.random.default_rng(seed).random(n), order, np.zeros((3, n), np.int64))
     return order
 

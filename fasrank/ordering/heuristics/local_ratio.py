@@ -9,7 +9,7 @@ from numba import njit
 
 from fasrank.ordering.heuristics.descent import Expired
 from fasrank.ordering.problem.acyclic import keep_acyclic
-from fasrank.ordering.problem.component import Component, Dense, Sparse
+from fasrank.ordering.problem.component import Component, Dense, Sparse, score_order
 from fasrank.ordering.problem.graph import positions
 
 _SLICE = 5_000_000  # steps between two looks at the clock
@@ -35,7 +35,7 @@ def local_ratio_order(component: Component, expired: Expired = None) -> np.ndarr
         if stop():
             return None
     # Heavy arcs go back first; among equals, those that the scores agree with most.
-    rank = positions(np.argsort(-component.scores(), kind="stable"))
+    rank = positions(score_order(component))
     worn = np.flatnonzero(left == 0)
     worn = worn[np.lexsort((rank[graph.tail[worn]] - rank[graph.head[worn]], -graph.weight[worn]))]
     arcs = np.concatenate([np.flatnonzero(left), worn])

@@ -86,6 +86,11 @@ def _total(whole: np.ndarray) -> int:
     return int(whole.astype(np.int64).sum())
 
 
+def graph_bytes(n: int, n_arcs: int) -> int:
+    """Return about how much memory it takes to hold and order a sparse graph."""
+    return 80 * n + 70 * n_arcs
+
+
 def checked_edges(n: int, item: Any, top: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the two ends of a drawing's edges as arrays, if they are whole numbers and the items are in range."""
     item, top = np.asarray(item), np.asarray(top)

@@ -87,6 +87,12 @@ class Sparse:
         """Return each item's out-weight less its in-weight."""
         return arc_scores(self.n, self.tail, self.head, self.weight)
 
+    def arc_numbers(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
+        """Return the index of each arc ``tail[k] -> head[k]``. The graph must have them all."""
+        keys = self.tail.astype(np.int64) * self.n + self.head
+        by_key = keys.argsort(kind="stable")
+        return by_key[keys[by_key].searchsorted(tail.astype(np.int64, copy=False) * self.n + head)]
+
     def to_dense(self) -> Dense:
         return Dense(margin_matrix(self.n, self.tail, self.head, self.weight))
 
@@ -95,6 +101,11 @@ class Sparse:
 
 
 Component = Dense | Sparse
+
+
+def score_order(component: Component) -> np.ndarray:
+    """Return the items by falling score, and equal ones by their numbers."""
+    return np.argsort(-component.scores(), kind="stable")
 
 
 def prefers_dense(n: int, n_arcs: int) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fasrank.ordering.problem.allowance import Allowance
-from fasrank.ordering.problem.component import Component
+from fasrank.ordering.problem.component import Component, score_order
 from fasrank.ordering.problem.proof import Proof
 from fasrank.system.clock import now
 
@@ -47,7 +47,7 @@ class Search:
         report: Callable[[Search], None] | None = None,
     ) -> None:
         self.component = component
-        first = np.argsort(-component.scores(), kind="stable") if order is None else order
+        first = score_order(component) if order is None else order
         self._best = first, component.cost(first)  # one attribute, so that Ctrl-C cannot part them
         self.bound = 0
         self.proof: Proof | None = None

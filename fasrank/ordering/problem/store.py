@@ -9,6 +9,7 @@ import numpy as np
 from fasrank.ordering.problem.checks import (
     MAX_ITEMS,
     checked_weights,
+    graph_bytes,
     numeric_array,
 )
 from fasrank.ordering.problem.component import matrix_arcs
@@ -61,7 +62,7 @@ class WeightStore:
             raise ValueError(
                 f"Give one tail, head and weight for each arc, got {tail.shape}, {head.shape}, {weight.shape}."
             )
-        require_memory(80 * n + 70 * len(tail), f"A graph of {n:,} items and {len(tail):,} arcs")
+        require_memory(graph_bytes(n, len(tail)), f"A graph of {n:,} items and {len(tail):,} arcs")
         if len(tail) and not all(end.dtype.kind in "iu" and end.min() >= 0 and end.max() < n for end in (tail, head)):
             raise ValueError(f"Arc ends must be item indices from 0 to {n - 1}. For names use Tournament.from_edges.")
         weight = checked_weights(weight, lambda k: f"of the arc {self.labels[tail[k]]!r} -> {self.labels[head[k]]!r}")

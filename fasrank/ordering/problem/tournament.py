@@ -268,6 +268,11 @@ class Tournament(WeightStore):
         return tournament
 
 
+def as_tournament(problem: Any) -> Tournament:
+    """Return anything that ``solve`` takes as a tournament."""
+    return problem if isinstance(problem, Tournament) else Tournament(problem)
+
+
 def from_checked(labels: Sequence[Hashable], weights: np.ndarray | Arcs | Crossings) -> Tournament:
     """Wrap labels and weights that come from another tournament, with no check and no copy."""
     tournament = Tournament.__new__(Tournament)
