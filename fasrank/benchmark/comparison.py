@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fasrank.benchmark.cases import Case, load
 from fasrank.benchmark.results import VERSION, Row, append_row, is_claim, key_of, read_results
-from fasrank.benchmark.solvers import Peer, Solver, solver_named
+from fasrank.benchmark.solvers import Entrant, Peer, solver_named
 from fasrank.benchmark.timing import TimedSolver
 from fasrank.ordering.solution import contradicts
 
@@ -16,7 +16,7 @@ logger = logging.getLogger("fasrank")
 _SHORTEST_RACE = 0.25  # seconds; stopping a rival sooner saves less than restarting it costs
 
 
-class Comparison:
+class Benchmark:
     """Solvers, cases and the rows so far, which ``results`` keeps from one run to the next.
 
     With no ``names``, the solvers are those of ``results``; with no ``cases``, all its rows are reported.
@@ -42,7 +42,7 @@ class Comparison:
         self.known = read_results(results) if results else {}
         recorded = [name for _, name in self.known]
         self.names = list(dict.fromkeys([*(names or recorded), *rerun]))
-        self._solvers: list[Solver] = []
+        self._solvers: list[Entrant] = []
         # A name in a file is never loaded or run unless the user gives it too.
         for name in dict.fromkeys([*names, *rerun]) if cases else ():
             try:
@@ -89,7 +89,7 @@ class Comparison:
             rows += [row | case._asdict() | total for row in found]
         return rows
 
-    def _finished(self, case: Case, solver: Solver) -> Row | None:
+    def _finished(self, case: Case, solver: Entrant) -> Row | None:
         row = self.known.get((case.identity(), solver.name))
         if row is None or row["status"] == "error" or solver.name in self._rerun:
             return None

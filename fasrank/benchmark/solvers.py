@@ -31,7 +31,7 @@ class Peer:
     keeps_its_limit: bool = False
 
 
-class Solver(NamedTuple):
+class Entrant(NamedTuple):
     """A solver under the name that the user typed. ``sha256`` changes with the code of a user's own."""
 
     name: str
@@ -43,10 +43,10 @@ class Solver(NamedTuple):
         return self.name in BACKENDS
 
 
-def solver_named(name: str, peers: Mapping[str, Peer]) -> Solver:
+def solver_named(name: str, peers: Mapping[str, Peer]) -> Entrant:
     """Check that a solver can be loaded, before any time is spent on the others."""
     found: Any = peers.get(name) or backend_named(name, peers)
     if isinstance(found, Peer):
-        return Solver(name, found)
+        return Entrant(name, found)
     checked_name(found, {})
-    return Solver(name, sha256=None if isinstance(found, str) else fingerprint(found))
+    return Entrant(name, sha256=None if isinstance(found, str) else fingerprint(found))

@@ -14,7 +14,7 @@ from numba.core.event import install_timer
 import fasrank
 from fasrank.benchmark.cases import Case, load
 from fasrank.benchmark.results import Row
-from fasrank.benchmark.solvers import Solver
+from fasrank.benchmark.solvers import Entrant
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.rivals.answers import Answer, NoOrder, claimed_bound
 from fasrank.ordering.rivals.naming import backend_named
@@ -33,7 +33,7 @@ _KILL_SECONDS = 0.01  # and one that does not
 class TimedSolver:
     """One solver in a worker process, which is started, and warmed up, when it is needed."""
 
-    def __init__(self, solver: Solver) -> None:
+    def __init__(self, solver: Entrant) -> None:
         self.solver = solver
         self._workers = WorkerPool()
 
@@ -62,7 +62,7 @@ class TimedSolver:
         self._workers.close()
 
 
-def _measure(solver: Solver, case: Case, time_limit: float) -> Row:
+def _measure(solver: Entrant, case: Case, time_limit: float) -> Row:
     tournament = load(case)
     run: Callable[[float, int], Answer | Solution]
     if solver.peer:
@@ -97,7 +97,7 @@ def _timed(run: Callable[[], Answer | Solution]) -> tuple[Answer | Solution, flo
     return result, statistics.median(times)
 
 
-def _figures(result: Answer | Solution, tournament: Tournament, solver: Solver) -> tuple[Row, bool]:
+def _figures(result: Answer | Solution, tournament: Tournament, solver: Entrant) -> tuple[Row, bool]:
     """Return the cost, the bound and what goes with them; and whether the order is proved, or claimed to be."""
     cost = tournament.cost(result.order)
     if isinstance(result, Answer):

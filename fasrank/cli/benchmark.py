@@ -82,7 +82,7 @@ def benchmark(
     """
     from fasrank.batch.files import instance_files
     from fasrank.benchmark.cases import make_cases
-    from fasrank.benchmark.comparison import Comparison
+    from fasrank.benchmark.comparison import Benchmark
     from fasrank.io.reading import Reading
     from fasrank.system.atomic import check_output
 
@@ -96,7 +96,7 @@ def benchmark(
     settings = variants or ["original"], seeds or [0], time_limits or [_DEFAULT_SECONDS]
     cases = make_cases(files, unweighted, reading | {"format": format, "omitted": omitted}, *settings)
     names = solvers or (_DEFAULT_SOLVERS if cases else ())
-    comparison = Comparison(cases, names, context.obj or {}, results, rerun or ())
+    comparison = Benchmark(cases, names, context.obj or {}, results, rerun or ())
     if plots:
         plots.mkdir(parents=True, exist_ok=True)
     try:

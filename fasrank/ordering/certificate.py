@@ -9,7 +9,7 @@ import numpy as np
 
 from fasrank.ordering.problem.constraints import checked_constraints
 from fasrank.ordering.problem.graph import keys_of
-from fasrank.ordering.problem.proof import Step, packed, packed_lists
+from fasrank.ordering.problem.proof import ProofStep, packed, packed_lists
 from fasrank.ordering.problem.tournament import Tournament, as_tournament
 from fasrank.ordering.solution import Solution
 from fasrank.ordering.verify.check import FORMAT, VERSION, verify
@@ -47,7 +47,7 @@ def make_certificate(solution: Solution) -> dict[str, Any]:
     return heading | {"steps": list(steps)}
 
 
-def heading_and_steps(solution: Solution) -> tuple[dict[str, Any], Iterator[Step]]:
+def heading_and_steps(solution: Solution) -> tuple[dict[str, Any], Iterator[ProofStep]]:
     """Return a certificate's other fields, and its steps one at a time."""
     if solution.cost is None:
         raise ValueError(f"An order found without the matrix has no bound to certify. Use {option('backend', 'ilp')}.")
@@ -75,7 +75,7 @@ def heading_and_steps(solution: Solution) -> tuple[dict[str, Any], Iterator[Step
     return heading, (step for statement, reasons in statements for some in ([statement], reasons) for step in some)
 
 
-def _statements(solution: Solution) -> Iterator[tuple[Step, Iterator[Step]]]:
+def _statements(solution: Solution) -> Iterator[tuple[ProofStep, Iterator[ProofStep]]]:
     """Yield each step "component" or "part", with the steps that prove it."""
     for proof, items, unit in solution.witnesses:
         component = {"rule": "component", "items": packed(items), "unit": str(unit), "amount": []}

@@ -4,7 +4,7 @@ import pytest
 import fasrank
 from fasrank.benchmark import report
 from fasrank.benchmark.cases import VARIANTS, Case, load
-from fasrank.benchmark.comparison import Comparison
+from fasrank.benchmark.comparison import Benchmark
 from fasrank.benchmark.solvers import Peer
 from fasrank.benchmark.timing import TimedSolver
 
@@ -30,7 +30,7 @@ def test_a_race_stops_rivals_at_the_best_true_proof_and_starts_with_the_last_win
 
     monkeypatch.setattr(TimedSolver, "measure", measure)
     cases = [Case(file, "", False, "original", 0, 60.0) for file in "ab"]
-    comparison = Comparison(cases, list(seconds), dict.fromkeys(list(seconds)[1:], Peer(print, exact=True)))
+    comparison = Benchmark(cases, list(seconds), dict.fromkeys(list(seconds)[1:], Peer(print, exact=True)))
     rows = list(comparison.run(race=True))
     assert [row["limit"] for row in rows] == [60, 60, 60, 30, 2, 60, 60, 2, 2, 2]
     assert [row["status"] for row in rows].count("outraced") == 3

@@ -28,7 +28,7 @@ class Plan(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Plans that fit in the lanes together, and all else that their outcomes depend on."""
+    """Plans that fit in the lanes together, and all else that their branchings depend on."""
 
     plans: list[Plan]
     pool: PoolView
@@ -38,7 +38,7 @@ class Batch(NamedTuple):
     violation: float  # the least that makes a row worth taking in
 
 
-class Outcome(NamedTuple):
+class Branching(NamedTuple):
     """``children`` cover the plan's node. ``rises[2 * k + v]`` is what fixing its trial k at v is thought to gain."""
 
     plan: Plan
@@ -54,8 +54,8 @@ class Splitter:
         self._packed, self._terms = np.zeros(0, simd_ascent.PACKED), np.zeros(0, simd_ascent.TERM)
         self._count = self._steps = self._work = 0
 
-    def run(self, batch: Batch, expired: Callable[[], bool]) -> tuple[list[Outcome], int]:
-        """Return an outcome for each plan, and the work that they took."""
+    def run(self, batch: Batch, expired: Callable[[], bool]) -> tuple[list[Branching], int]:
+        """Return the branching of each plan, and the work that they took."""
         self._clear(batch)
         pool, firsts = tuple(batch.pool), [0]
         for plan in batch.plans:
@@ -67,9 +67,11 @@ class Splitter:
             self._work += _TERM_WORK * read
             self._sweep(steps, stage == len(batch.stages), expired)
         gains = simd_ascent.estimate(self._space, self._count, self._steps).tolist()
-        outcomes = [self._outcome(batch, plan, first, gains) for plan, first in zip(batch.plans, firsts, strict=False)]
+        branchings = [
+            self._branching(batch, plan, first, gains) for plan, first in zip(batch.plans, firsts, strict=False)
+        ]
         self._slot_of[self._packed["number"][: self._count]] = 0
-        return outcomes, self._work
+        return branchings, self._work
 
     def _clear(self, batch: Batch) -> None:
         if len(batch.weights) != len(self._columns):
@@ -94,7 +96,7 @@ class Splitter:
             self._steps += chunk
         self._work += _TERM_WORK * size * self._steps
 
-    def _outcome(self, batch: Batch, plan: Plan, first: int, gains: list[float]) -> Outcome:
+    def _branching(self, batch: Batch, plan: Plan, first: int, gains: list[float]) -> Branching:
         node, trials = plan
         estimates = [node.bound + gain / node.eta for gain in gains[first : first + plan.width]]
         rises = [estimate - node.estimate for estimate in estimates]
@@ -108,7 +110,7 @@ class Splitter:
                 children.append(self._child(batch.pool, node, fixed, first + lane, estimates[lane]))
         else:
             children = [self._child(batch.pool, node, fixed, first, estimates[0])._replace(repeats=node.repeats + 1)]
-        return Outcome(plan, children, np.array(rises))
+        return Branching(plan, children, np.array(rises))
 
     def _child(self, pool: PoolView, parent: Node, fixed: np.ndarray, lane: int, estimate: float) -> Node:
         state = fixed, parent.rows, parent.duals, parent.point

@@ -10,7 +10,7 @@ from fasrank.ordering.exact.cuts import LARGEST_COEF, Cuts
 from fasrank.ordering.exact.greedy_packing import Packing
 from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows, entries_of, row_keys
 from fasrank.ordering.problem.component import Sparse
-from fasrank.ordering.problem.proof import Step, packed, packed_lists, unsplit_statement
+from fasrank.ordering.problem.proof import ProofStep, packed, packed_lists, unsplit_statement
 from fasrank.system.spool import Spool
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Record:
         with self._writing():
             self._arcs = columns["tail"].copy(), columns["head"].copy(), columns["weight"] >> self._shift
 
-    def statement(self) -> Step:
+    def statement(self) -> ProofStep:
         """Close the nodes that are still open, which a search need not wait for, and say what they all prove."""
         bound = self.bound
         for number in list(self._open):
@@ -112,7 +112,7 @@ class Record:
         split, on = np.array(self._splits, np.int64).reshape(-1, 2).T
         return {**arcs, "bound": bound, "split": packed(split), "on": packed(on)}
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[ProofStep]:
         return iter(self._spool)
 
     @contextmanager
@@ -180,15 +180,15 @@ class PackingRecord(NamedTuple):
     graph: Sparse
     packing: Packing
 
-    def statement(self) -> Step:
+    def statement(self) -> ProofStep:
         return unsplit_statement(self.graph, int(self.packing.values.sum()))
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[ProofStep]:
         yield cycles_step(np.diff(self.packing.start), self.packing.entries(self.graph))
         yield leaf_step(0, np.arange(len(self.packing.values)), self.packing.values, shift=0, play=0)
 
 
-def cycles_step(size: np.ndarray, entries: np.ndarray) -> Step:
+def cycles_step(size: np.ndarray, entries: np.ndarray) -> ProofStep:
     """Return the step for rows that are cycles, with their entries in order."""
     return {
         "rule": "cycles",
@@ -196,7 +196,7 @@ def cycles_step(size: np.ndarray, entries: np.ndarray) -> Step:
     }
 
 
-def leaf_step(node: int, rows: np.ndarray, values: np.ndarray, shift: int, play: int) -> Step:
+def leaf_step(node: int, rows: np.ndarray, values: np.ndarray, shift: int, play: int) -> ProofStep:
     """Return the step for multipliers of ``values / 2**shift``. To be shorter, each value may move by ``play``."""
     dropped = min(max(play, 0).bit_length(), 62)
     dense = np.zeros(rows.max(initial=-1) + 1, np.int64)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasrank.ordering.exact.batch import Batch, Outcome, Plan, Splitter
+from fasrank.ordering.exact.batch import Batch, Branching, Plan, Splitter
 from fasrank.ordering.exact.branching import FREE, Frontier, Node, PseudoCosts, summarise
 from fasrank.ordering.exact.cuts import Cuts, odd_cycle_cuts
 from fasrank.ordering.exact.pool import Pool
@@ -30,7 +30,7 @@ class _Task(NamedTuple):
 
 
 class _Result(NamedTuple):
-    outcomes: list[Outcome]
+    branchings: list[Branching]
     work: int
     cuts: Cuts | None = None
 
@@ -139,13 +139,13 @@ class Tree:
         if not task.batch.plans:
             return _Result([], 0)
         splitter = self._splitters.get()
-        outcomes, work = splitter.run(task.batch, self._expired)
+        branchings, work = splitter.run(task.batch, self._expired)
         self._splitters.put(splitter)
         if not task.wants_cuts:
-            return _Result(outcomes, work)
-        pool, node = task.batch.pool, min(outcomes[0].children, key=lambda child: child.estimate)
+            return _Result(branchings, work)
+        pool, node = task.batch.pool, min(branchings[0].children, key=lambda child: child.estimate)
         x = node.point[0].astype(np.float64)
-        return _Result(outcomes, work, odd_cycle_cuts(x, pool.rows.take(pool.recent), pool.entries))
+        return _Result(branchings, work, odd_cycle_cuts(x, pool.rows.take(pool.recent), pool.entries))
 
     def _take(self, result: _Result) -> None:
         lp = self._lp
@@ -157,7 +157,7 @@ class Tree:
             lp.work += cuts.work
             self._next_cuts = lp.work + TUNING.cut_pause * cuts.work
         goal = lp.goal(self._rounds.search.target)
-        for (node, trials), children, rises in result.outcomes:
+        for (node, trials), children, rises in result.branchings:
             self._costs.record(node, trials, rises)
             numbered = self._record.note_children(node, children) if self._record else children
             for child in sorted(numbered, key=lambda child: -child.estimate):

@@ -25,7 +25,7 @@ from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.graph import offsets, positions, strong_components
 
 
-class Part(NamedTuple):
+class Region(NamedTuple):
     """Some items, and the arcs among them by their places in ``items``, sorted by tail."""
 
     items: np.ndarray
@@ -53,13 +53,13 @@ def factor(n: int) -> float:
 
 def region_order(graph: Sparse, length: np.ndarray, fallback: np.ndarray, expired: Callable[[], bool]) -> np.ndarray:
     """Return the order for these positive lengths. Parts that are left once time is up keep the order ``fallback``."""
-    whole = Part(np.arange(graph.n), graph.tail, graph.head, graph.weight, length)
+    whole = Region(np.arange(graph.n), graph.tail, graph.head, graph.weight, length)
     item_mass, place = float(graph.weight @ length) / graph.n, positions(fallback)
     order: list[np.ndarray] = []
     waiting = _strong_parts(whole, np.zeros(graph.n, np.int64))[::-1]
     while waiting:
         part = waiting.pop()
-        if not isinstance(part, Part):
+        if not isinstance(part, Region):
             order.append(part)
         elif expired():
             order.append(part.items[place[part.items].argsort()])
@@ -72,7 +72,7 @@ def region_order(graph: Sparse, length: np.ndarray, fallback: np.ndarray, expire
     return np.concatenate(order)
 
 
-def best_ball(part: Part, item_mass: float) -> Ball:
+def best_ball(part: Region, item_mass: float) -> Ball:
     """Return the ball of least ratio around the item of a strong part whose arcs have the most mass."""
     n, volume = len(part.items), part.weight * part.length
     centre = int((np.bincount(part.tail, volume, n) + np.bincount(part.head, volume, n)).argmax())
@@ -85,7 +85,7 @@ def best_ball(part: Part, item_mass: float) -> Ball:
     return min(balls, key=lambda ball: ball.ratio)
 
 
-def _grown(part: Part, distance: np.ndarray, radius: float, item_mass: float, outward: bool) -> Ball:
+def _grown(part: Region, distance: np.ndarray, radius: float, item_mass: float, outward: bool) -> Ball:
     """Return the best ball in one direction. Step k is the radii at which it holds the k + 1 nearest items."""
     near = np.flatnonzero(distance < radius)
     near = near[distance[near].argsort(kind="stable")]
@@ -112,7 +112,7 @@ def _grown(part: Part, distance: np.ndarray, radius: float, item_mass: float, ou
     return Ball(1 / worth[best] if worth[best] > 0 else math.inf, near[: best + 1], outward)
 
 
-def _strong_parts(part: Part, side: np.ndarray) -> list[Part | np.ndarray]:
+def _strong_parts(part: Region, side: np.ndarray) -> list[Region | np.ndarray]:
     """Split each side into strong parts, and list them in order. Between two stand the items that are on no cycle."""
     n, kept = len(side), np.flatnonzero(side[part.tail] <= side[part.head])
     label, count = strong_components(offsets(part.tail[kept], n), part.head[kept])
@@ -121,12 +121,12 @@ def _strong_parts(part: Part, side: np.ndarray) -> list[Part | np.ndarray]:
     inner = kept[label[part.tail[kept]] == label[part.head[kept]]]
     inner = inner[label[part.tail[inner]].argsort(kind="stable")]
     arc_start, items = offsets(label[part.tail[inner]], count), part.items[members]
-    pieces: list[Part | np.ndarray] = []
+    pieces: list[Region | np.ndarray] = []
     done = 0
     for k in np.flatnonzero(np.diff(start) > 1).tolist():
         arcs = inner[arc_start[k] : arc_start[k + 1]]
         ends = place[part.tail[arcs]], place[part.head[arcs]]
-        strong = Part(items[start[k] : start[k + 1]].copy(), *ends, part.weight[arcs], part.length[arcs])
+        strong = Region(items[start[k] : start[k + 1]].copy(), *ends, part.weight[arcs], part.length[arcs])
         pieces += [items[done : start[k]].copy(), strong]  # a view would keep all of ``items`` alive
         done = start[k + 1]
     return [*pieces, items[done:].copy()]

@@ -11,16 +11,16 @@ from fasrank.ordering.problem.component import Component, Sparse
 
 _PLAIN = 40  # a list with no more numbers is shorter and quicker as it is
 
-Step = dict[str, Any]
+ProofStep = dict[str, Any]
 
 
 class Argument(Protocol):
     """The reasons why no order of a graph costs less than some bound."""
 
-    def statement(self) -> Step:
+    def statement(self) -> ProofStep:
         """Return the fields of a step "part" that give the graph's arcs, the bound and the tree."""
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[ProofStep]:
         """Yield the rows and leaves that prove it."""
 
 
@@ -55,10 +55,10 @@ class _Table(NamedTuple):
     graph: Sparse
     bound: int
 
-    def statement(self) -> Step:
+    def statement(self) -> ProofStep:
         return unsplit_statement(self.graph, self.bound)
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[ProofStep]:
         yield {"rule": "table"}
 
 
@@ -66,7 +66,7 @@ def proof_by_table(component: Component, bound: int) -> Proof:
     return Proof(bound, [Part.on(_Table(component.to_sparse(), bound), np.arange(component.n))])
 
 
-def unsplit_statement(graph: Sparse, bound: int) -> Step:
+def unsplit_statement(graph: Sparse, bound: int) -> ProofStep:
     arcs = {"tail": packed(graph.tail), "head": packed(graph.head), "weight": packed(graph.weight)}
     return {**arcs, "bound": bound, "split": [], "on": []}
 
@@ -83,5 +83,5 @@ def packed(values: Any) -> list[int] | str:
     return f"{width}:{base64.b64encode(data).decode()}"
 
 
-def packed_lists(name: str, sizes: Any, values: Any) -> Step:
+def packed_lists(name: str, sizes: Any, values: Any) -> ProofStep:
     return {name: packed(values), f"{name}_sizes": packed(sizes)}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fasrank
-from fasrank.ordering.heuristics.regions import Part, best_ball, factor, region_order
+from fasrank.ordering.heuristics.regions import Region, best_ball, factor, region_order
 from fasrank.ordering.problem.component import Sparse
 
 
@@ -45,7 +45,7 @@ def ratios(part, network, centre, outward, item_mass):
 @pytest.mark.parametrize("seed", range(8))
 def test_the_ball_has_the_least_ratio_and_that_is_within_the_bound(seed):
     graph, length, network = covered_graph(seed, n := 12 + 4 * seed)
-    part, item_mass = Part(np.arange(n), graph.tail, graph.head, graph.weight, length), graph.weight @ length / n
+    part, item_mass = Region(np.arange(n), graph.tail, graph.head, graph.weight, length), graph.weight @ length / n
     ball = best_ball(part, item_mass)
     balls = {way: list(ratios(part, network, ball.members[0], way, item_mass)) for way in (True, False)}
     least = min(ratio for _, ratio in balls[True] + balls[False])
