@@ -32,8 +32,6 @@ class Posed:
         The user's initial order, repaired to meet the constraints.
     fallback : ndarray or None
         That order; or else, if there are heavy arcs, the one that set their weight.
-    outweighs : bool
-        False if the heavy arcs are absent or too light for their purpose, as the limit on whole weights may force.
     """
 
     def __init__(
@@ -52,7 +50,7 @@ class Posed:
             initial = None if initial is None else number[initial]
             if constraints is not None:
                 constraints = Constraints(given.n, number[constraints.tail], number[constraints.head])
-        self.tournament, self.constraints, self.outweighs = self.plain, constraints, constraints is None
+        self.tournament, self.constraints = self.plain, constraints
         self.initial = self.fallback = None if initial is None else self.repaired(initial)
         if constraints is not None and add_arcs:
             self._add_arcs(constraints)
@@ -80,7 +78,6 @@ class Posed:
         needed = 2 * plain.cost_at(positions(self.fallback)) or total or 1
         room = MAX_INTEGER_TOTAL - total if plain.is_integer else (np.finfo(float).max - total) / 4
         heavy = min(needed, max(room // count, 1))
-        self.outweighs = heavy > needed / 2
         if plain.is_sparse:
             added = constraints.tail, constraints.head, np.full(count, heavy, plain.arcs()[2].dtype)
             tail, head, weight = map(np.concatenate, zip(plain.arcs(), added, strict=True))
