@@ -108,9 +108,8 @@ def leading_columns(model: Any, X: Any) -> list[Hashable]:
         return used
     chance = model.predict(X) if hasattr(model, "strata_") else model.predict_probability(X)
     strength = np.abs((chance - chance.mean()) @ covariates.matrix(X))
-    return list(dict.fromkeys(used[covariates.sources_[j]] for j in np.argsort(-strength, kind="stable")))[
-        :MOST_COLUMNS
-    ]
+    strongest = dict.fromkeys(used[covariates.sources_[j]] for j in np.argsort(-strength, kind="stable"))
+    return list(strongest)[:MOST_COLUMNS]
 
 
 def _tabulate(falls: dict[Hashable, Estimate]) -> pd.DataFrame:

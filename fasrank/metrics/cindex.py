@@ -53,10 +53,9 @@ class Concordance(Share):
     def __str__(self) -> str:
         start = "" if self.start is None else f" from time {self.start:g}"
         horizon = "" if self.tau is None else f" up to time {self.tau:g}"
-        kind = " in Wolbers' form" * (Design.COMPETING in self.designs) + " within strata" * (
-            Design.STRATA in self.designs
-        )
-        return f"{self.method.title()}'s C{kind}{start}{horizon}: {with_interval(self)}"
+        form = " in Wolbers' form" if Design.COMPETING in self.designs else ""
+        within = " within strata" if Design.STRATA in self.designs else ""
+        return f"{self.method.title()}'s C{form}{within}{start}{horizon}: {with_interval(self)}"
 
 
 def concordance(

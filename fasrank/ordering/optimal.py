@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _REMEMBERED_ITEMS = 5_000_000  # in the optimal orders of subsets that are kept for reuse
 _FIRST_SHARE = 0.4  # of a time limit, for the order that all the ranges start from
+_FAIR_SHARES = 4  # of the time that is left, for one solve: most solves need far less than their share
 _MATRIX_ITEMS = 2000  # up to here, a matrix is built to look for a tie
 
 
@@ -178,10 +179,8 @@ def rank_ranges(problem: Any, time_limit: float | None = None, before: Any = Non
     net = _Net.of(posed)
     first = net.solve(None if limit is None else limit * _FIRST_SHARE)
     tail, head, weight = net.arcs
-    sides = [
-        (net, first.order),
-        (_Net(net.n, (head, tail, weight)), first.order[::-1]),
-    ]  # the worst is a best in reverse
+    reverse = _Net(net.n, (head, tail, weight))  # an item's worst rank is its best there
+    sides = [(net, first.order), (reverse, first.order[::-1])]
     ahead, proved = np.array([positions(order) for _, order in sides]), np.zeros((2, net.n), bool)
     # The first turn gives no time to any solve, so that a limit leaves no item without the range that is plain to see.
     for solving in (True,) if limit is None else (False, True, True):
@@ -189,7 +188,7 @@ def rank_ranges(problem: Any, time_limit: float | None = None, before: Any = Non
         for done, (item, side) in enumerate(waiting):
             if (left := deadline - clock.now()) <= 0:
                 break
-            seconds = None if limit is None else solving * min(left, 4 * left / (len(waiting) - done))
+            seconds = None if limit is None else solving * min(left, _FAIR_SHARES * left / (len(waiting) - done))
             count, proved[side, item] = _fewest_ahead(*sides[side], item, seconds)
             ahead[side, item] = count if proved[side, item] else min(ahead[side, item], count)
     # A rank that was seen only in an order that is not optimal can lie beyond the other end of the range.

@@ -90,10 +90,8 @@ class TableError(ValueError):
     def __str__(self) -> str:
         lines = [str(problem) for problem in self.problems[:_LISTED]]
         if len(self.problems) > 1:
-            heading = f"{len(self.problems):,} problems" + f", of which the first {_LISTED}" * (
-                len(self.problems) > _LISTED
-            )
-            lines = [f"{heading}:", *(f"- {line}" for line in lines)]
+            cut = f", of which the first {_LISTED}" if len(self.problems) > _LISTED else ""
+            lines = [f"{len(self.problems):,} problems{cut}:", *(f"- {line}" for line in lines)]
         named = self.path and not lines[0].startswith(str(self.path))
         return (f"{self.path}: " if named else "") + "\n".join([*lines, *self.remedies])
 

@@ -48,9 +48,8 @@ def check(component: Component) -> None:
 def run(search: Search) -> None:
     """Prove an optimal order, raising the bound on the way."""
     check(search.component)
-    if (
-        search.component.n > _UNBOUNDED_ITEMS
-    ):  # the table holds no order until it ends, and the search may be stopped first
+    # The table holds no order until it ends, and the search may be stopped first.
+    if search.component.n > _UNBOUNDED_ITEMS:
         search.offer(descend(search.component, search.order))
     for bound, order in _deepen(search.component.to_dense().margins):
         if order is not None:

@@ -24,7 +24,8 @@ from fasrank.ordering.problem.split_search import SplitSearch
 from fasrank.system.clock import now
 
 _WORTHWHILE = 0.02  # the share of nodes that a pass must remove
-_REPORT_SECONDS = 0.25
+_REPORT_SECONDS = 0.25  # between two liftings of the best order, at least
+_REPORT_PAUSE = 20  # times what a lifting took, which keeps lifting to a twentieth of the time
 
 
 class Reduction:
@@ -142,7 +143,7 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
             order = reduction.lift(parts.order())
             # Ties are taken too, so that the last order does not depend on when the others were passed on.
             search.offer(order, force=search.component.cost(order) == search.cost)
-            due = now() + max(_REPORT_SECONDS, 20 * (now() - began))
+            due = now() + max(_REPORT_SECONDS, _REPORT_PAUSE * (now() - began))
         search.raise_bound(int(parts.bound) + reduction.paid)
 
     parts.report = pass_on

@@ -25,6 +25,7 @@ ENTRY = np.dtype([("column", "u4"), ("coef", "i4")])
 _COST_BITS = 55
 _LOAD_LIMIT = 0.99 * 2.0**63
 _LOW_HALF = 2**32 - 1
+_CACHED_ENTRIES = 1_000_000  # that stay in a processor's cache; a column counts as three
 
 
 class Rows(NamedTuple):
@@ -111,7 +112,7 @@ class Relaxation:
     @property
     def is_large(self) -> bool:
         """Whether the rows and columns have outgrown a processor's cache."""
-        return self.n_entries + 3 * self.n_columns > 1_000_000
+        return self.n_entries + 3 * self.n_columns > _CACHED_ENTRIES
 
     def spend(self, work: int) -> None:
         """Count ``work`` that visits the rows and columns, which is slower when they are large."""

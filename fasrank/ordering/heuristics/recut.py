@@ -17,6 +17,7 @@ from fasrank.ordering.problem.graph import positions
 _THIN_DEGREE = 4  # arcs for each node
 _MOST_NODES = 30_000  # putting arcs back takes more than linear time
 _ROUNDS = 3
+_DISCOUNT = 0.1, 1  # the range of the factor on the backward arcs: from staying near the order to starting afresh
 _NOISE = 0.4  # in the logarithm of the weights
 
 
@@ -34,7 +35,7 @@ def recut(graph: Sparse, order: np.ndarray, rng: np.random.Generator, expired: E
     order = merge(graph, order, keep_acyclic(graph, arcs, order, lambda _: expired is not None and expired()))
     for _ in range(_ROUNDS):
         weight = graph.weight * rng.lognormal(0, _NOISE, graph.n_arcs)
-        weight[_backward(graph, order)] *= rng.uniform(0.1, 1)
+        weight[_backward(graph, order)] *= rng.uniform(*_DISCOUNT)
         whole = np.ceil(weight * (2**56 / weight.sum())).astype(np.int64)
         found = local_ratio_order(Sparse(graph.n, graph.tail, graph.head, whole), expired)
         if found is None:

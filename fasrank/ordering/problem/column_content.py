@@ -47,10 +47,8 @@ def has_amounts(column: pd.Series) -> bool:
     """Say whether at least half of a column is numbers, or the likes of 50% and 3 kg."""
     cells = _trimmed(column)
     filled = cells.filter(pc.not_equal(cells, ""))
-    if (
-        len(filled) and are_numbers(filled[:1]).all() and are_numbers(filled).all()
-    ):  # spares a wide table pandas' overhead
-        return True
+    if len(filled) and are_numbers(filled[:1]).all() and are_numbers(filled).all():
+        return True  # which spares a wide table pandas' overhead
     words = filled_words(column)
     return len(words) > 0 and (are_numbers(words) | matching(words, _AMOUNT)).mean() >= 0.5
 

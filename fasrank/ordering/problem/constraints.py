@@ -41,9 +41,8 @@ class Constraints:
     def __init__(self, n: int, tail: np.ndarray, head: np.ndarray) -> None:
         keys = np.unique(tail.astype(np.int64) * n + head)
         self.tail, self.head = (end.astype(np.int32) for end in np.divmod(keys, n))
-        self._level = strong_components(offsets(self.tail, n), self.head)[
-            0
-        ]  # rises along each pair that is on no cycle
+        # The level rises along each pair that is on no cycle.
+        self._level, _ = strong_components(offsets(self.tail, n), self.head)
 
     def cycle(self) -> list[int]:
         """Return the items of a cycle of constraints, if there is one."""

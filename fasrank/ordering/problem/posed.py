@@ -98,9 +98,8 @@ def _renumbered(given: Tournament, items: np.ndarray, number: np.ndarray) -> Tou
     tail, head, weight = given.arcs()
     bits = given.n.bit_length()
     keys, spare = number[tail] << bits | number[head], 63 - 2 * bits
-    if (
-        weight.dtype.kind == "i" and int(weight.max(initial=0)) >> spare == 0
-    ):  # one plain sort is several times as quick
+    if weight.dtype.kind == "i" and int(weight.max(initial=0)) >> spare == 0:
+        # With the weights in the keys' spare bits, one plain sort does it, which is several times as quick.
         keys <<= spare
         keys |= weight
         keys.sort()
