@@ -36,7 +36,7 @@ def verify(
 
     with open_certificate(file) as certificate:
         tournament = read_instance(instance, format, unweighted, items, weight, winner, scores, draw, omitted)
-        verdict = judge(tournament, certificate, _pairs(before, tournament.labels) if before else None)
+        verdict = judge(tournament, certificate, _pairs(before, items, tournament.labels) if before else None)
     cost, bound, optimal = verdict
     for name, value in (("cost", cost), ("lower bound", bound)):
         print(f"{name + ':':13}{value if value.denominator == 1 else float(value)}")
@@ -51,11 +51,11 @@ def verify(
         raise ValueError("The certificate leaves a gap. To close it, solve with --backend ilp and no time limit.")
 
 
-def _pairs(path: Path, labels: Sequence[Hashable]) -> list[tuple[Hashable, Hashable]]:
+def _pairs(path: Path, items: str | None, labels: Sequence[Hashable]) -> list[tuple[Hashable, Hashable]]:
     from fasrank.io.guidance import label_of, read_pairs
 
     label = label_of(labels)
-    return [(label(a), label(b)) for a, b in read_pairs(path)]
+    return [(label(a), label(b)) for a, b in read_pairs(path, items)]
 
 
 def _further_claim(solver: Any, checked_bound: float) -> str | None:

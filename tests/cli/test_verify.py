@@ -59,6 +59,15 @@ def test_the_verdict_names_the_constraints_that_it_assumes(run, tmp_path):
     assert status == 1 and "assumes 'b' before 'c'" in text
 
 
+def test_constraints_under_the_instance_s_own_header_are_read_as_solve_reads_them(run, tmp_path):
+    (tmp_path / "needs.csv").write_text("module,library\na,b\nb,c\nc,a\n")
+    (tmp_path / "keep.csv").write_text("library,module\nc,b\n")
+    options = "--items module,library --before keep.csv"
+    assert run(f"solve needs.csv {options} --certificate proof.json")[0] == 0
+    status, text = run(f"verify needs.csv proof.json {options}")
+    assert status == 0 and "1 constraint: 'b' before 'c'" in text
+
+
 @pytest.mark.parametrize("indent", [None, 2])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_certificate_is_plain_json_in_any_layout(run, tmp_path, indent, encoding):
