@@ -10,7 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.exact.relaxation import Relaxation, with_room
+from fasrank.ordering.exact.relaxation import Relaxation
+from fasrank.ordering.exact.rows import with_room
 
 _VARIABLE = np.dtype([("z", "f8"), ("x", "f8"), ("x_sum", "f8"), ("column", "i8")])
 _ACTIVE = np.dtype([("change", "f8"), ("floor", "f8"), ("sum", "f8"), ("step", "f4"), ("rhs", "f4"),

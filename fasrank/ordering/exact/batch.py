@@ -9,7 +9,8 @@ from fasrank.ordering.exact import simd_ascent
 from fasrank.ordering.exact.ascent import next_eta
 from fasrank.ordering.exact.branching import FREE, Node, best_trial, summarise
 from fasrank.ordering.exact.pool import PoolView
-from fasrank.ordering.exact.relaxation import COLUMN, ROW, exact_bound, with_room
+from fasrank.ordering.exact.relaxation import COLUMN, ROW, exact_bound
+from fasrank.ordering.exact.rows import with_room
 from fasrank.ordering.exact.vectors import LANES, zero_vectors
 
 _SLICE = 2_000_000  # terms visited between two looks at the clock

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.exact.relaxation import with_room
+from fasrank.ordering.exact.rows import with_room
 
 FREE = -1  # in place of a fixed column's value
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fasrank.ordering.exact.odd_walks import odd_walks
-from fasrank.ordering.exact.relaxation import ENTRY, Rows, entries_of
+from fasrank.ordering.exact.rows import ENTRY, Rows, entries_of
 
 _SLACKS = (0.3, 0.6, 0.9)  # the most violated cuts are also the quickest to find, so they are sought first
 _STEPS, _ROW_STEPS = 400_000, 40  # that a search may take, and more for each row; its later steps find little

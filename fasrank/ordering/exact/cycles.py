@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fasrank.ordering.exact.greedy_packing import Packing
-from fasrank.ordering.exact.relaxation import Relaxation, Rows
+from fasrank.ordering.exact.relaxation import Relaxation
+from fasrank.ordering.exact.rows import Rows
 from fasrank.ordering.exact.short_cycles import CycleSearch
 from fasrank.ordering.heuristics.greedy import greedy_order
 from fasrank.ordering.problem.acyclic import keep_acyclic

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.exact.relaxation import ENTRY, with_room
+from fasrank.ordering.exact.rows import ENTRY, with_room
 from fasrank.ordering.heuristics.simd import prefetch
 from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.graph import group, offsets, strong_components

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasrank.ordering.exact.relaxation import ROW, Relaxation, Rows, entries_of, row_keys, with_room
+from fasrank.ordering.exact.relaxation import ROW, Relaxation
+from fasrank.ordering.exact.rows import Rows, entries_of, row_keys, with_room
 
 
 class PoolView(NamedTuple):

@@ -8,7 +8,8 @@ import numpy as np
 
 from fasrank.ordering.exact.cuts import LARGEST_COEF, Cuts
 from fasrank.ordering.exact.greedy_packing import Packing
-from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows, entries_of, row_keys
+from fasrank.ordering.exact.relaxation import Relaxation
+from fasrank.ordering.exact.rows import ENTRY, Rows, entries_of, row_keys
 from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.proof import ProofStep, packed, packed_lists, unsplit_statement
 from fasrank.system.spool import Spool

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.exact.relaxation import entries_of
+from fasrank.ordering.exact.rows import entries_of
 from fasrank.ordering.exact.small import settle_small
 from fasrank.ordering.exact.twins import Twins
 from fasrank.ordering.problem.component import Dense, Sparse

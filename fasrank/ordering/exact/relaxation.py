@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from fasrank.system.arrays import joined_ranges
+from fasrank.ordering.exact.rows import ENTRY, Rows, row_keys, with_room
 
 COLUMN = np.dtype(
     [("weight", "i8"), ("reduced", "i8"), ("load", "f8"), ("x", "f8"), ("tail", "i4"), ("head", "i4"),
@@ -20,20 +20,11 @@ COLUMN = np.dtype(
 ROW = np.dtype(
     [("start", "i8"), ("dual", "i8"), ("key", "u8"), ("size", "i4"), ("rhs", "i2"), ("idle", "i1"), ("equal", "?")]
 )
-ENTRY = np.dtype([("column", "u4"), ("coef", "i4")])
 
 _COST_BITS = 55
 _LOAD_LIMIT = 0.99 * 2.0**63
 _LOW_HALF = 2**32 - 1
 _CACHED_ENTRIES = 1_000_000  # that stay in a processor's cache; a column counts as three
-
-
-class Rows(NamedTuple):
-    """New rows: row k has ``entries[start[k]:start[k + 1]]``."""
-
-    start: np.ndarray
-    rhs: np.ndarray
-    entries: np.ndarray
 
 
 class Snapshot(NamedTuple):
@@ -45,21 +36,6 @@ class Snapshot(NamedTuple):
     entries: bytes
 
 
-def with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
-    """Return ``array``, or a longer zeroed one that starts with its first ``used`` records."""
-    if needed <= len(array):
-        return array
-    longer = np.zeros(needed + needed // 2 + 1000, array.dtype)
-    if used:
-        longer[:used].view(np.uint8)[:] = array[:used].view(np.uint8)  # far quicker than field by field
-    return longer
-
-
-def entries_of(entries: np.ndarray, start: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """Return the entries of the rows with these starts and sizes, end to end."""
-    return entries[joined_ranges(start, size)]
-
-
 def exact_bound(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray) -> tuple[int, float]:
     """Set reduced costs and loads. Return the bound that the duals prove, given the fixed columns, and the error."""
     while True:
@@ -67,11 +43,6 @@ def exact_bound(columns: np.ndarray, rows: np.ndarray, entries: np.ndarray) -> t
         if load < _LOAD_LIMIT:
             return (high << 32) + low, error
         rows["dual"] >>= 1  # a reduced cost may have overflowed; any duals give a valid bound
-
-
-def row_keys(new: Rows) -> np.ndarray:
-    """Return a hash of each row, whatever the order of its entries. A collision can only lose a row, which is safe."""
-    return _keys(*new)
 
 
 class Relaxation:
@@ -167,17 +138,6 @@ class Relaxation:
         self.rows.view(np.uint8)[:] = np.frombuffer(saved.rows, np.uint8)
         self.entries.view(np.uint8)[:] = np.frombuffer(saved.entries, np.uint8)
         self.evaluate()
-
-
-@njit(cache=True, nogil=True)
-def _keys(start: np.ndarray, rhs: np.ndarray, entries: np.ndarray) -> np.ndarray:
-    keys = np.empty(len(start) - 1, np.uint64)
-    for i in range(len(keys)):
-        keys[i] = np.uint64(2 * rhs[i] + 1) * np.uint64(0x94D049BB133111EB)
-        for k in range(start[i], start[i + 1]):
-            mixed = np.uint64(1024 * np.int64(entries[k].column) + entries[k].coef) * np.uint64(0x9E3779B97F4A7C15)
-            keys[i] += (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-    return keys
 
 
 @njit(cache=True, nogil=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.exact.relaxation import ENTRY, Rows
+from fasrank.ordering.exact.rows import ENTRY, Rows
 from fasrank.ordering.heuristics.simd import SOURCES, shorten
 from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.graph import group

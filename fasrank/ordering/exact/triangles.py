@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows
+from fasrank.ordering.exact.relaxation import Relaxation
+from fasrank.ordering.exact.rows import ENTRY, Rows
 from fasrank.ordering.problem.component import Dense
 from fasrank.ordering.problem.graph import adjacency, keys_of
 

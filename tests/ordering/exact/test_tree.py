@@ -12,7 +12,8 @@ from fasrank.ordering.exact import prover, rounds, tree, vectors
 from fasrank.ordering.exact.branching import FREE
 from fasrank.ordering.exact.pool import Pool
 from fasrank.ordering.exact.prover import Prover
-from fasrank.ordering.exact.relaxation import ENTRY, Relaxation, Rows
+from fasrank.ordering.exact.relaxation import Relaxation
+from fasrank.ordering.exact.rows import ENTRY, Rows
 from fasrank.ordering.problem.component import Dense
 from fasrank.ordering.problem.search import Search
 
