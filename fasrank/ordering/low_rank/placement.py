@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fasrank.ordering.low_rank.sums import block_sums
 from fasrank.ordering.problem.factors import chunks
 
 MAX_BLOCKS = 1024
@@ -32,25 +31,13 @@ class Placement:
     Examples
     --------
     >>> x = np.array([3.0, 2.0, 1.0, 0.0])  # margins x[i] - x[j]
-    >>> placement = Placement.from_order(np.column_stack([np.ones(4), -x]), np.arange(4))
+    >>> placement = Placement.from_blocks(np.column_stack([np.ones(4), -x]), np.ones(4))
     >>> placement.place(np.array([[3.0, 1.0], [1.5, 1.0]]))
     array([0.125, 0.5  ])
     """
 
     prefix: np.ndarray
     passed: np.ndarray
-
-    @classmethod
-    def from_order(
-        cls, B: np.ndarray, order: np.ndarray, counts: np.ndarray | None = None, max_blocks: int = MAX_BLOCKS
-    ) -> Placement:
-        """Summarise the rows ``B[order]``; row ``i`` stands for ``counts[i]`` items.
-
-        Equal neighbours share a block, and a long order is cut into at most ``max_blocks`` blocks.
-        """
-        weights = np.ones(len(order)) if counts is None else np.asarray(counts, dtype=np.float64)[order]
-        starts = block_starts(B, order, weights, max_blocks)
-        return cls.from_blocks(block_sums(B, order, weights, starts), np.add.reduceat(weights, starts))
 
     @classmethod
     def from_blocks(cls, sums: np.ndarray, sizes: np.ndarray) -> Placement:
