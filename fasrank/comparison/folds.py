@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from fasrank.survival.alignment import aligned
+from fasrank.survival.alignment import aligned, require_outcome_for_each
 from fasrank.survival.column_types import typed_table
 from fasrank.survival.columns import as_names, as_table, names_of, require_columns
 from fasrank.survival.design import Design
@@ -61,8 +61,7 @@ class Subjects:
         self.observed = read_outcome(aligned(X, y, "X and y"), aligned(X, sample_weight, "X and sample_weight"))
         time, event = self.observed.time, self.observed.event
         ids, table, listed = aligned(X, ids, "X and ids"), as_table(X), as_names(covariates)
-        if len(table) != len(time):
-            raise ValueError(f"X has {len(table):,} rows but y has {len(time):,}. Give one outcome for each subject.")
+        require_outcome_for_each(len(table), len(time))
         if listed:
             require_columns(listed, names_of(table), f"which is listed in {option('covariates')}")
             table = pd.DataFrame(table)[listed]

@@ -12,7 +12,7 @@ from fasrank.metrics import Estimate, concordance, scoring_time
 from fasrank.metrics.estimates import interval_columns
 from fasrank.metrics.scoring import probability_of
 from fasrank.pairs.rows import spread
-from fasrank.survival.alignment import aligned
+from fasrank.survival.alignment import aligned, require_outcome_for_each
 from fasrank.survival.columns import as_names, as_table, require_columns
 from fasrank.survival.errors import TableWarning
 from fasrank.survival.groups import read_strata
@@ -61,8 +61,7 @@ def importance(
     """
     observed = read_outcome(aligned(X, y, "X and y"), aligned(X, sample_weight, "X and sample_weight"))
     y, table = observed.to_outcome(), as_table(X)
-    if len(table) != len(y):
-        raise ValueError(f"X has {len(table):,} rows but y has {len(y):,}. Give one outcome for each subject.")
+    require_outcome_for_each(len(table), len(y))
     time = scoring_time(y, model.tau_, observed.weight) if time is None else time
     names = as_names(columns) or leading_columns(model, table)
     counted, rng = np.flatnonzero(observed.weight), np.random.default_rng(seed)

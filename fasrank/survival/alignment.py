@@ -30,6 +30,12 @@ def aligned(reference: Any, values: Any, names: str) -> Any:
     )
 
 
+def require_outcome_for_each(n_rows: int, n_outcomes: int) -> None:
+    """Refuse a table and outcomes of different lengths."""
+    if n_rows != n_outcomes:
+        raise ValueError(f"X has {n_rows:,} rows but y has {n_outcomes:,}. Give one outcome for each subject.")
+
+
 def in_different_orders(reference: Any, values: Any) -> bool:
     """Tell whether two pandas objects have the same row labels, but not in the same order."""
     if not (hasattr(reference, "iloc") and hasattr(values, "iloc")):
