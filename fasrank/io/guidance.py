@@ -48,12 +48,18 @@ def read_ranking(path: PathLike) -> list[str]:
     """Return the labels in a table with a column "item", sorted by any column "rank"; or else one from each line."""
     import pandas as pd
 
+    suffix, table = Path(path).suffix.lower(), None
+    if suffix == ".xlsx":  # this reader names the file itself
+        from fasrank.io.tables.files import require_openpyxl
+
+        require_openpyxl()
+        from fasrank.io.tables.excel import read_excel
+
+        table = read_excel(path, _COLUMNS, None)
     with naming(path):
-        if Path(path).suffix.lower() == ".parquet":
+        if suffix == ".parquet":
             table = pd.read_parquet(path)
-        elif Path(path).suffix.lower() == ".xlsx":
-            table = pd.read_excel(path, dtype=str, keep_default_na=False)
-        else:
+        elif table is None:
             text = Delimited(unzipped(load(path)), _COLUMNS)
             header = next((row for row in text.head if "item" in map(str.lower, row.cells)), None)
             if header is None or (len(header.cells) == 1 and header is not text.head[0]):
