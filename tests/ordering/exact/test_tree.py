@@ -53,7 +53,7 @@ def splits(monkeypatch):
     seen, take = [], tree.Tree._take
 
     def watch(self, result):
-        seen.extend(result.outcomes)
+        seen.extend(result.branchings)
         take(self, result)
 
     monkeypatch.setattr(tree.Tree, "_take", watch)
