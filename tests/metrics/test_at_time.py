@@ -111,3 +111,15 @@ def test_a_model_is_judged_at_its_own_horizon():
     found = validate(ranker, X[150:], y[150:])
     assert found.uno.estimate == uno
     assert found.brier == brier(y[150:], ranker.predict_probability(X[150:]), 0.5)
+
+
+def test_true_chances_are_calibrated_though_the_safest_are_censored_first():
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(40):
+        rate = np.exp(1.5 * rng.standard_normal(3000))
+        ends, leaves = rng.exponential(1 / rate), rng.exponential(np.where(rate < 1, 0.5, 20))
+        fit = calibration(outcome(np.minimum(ends, leaves), ends <= leaves), -np.expm1(-0.7 * rate), 0.7)
+        ratios.append((fit.observed_over_expected.estimate, fit.observed_over_expected.standard_error))
+    estimates, errors = np.transpose(ratios)
+    assert estimates.mean() == pytest.approx(1, abs=0.015)
+    assert errors.mean() == pytest.approx(estimates.std(), rel=0.35)
