@@ -23,8 +23,8 @@ def _try_ranker(ranker: Any, blank: pd.DataFrame) -> None:
     chances = np.append(ranker.predict_probability(blank), ranker.cut_points_[:])
     if not ((chances >= 0) & (chances <= 1)).all() or not np.isfinite(ranker.margins(blank)).all():
         raise ValueError("its probabilities are out of range")
-    if type(ranker._seed) is not int:
-        raise ValueError("its seed is no whole number")
+    if type(ranker._seed) is not int or not isinstance(ranker.backend, str):
+        raise ValueError("its seed is no whole number, or its backend no name")
 
 
 def check_fields(kind: str, restored: Any) -> None:

@@ -157,6 +157,7 @@ def test_a_newer_or_compressed_file_says_so(path):
         ("rank", 1, "no field"),
         ("last_time_", None, "damaged"),
         ("_seed", "x", "no whole number"),
+        ("backend", 7, "no name"),
     ],
 )
 def test_entries_outside_the_format_are_refused(field, entry, message, path):
