@@ -18,7 +18,7 @@ from fasrank.metrics import risk_of
 from fasrank.survival.design import Design, UnsupportedDesign
 from fasrank.survival.errors import TableWarning
 from fasrank.survival.mismatch import unjudged
-from fasrank.survival.outcome import read_numbers
+from fasrank.survival.subject_values import read_numbers
 from fasrank.system.cores import cores
 from fasrank.system.threads import map_in_threads
 from fasrank.system.worker import WorkerError, WorkerPool

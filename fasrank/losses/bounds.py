@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fasrank.survival.outcome import read_numbers
+from fasrank.survival.subject_values import read_numbers
 
 # Twice the peak density of the difference of two independent standard errors.
 _AFT_LIPSCHITZ = {"weibull": 1 / 2, "lognormal": 1 / np.sqrt(np.pi), "loglogistic": 1 / 3}

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from fasrank.survival.alignment import aligned
 from fasrank.survival.design import Design, Observed
 from fasrank.survival.errors import locate
-from fasrank.survival.outcome import read_numbers, read_outcome
+from fasrank.survival.outcome import read_outcome
+from fasrank.survival.subject_values import read_numbers
 from fasrank.system.arrays import first_true
 from fasrank.system.options import option
 

@@ -14,7 +14,7 @@ from fasrank.comparison import Comparison
 from fasrank.losses.base import RiskEstimator
 from fasrank.ordering.solution import Solution
 from fasrank.plot.axes import BLUE, GREY, PIXELS, RED, axes_or_new, label_rows, shortened
-from fasrank.survival.outcome import read_numbers
+from fasrank.survival.subject_values import read_numbers
 
 MOST_BARS = 25
 _MAX_TICKS = 30

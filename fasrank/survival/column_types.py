@@ -13,8 +13,8 @@ import pandas as pd
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.dates import DATE, read_dates
 from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, warn
+from fasrank.survival.event_codes import UNKNOWN
 from fasrank.survival.levels import are_answers, are_booleans, learn_levels, match_levels
-from fasrank.survival.outcome import UNKNOWN
 from fasrank.system.options import option
 
 Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray  # numbers, durations, dates or a pandas Categorical

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fasrank.survival.cells import Cells
 from fasrank.survival.errors import Cause
-from fasrank.survival.outcome import YES_OR_NO
+from fasrank.survival.event_codes import YES_OR_NO
 from fasrank.survival.spelling import merge_spellings
 from fasrank.system.names import first_few
 from fasrank.system.numerals import is_number, parse_numbers

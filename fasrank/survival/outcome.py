@@ -1,8 +1,5 @@
-"""Survival outcomes: how times and event codes are read, and the one check that every estimator shares."""
+"""Survival outcomes: times and events with their design, and the one check that every estimator shares."""
 
-import re
-from collections.abc import Collection
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,20 +7,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from fasrank.survival.alignment import aligned, in_different_orders
 from fasrank.survival.design import Observed
-from fasrank.survival.errors import Cause, Problem, TableError, locate, warn
+from fasrank.survival.errors import Cause, Problem, TableError
+from fasrank.survival.event_codes import read_causes, read_events
+from fasrank.survival.subject_values import column_error, read_numbers
 from fasrank.system.options import option
 
 if TYPE_CHECKING:
-    from fasrank.survival.cells import Cells, RawTable
-
-YES_OR_NO = {"1": True, "0": False, "yes": True, "no": False, "true": True, "false": False}
-UNKNOWN = frozenset(
-    {"?", "-", "--", "na", "n/a", "nan", "null", "missing", "unknown"}
-    | {f"not {word}" for word in ("known", "available", "applicable", "reported", "recorded")}
-)
-_SHOWN = 8  # event codes that a message lists
-# Under these names a 1 usually marks the absence of an event. "cens" is left out: the classic data sets use it for one.
-_REVERSED_NAME = re.compile(r"censor|(?<![a-z])(cnsr|alive|survived|event.?free)(?![a-z])")
+    from fasrank.survival.cells import RawTable
 
 
 def outcome(
@@ -111,7 +101,9 @@ def read_outcome(y: Any, sample_weight: ArrayLike | None = None, need_events: bo
     others = read_events(y["competing"]) if "competing" in names else None
     if others is not None and (both := others & events).any():
         advice = "Record only the cause that came first."
-        raise _refusal(Cause.UNCLEAR_EVENT, event, "event", "is also a competing event", advice, int(np.argmax(both)))
+        raise column_error(
+            Cause.UNCLEAR_EVENT, event, "event", "is also a competing event", advice, int(np.argmax(both))
+        )
     if sample_weight is None:
         return Observed(times, events, np.ones(len(times)), entries, others)
     weights = read_weights(aligned(y, sample_weight, "y and sample_weight"), len(times))
@@ -132,7 +124,7 @@ def read_entries(entry: Any, times: np.ndarray, table: "RawTable | None" = None)
             "A subject is at risk after entry and up to the time, both on one scale, such as age. "
             "Correct them, or remove a subject who was never at risk."
         )
-        raise _refusal(Cause.NEGATIVE, entry, "entry", fault, advice, first)
+        raise column_error(Cause.NEGATIVE, entry, "entry", fault, advice, first)
     return entries
 
 
@@ -144,7 +136,7 @@ def read_weights(sample_weight: Any, n: int, table: "RawTable | None" = None) ->
     if (weights < 0).any():
         first = int(np.argmax(weights < 0))
         advice = "Weights must be 0 or more."
-        raise _refusal(Cause.NEGATIVE, sample_weight, "sample weight", "is negative", advice, first)
+        raise column_error(Cause.NEGATIVE, sample_weight, "sample weight", "is negative", advice, first)
     return weights
 
 
@@ -156,159 +148,10 @@ def read_times(time: Any, table: "RawTable | None" = None, role: str = "time") -
         time = time / np.timedelta64(1, "D")
     elif kind in ("M", "b"):
         fault = f"holds {'dates' if kind == 'M' else 'true/false values'}"
-        raise _refusal(Cause.WRONG_TYPE, time, role, fault, "Give each subject's length of follow-up.")
+        raise column_error(Cause.WRONG_TYPE, time, role, fault, "Give each subject's length of follow-up.")
     times = read_numbers(time, role, table)
     if (times < 0).any():
         first = int(np.argmax(times < 0))
         advice = "A time counts from the start of follow-up: correct it, or remove the subject."
-        raise _refusal(Cause.NEGATIVE, time, role, f"is negative ({times[first]:g})", advice, first)
+        raise column_error(Cause.NEGATIVE, time, role, f"is negative ({times[first]:g})", advice, first)
     return times
-
-
-def read_numbers(
-    values: Any, role: str, table: "RawTable | None" = None, infinite: bool = False
-) -> NDArray[np.float64]:
-    """Return one float64 for each subject, finite unless `infinite` is set, or name the first row that has none.
-
-    If the values are text and a column of `table`, its other columns may show their decimal mark.
-    """
-    array, cells = _vector(values, role), None
-    if array.dtype.kind not in "biuf":
-        cells = _cells(values, array, table)
-        array = cells.spread(cells.numbers()[0], np.nan)
-    numbers = np.ascontiguousarray(array, dtype=np.float64)
-    usable = ~np.isnan(numbers) if infinite else np.isfinite(numbers)
-    if usable.all():
-        return numbers
-    first = int(np.argmin(usable))
-    advice = f"Give that subject a numeric {role}, or remove the subject."
-    if np.isinf(numbers[first]):
-        raise _refusal(Cause.INFINITE, values, role, f"is '{numbers[first]}', not a finite number,", advice, first)
-    if cells is None or cells.codes[first] < 0:
-        raise _refusal(Cause.MISSING, values, role, "is missing", advice, first)
-    fault = f"is {cells.labels[cells.codes[first]]!r}, not a finite number,"
-    raise _refusal(Cause.NOT_A_NUMBER, values, role, fault, advice, first)
-
-
-def read_causes(
-    event: Any, event_value: Any = None, competing: Any = None
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None]:
-    """Return who had the event, and who had a competing one, or None if no such code is named."""
-    named = [] if competing is None else [competing] if np.isscalar(competing) else list(competing)
-    others = {_meaning(event_code(code)) for code in named}
-    if _meaning(event_code(1 if event_value is None else event_value)) in others:
-        finding = f"The code of the event, {1 if event_value is None else event_value}, is also among the competing."
-        advice = f"Name the event with {option('event_value', 'CODE')}, and only other causes as competing."
-        raise TableError(Problem(Cause.UNCLEAR_EVENT, getattr(event, "name", None), finding, advice))
-    events = read_events(event, event_value, others)
-    if event_value is None and not others:
-        return events, None
-    codes, inverse = _event_codes(event, _vector(event, "event"))
-    present = {_meaning(code) for code in codes}
-    if competing is None and len(present) > 2:
-        fault = f"holds the codes {_listing(codes)}, so some may be other causes that rule the event out"
-        advice = (
-            f"List those with {option('competing', 'CODES')}; the rest mean censored. "
-            f"If there are none, give an empty list: {option('competing', [])}."
-        )
-        raise _refusal(Cause.UNCLEAR_COMPETING, event, "event", fault, advice)
-    competes = np.array([_meaning(code) in others for code in codes], dtype=bool)[inverse]
-    if absent := [str(code) for code in named if _meaning(event_code(code)) not in present]:
-        fault = f"has no competing code {', '.join(absent)} among its codes ({_listing(codes)})"
-        refusal = _refusal(Cause.UNCLEAR_COMPETING, event, "event", fault, "Check the list.")
-        if len(present - others) > 2:  # the code that was meant would pass for a second kind of censoring
-            raise refusal
-        warn([str(refusal)])
-    return events, competes if others else None
-
-
-def read_events(event: Any, event_value: Any = None, others: Collection[str | bool] = ()) -> NDArray[np.bool_]:
-    """Return True for each event, refusing any coding that could be read both ways. `others` are known not to be."""
-    array = _vector(event, "event")
-    if event_value is None and _REVERSED_NAME.search(str(getattr(event, "name", "")).lower()):
-        fault = "is ambiguous: by its name, 1 or yes may mean that there was no event"
-        advice = f"Name the code of an event with {option('event_value')}, for example {option('event_value', 0)}."
-        raise _refusal(Cause.UNCLEAR_EVENT, event, "event", fault, advice)
-    if array.dtype.kind == "b" and event_value is None:
-        return np.ascontiguousarray(array)
-
-    codes, inverse = _event_codes(event, array)
-    listing = _listing(codes)
-    if event_value is None:
-        if odd := [index for index, code in enumerate(codes) if code not in YES_OR_NO and code not in others]:
-            first = int(np.argmax(np.isin(inverse, odd)))
-            fault = f"holds the codes {listing}, so it is unclear which is the event; {codes[inverse[first]]} is first"
-            advice = f"Name the event with {option('event_value', 'CODE')}, or recode as 1/0 or yes/no."
-            raise _refusal(Cause.UNCLEAR_EVENT, event, "event", fault, advice, first)
-        return np.array([YES_OR_NO.get(code, False) for code in codes], dtype=bool)[inverse]
-    wanted = event_code(event_value)
-    matches = np.array([_meaning(code) == _meaning(wanted) for code in codes], dtype=bool)
-    if len(set(codes)) > 1 and not matches.any():
-        fault = f"has no events: {option('event_value', event_value)} is none of its codes ({listing})"
-        raise _refusal(Cause.NO_EVENTS, event, "event", fault, "Choose one.")
-    lone = [codes[index] for index in np.flatnonzero((np.bincount(inverse) == 1) & ~matches)]
-    words = [code for code in lone if code.rstrip(".,;").isalpha() and code not in others]
-    for meant in [wanted, *sorted(code for code in others if isinstance(code, str))] * (len(set(codes)) > 2):
-        if meant.isalpha() and (slips := get_close_matches(meant, words, n=1, cutoff=0.75)):
-            first = int(np.argmax(inverse == codes.index(slips[0])))
-            advice = f"It looks like a slip for {meant!r}. Correct it, or give it the code of a censored subject."
-            raise _refusal(Cause.UNCLEAR_EVENT, event, "event", f"has {slips[0]!r} only", advice, first)
-    return matches[inverse]
-
-
-def event_code(value: Any) -> str:
-    """Spell an event code in one way, so that 2, 2.0 and "2" agree, as do "Dead" and "dead "."""
-    text = str(value).strip().casefold()
-    try:
-        return f"{float(text):.15g}"
-    except ValueError:
-        return text
-
-
-def _meaning(code: str) -> str | bool:
-    return YES_OR_NO.get(code, code)
-
-
-def _listing(codes: list[str]) -> str:
-    return ", ".join(sorted(set(codes))[:_SHOWN]) + (", ..." if len(set(codes)) > _SHOWN else "")
-
-
-def _event_codes(event: Any, array: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """Return the distinct codes and each subject's index into them, once it is clear that every status is known."""
-    if array.dtype.kind in "biuf":
-        distinct, inverse = np.unique(array, return_inverse=True)
-    else:
-        cells = _cells(event, array, None)
-        distinct, inverse = cells.numbers()[0] if cells.is_number.all() else np.array(cells.labels), cells.codes
-    codes = [event_code(value) for value in distinct]
-    unknown = np.array([*(code in UNKNOWN for code in codes), True])[inverse]
-    if unknown.any():
-        advice = "Record whether that subject had the event, or remove the subject."
-        raise _refusal(Cause.MISSING, event, "event", "is missing", advice, int(np.argmax(unknown)))
-    return codes, inverse
-
-
-def _vector(values: Any, role: str) -> np.ndarray:
-    array = np.asarray(values)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim != 1:
-        raise ValueError(f"Expected one {role} for each subject, got an array of shape {array.shape}.")
-    return array
-
-
-def _cells(values: Any, array: np.ndarray, table: "RawTable | None") -> "Cells":
-    import pandas as pd  # arrays of numbers are scored without loading it
-
-    from fasrank.survival.cells import Cells
-
-    return Cells(values if isinstance(values, pd.Series) else pd.Series(array), table)
-
-
-def _refusal(cause: Cause, values: Any, role: str, fault: str, advice: str, position: int | None = None) -> TableError:
-    name = getattr(values, "name", None)
-    finding, row = f"The {role} {fault}" if name is None else f"The {role} column {name!r} {fault}", None
-    if position is not None:
-        row, place = locate(values, position)
-        finding += f" in {place}"
-    return TableError(Problem(cause, name, f"{finding}.", advice, row))

@@ -12,9 +12,10 @@ from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import learn_types
 from fasrank.survival.design import Observed
 from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, locate
+from fasrank.survival.event_codes import UNKNOWN, YES_OR_NO, event_code, read_causes
 from fasrank.survival.groups import read_strata
 from fasrank.survival.mismatch import coarse
-from fasrank.survival.outcome import UNKNOWN, YES_OR_NO, event_code, outcome, read_causes, read_entries, read_weights
+from fasrank.survival.outcome import outcome, read_entries, read_weights
 from fasrank.system.options import option
 
 _SHOWN = 6  # codes of each kind that the description lists

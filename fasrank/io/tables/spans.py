@@ -10,7 +10,8 @@ from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import ColumnType, as_floats, read_columns
 from fasrank.survival.dates import DATE, read_dates
 from fasrank.survival.errors import Cause, Problem, TableError, locate
-from fasrank.survival.outcome import UNKNOWN, read_times
+from fasrank.survival.event_codes import UNKNOWN
+from fasrank.survival.outcome import read_times
 from fasrank.system.options import option
 
 

@@ -17,9 +17,10 @@ from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import ColumnType, learn_types, typed_frame
 from fasrank.survival.design import Observed
 from fasrank.survival.errors import Cause, Problem, TableError, gathered
+from fasrank.survival.event_codes import event_code
 from fasrank.survival.intervals import ENTRY_NAMES, start_stop_problems, undeclared_entries
-from fasrank.survival.outcome import event_code, read_numbers
 from fasrank.survival.screening import screen_typed
+from fasrank.survival.subject_values import read_numbers
 from fasrank.survival.typed import Typed, stacked
 from fasrank.system.options import option
 
