@@ -14,9 +14,8 @@ from fasrank.survival.groups import held_out
 from fasrank.survival.risk_sets import RiskSets
 
 GRID_SIZE = 32  # steps of each curve; the rank of the margins and the time to fit grow with it
-_FEWEST_ENTERED = (
-    10.0  # an event among the first few entrants counts as one among this many, or it would ruin every curve
-)
+# An event among the first few entrants counts as one among this many, or it would ruin every curve.
+_FEWEST_ENTERED = 10.0
 
 
 @dataclass(frozen=True, eq=False)

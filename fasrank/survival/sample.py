@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fasrank.survival.alignment import aligned
+from fasrank.survival.alignment import aligned, require_outcome_for_each
 from fasrank.survival.association import mid_ranks
 from fasrank.survival.columns import as_names
 from fasrank.survival.covariates import Covariates
@@ -109,8 +109,8 @@ def read_sample(
     observed.require(method, honoured)
     if strata is not None and Design.STRATA not in honoured:
         raise UnsupportedDesign(method, [Design.STRATA])
-    if (rows := typed.values.shape[1]) != len(observed.time):
-        raise ValueError(f"X has {rows} rows but y has {len(observed.time)}. Give one outcome for each subject.")
+    rows = typed.values.shape[1]
+    require_outcome_for_each(rows, len(observed.time))
     if rows == 1:
         raise ValueError("Got 1 sample, and a risk needs at least two subjects to compare.")
     if columns is None and screened:
