@@ -52,7 +52,7 @@ def solve_many(
     progress: bool = False,
     certificate: PathLike | None = None,
     callback: Callable[[Row], None] | None = None,
-    before: Iterable[tuple[Any, Any]] = (),
+    before: Iterable[tuple[Any, Any]] | None = None,
     initial_order: Iterable[Any] | None = None,
     on_solution: Callable[[Any], None] | None = None,
     resume: bool = True,
@@ -113,7 +113,7 @@ def solve_many(
     columns = {"items": items, "weight": weight, "winner": winner, "scores": scores, "draw": draw}
     reading = Reading.checked(format, unweighted, omitted, **columns)
     own = None if isinstance(backend, str) else fingerprint(backend)
-    pairs = tuple((str(first), str(second)) for first, second in before)
+    pairs = tuple((str(first), str(second)) for first, second in (() if before is None else before))
     initial = None if initial_order is None else tuple(map(str, initial_order))
     settings = Settings(backend, limit, int(seed), options, reading, own, pairs, initial)
     by_name = set(named)

@@ -22,7 +22,7 @@ ModelName = Annotated[
     str,
     Option(
         metavar="NAME",
-        help="blend, logistic (prints its coefficients), interactions, cox, additive, kernel, forest, "
+        help="blend, logistic (prints its coefficients), interactions, cox, additive, kernel, forest, coarse_forest, "
         "or a likelihood method of `fasrank compare`.",
     ),
 ]

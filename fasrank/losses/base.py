@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fasrank.estimator import SurvivalEstimator
 from fasrank.losses.calibration import Risk, ScoreCurves
-from fasrank.losses.penalised import Estimate
+from fasrank.losses.penalised import PenalisedFit
 from fasrank.survival.alignment import aligned
 from fasrank.survival.censoring import automatic_horizon
 from fasrank.survival.design import Design
@@ -123,7 +123,7 @@ class RiskEstimator(SurvivalEstimator, ABC):
         coef = slopes / self.covariates_.scale_
         return pd.Series(coef, index=self._names, copy=False), float(intercept - coef @ self.covariates_.mean_)
 
-    def _note_penalty(self, estimate: Estimate) -> None:
+    def _note_penalty(self, estimate: PenalisedFit) -> None:
         self.alpha_ = estimate.alpha
         self.aliased_ = [self._names[j] for j in np.flatnonzero(estimate.aliased)]
 

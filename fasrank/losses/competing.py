@@ -8,7 +8,7 @@ import numpy as np
 
 from fasrank.losses.cox_fit import CoxFit, fit_cox, log_difference, rows_by_stratum, steps_of
 from fasrank.losses.partial_likelihood import CoxInference
-from fasrank.losses.penalised import Estimate
+from fasrank.losses.penalised import PenalisedFit
 from fasrank.survival.sample import Sample
 
 _MOST_STEPS = 4000  # each costs time for each subject; joining the rest moves an incidence by about 0.001
@@ -23,9 +23,9 @@ class CompetingFit:
     `jumps[k]` holds the rise of their two baseline hazards in `strata[k]` at `times[k]`, sorted as in `CoxFit`.
     """
 
-    estimate: Estimate
+    estimate: PenalisedFit
     inference: CoxInference | None
-    other: Estimate
+    other: PenalisedFit
     strata: np.ndarray
     times: np.ndarray
     jumps: np.ndarray

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fasrank.losses.newton import columns
 from fasrank.losses.partial_likelihood import CoxInference, PartialLikelihood
-from fasrank.losses.penalised import Estimate, fit_penalised
+from fasrank.losses.penalised import PenalisedFit, fit_penalised
 from fasrank.losses.risk_sums import RiskSums
 from fasrank.survival.design import Observed
 from fasrank.survival.risk_sets import RiskSets
@@ -22,7 +22,7 @@ class CoxFit:
     The steps are sorted by stratum and then by time. A penalised fit has no `inference`.
     """
 
-    estimate: Estimate
+    estimate: PenalisedFit
     strata: np.ndarray
     times: np.ndarray
     log_hazard: np.ndarray

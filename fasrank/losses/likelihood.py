@@ -9,7 +9,7 @@ import numpy as np
 
 from fasrank.losses.laws import GUMBEL, LAPLACE, LOGISTIC, NORMAL, Law, LocationScale, Terms
 from fasrank.losses.newton import Evaluation, columns, gram
-from fasrank.losses.penalised import Estimate, fit_penalised
+from fasrank.losses.penalised import PenalisedFit, fit_penalised
 
 AFT_NOISE = {"weibull": GUMBEL, "lognormal": NORMAL, "loglogistic": LOGISTIC}
 
@@ -129,7 +129,7 @@ class ParametricFit:
 
     model: Specification
     clock: Clock
-    estimate: Estimate
+    estimate: PenalisedFit
     log_likelihood: float
 
     def risk(self, Z: np.ndarray) -> np.ndarray:

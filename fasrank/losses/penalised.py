@@ -32,7 +32,7 @@ class NoFitError(ValueError):
 
 
 @dataclass(frozen=True)
-class Estimate:
+class PenalisedFit:
     """A converged fit on a standardised matrix.
 
     Attributes
@@ -69,7 +69,7 @@ def fit_penalised(
     n_predictors: int = 1,
     about: str = "",
     information: Information | None = None,
-) -> Estimate:
+) -> PenalisedFit:
     """Minimise the loss that `build` makes from the centred, scaled matrix `Z`.
 
     `weight` is each row's part in the loss, and `event_weight` holds the sample weights of the events. `alpha` and
@@ -111,7 +111,7 @@ def count_events(event_weight: np.ndarray) -> float:
     return max(float(event_weight.sum()), len(event_weight))
 
 
-def _raise_until_fit(fit: Callable[[float], Estimate], alpha: float) -> Estimate:
+def _raise_until_fit(fit: Callable[[float], PenalisedFit], alpha: float) -> PenalisedFit:
     """Fit with a penalty that grows tenfold at a time, as one may have to when a scale can shrink onto one subject."""
     for factor in (1, 10, 100, 1000):
         with suppress(NoFitError):
@@ -128,7 +128,7 @@ def _fit(
     information: Information | None,
     l1_ratio: float,
     alpha: float,
-) -> Estimate:
+) -> PenalisedFit:
     n_rows, n_columns = Z.shape
     if alpha == 0 and n_columns >= (used := np.count_nonzero(weight)):
         raise NoFitError(
@@ -156,7 +156,7 @@ def _fit(
     if alpha == 0 and information is not None:
         order = np.append(objective.slopes, intercepts)
         covariance = inverse(information(objective, theta))[np.ix_(order, order)]
-    return Estimate(by_column(theta), theta[intercepts], loss, alpha, aliased, covariance)
+    return PenalisedFit(by_column(theta), theta[intercepts], loss, alpha, aliased, covariance)
 
 
 def _aliased(Z: np.ndarray, weight: np.ndarray) -> np.ndarray:

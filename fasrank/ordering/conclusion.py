@@ -16,7 +16,7 @@ from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.solution import Claim, Solution, Status, Step, Witness, contradicts
+from fasrank.ordering.solution import Claim, ProofStatus, Solution, Step, Witness, contradicts
 from fasrank.system.clock import now
 
 _ROUNDING = 1e-14  # a float bound this close to the cost differs from it only by how the two were summed
@@ -81,7 +81,7 @@ def conclude(
     steps = [Step(at, max(min(paid, ceiling), cost), min(least, bound)) for at, paid, least in outcome.history]
     steps.append(Step(runtime, cost, bound))
     witnesses = [witness._replace(items=posed.as_given(witness.items)) for witness in outcome.witnesses]
-    status: Status = "optimal" if proved else "feasible"
+    status: ProofStatus = "optimal" if proved else "feasible"
     figures = cost, bound, status, name_of(backend), runtime, steps
     claim = outcome.claim
     if claim and claim.optimal and posed.repaired(outcome.order) is not outcome.order:

@@ -99,6 +99,7 @@ def optimal_orders(problem: Any, before: Any = None) -> Iterator[list[Hashable]]
 
     Examples
     --------
+    >>> from fasrank import Tournament
     >>> sorted(optimal_orders(Tournament.from_edges([("a", "b"), ("a", "c")])))
     [['a', 'b', 'c'], ['a', 'c', 'b']]
     """
@@ -167,6 +168,7 @@ def rank_ranges(problem: Any, time_limit: float | None = None, before: Any = Non
 
     Examples
     --------
+    >>> from fasrank import Tournament
     >>> rank_ranges(Tournament.from_edges([("a", "b"), ("a", "c")])).loc["b"].tolist()[:2] == [2, 3]
     True
     """

@@ -16,7 +16,7 @@ from fasrank.ordering.problem.tournament import Tournament
 if TYPE_CHECKING:
     import pandas as pd
 
-Status = Literal["optimal", "feasible"]
+ProofStatus = Literal["optimal", "feasible"]
 
 _SAME_COST = 2e-6  # for fractional costs; proofs of them are good to 1e-6
 
@@ -85,7 +85,7 @@ class Solution:
     order: np.ndarray
     cost: int | float | None
     lower_bound: int | float
-    status: Status
+    status: ProofStatus
     backend: str
     runtime: float
     history: list[Step]

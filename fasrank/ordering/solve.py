@@ -82,6 +82,7 @@ def solve(
 
     Examples
     --------
+    >>> from fasrank import Tournament
     >>> solution = solve(Tournament.from_edges([("a", "b", 3), ("b", "c", 2), ("c", "a", 1)]))
     >>> solution.ranking, solution.cost, solution.status
     (['a', 'b', 'c'], 1, 'optimal')

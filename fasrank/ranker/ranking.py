@@ -101,7 +101,7 @@ class RankingInterrupted(Interrupted):
         self.ranking = ranking
 
 
-class _Subjects(Tournament):
+class _CohortTournament(Tournament):
     """The tournament of a cohort's rows, twins apart. Its matrix is built only if someone asks for it."""
 
     def __init__(self, cohort: MergedCohort, index: pd.Index) -> None:
@@ -116,7 +116,7 @@ class _Subjects(Tournament):
 
 def rank_cohort(cohort: MergedCohort, known: CohortFacts, **settings: Any) -> Ranking:
     """Order a cohort by the route that suits its size. The settings are those of `solve`."""
-    pairs, subjects = cohort.comparable_pairs(), _Subjects(cohort, known.index)
+    pairs, subjects = cohort.comparable_pairs(), _CohortTournament(cohort, known.index)
 
     def ranking(solution: Solution, mean_margin: float, max_gain: float, confidence: float) -> Ranking:
         order = solution.order

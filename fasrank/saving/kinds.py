@@ -35,7 +35,7 @@ KINDS = {
     "fenchel_young": "fasrank.losses.fenchel_young:FenchelYoungRanker",
     "smooth_c": "fasrank.losses.smooth:SmoothCRanker",
     "score_curves": "fasrank.losses.calibration:ScoreCurves",
-    "estimate": "fasrank.losses.penalised:Estimate",
+    "estimate": "fasrank.losses.penalised:PenalisedFit",
     "cox_fit": "fasrank.losses.cox_fit:CoxFit",
     "competing_fit": "fasrank.losses.competing:CompetingFit",
     "cox_inference": "fasrank.losses.partial_likelihood:CoxInference",

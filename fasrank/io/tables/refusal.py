@@ -11,7 +11,7 @@ from fasrank.system.options import in_shell, option, rerun_with
 _SUSPECT = (Cause.ID, Cause.LEAK, Cause.START_STOP, Cause.ENTRY)
 
 
-class Reading(NamedTuple):
+class EventReading(NamedTuple):
     """Options that settle what the event codes mean, and the problems that are left with them."""
 
     options: dict[str, Any]
@@ -19,13 +19,16 @@ class Reading(NamedTuple):
 
 
 def refusal(
-    readings: Sequence[Reading], covariates: Sequence[str] = (), excluded: Sequence[str] = (), ids: Sequence[str] = ()
+    readings: Sequence[EventReading],
+    covariates: Sequence[str] = (),
+    excluded: Sequence[str] = (),
+    ids: Sequence[str] = (),
 ) -> TableError:
     """Return one error for every problem.
 
     Parameters
     ----------
-    readings : list of Reading
+    readings : list of EventReading
         First the problems as the user asked. If the event codes were unclear, then those under each way to read them.
     covariates, excluded : list of str
         The columns that were to be used, and those that the user left out.

@@ -11,7 +11,7 @@ import pandas as pd
 
 from fasrank.io.tables.coding import OutcomeCoding
 from fasrank.io.tables.outcomes import causes_in
-from fasrank.io.tables.refusal import Reading
+from fasrank.io.tables.refusal import EventReading
 from fasrank.io.tables.spans import dates_in, entries_in, times_in
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import ColumnType, learn_types, typed_frame
@@ -46,14 +46,16 @@ def readable_columns(
         return readable_columns(table, [name for name in names if name not in refused], coded, faults)
 
 
-def readings_of(table: RawTable, coding: OutcomeCoding, problems: list[Problem]) -> list[Reading]:
+def readings_of(table: RawTable, coding: OutcomeCoding, problems: list[Problem]) -> list[EventReading]:
     """Return the outcome's `problems`, and then what is left of them under each way to settle its codes."""
-    readings = [Reading({}, list(problems))]
+    readings = [EventReading({}, list(problems))]
     if any(problem.cause in _UNCLEAR for problem in problems):
         for options in _choices(Cells(table.column(coding.event)).labels, coding):
             with suppress(TableError):
                 causes_in(table, replace(coding, **options))
-                readings.append(Reading(options, [problem for problem in problems if problem.cause not in _UNCLEAR]))
+                readings.append(
+                    EventReading(options, [problem for problem in problems if problem.cause not in _UNCLEAR])
+                )
     return readings[: 1 + _MAX_READINGS]
 
 

@@ -24,7 +24,7 @@ from fasrank.system.threads import map_in_threads
 TUNING = TreeTuning()
 
 
-class _Task(NamedTuple):
+class _TreeTask(NamedTuple):
     batch: Batch
     wants_cuts: bool
 
@@ -74,7 +74,7 @@ class Tree:
                     yield min(self._least_closed, self._frontier.least_bound(self._least_closed), *running)
         yield self._least_closed
 
-    def _tasks(self) -> Iterator[_Task]:
+    def _tasks(self) -> Iterator[_TreeTask]:
         """A task has no plans if the tree must wait for an earlier one."""
         while self._frontier or any(self._running):
             goal = self._lp.goal(self._rounds.search.target)
@@ -85,7 +85,7 @@ class Tree:
             if wants_cuts:
                 self._next_cuts = np.inf  # until these have come
             self._running.append(plans)
-            yield _Task(Batch(plans, pool, self._weights, goal, TUNING.stages, TUNING.violation), wants_cuts)
+            yield _TreeTask(Batch(plans, pool, self._weights, goal, TUNING.stages, TUNING.violation), wants_cuts)
 
     def _plans(self, goal: int) -> list[Plan]:
         """Take nodes from the frontier until the lanes are full."""
@@ -134,7 +134,7 @@ class Tree:
             lp.work += self._rounding_work
             self._next_rounding = lp.work + TUNING.rounding_pause * self._rounding_work
 
-    def _run(self, task: _Task) -> _Result:
+    def _run(self, task: _TreeTask) -> _Result:
         """The part of the search that runs on any thread."""
         if not task.batch.plans:
             return _Result([], 0)

@@ -29,7 +29,7 @@ class _Growing:
         self.values = self._store[:needed]
 
 
-class Branching:
+class PartProof:
     """Node 0 holds every order. Split k gives node ``split[k]`` the children 2k + 1 + v, in which x[on[k]] is v."""
 
     def __init__(self, step: dict, tail: np.ndarray, head: np.ndarray, weight: np.ndarray, bound: int) -> None:

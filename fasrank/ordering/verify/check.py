@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fasrank.ordering.verify.branching import Branching
+from fasrank.ordering.verify.branching import PartProof
 from fasrank.ordering.verify.fields import are_distinct, fraction, numbers, require
 from fasrank.ordering.verify.tally import Tally, Verdict
 from fasrank.ordering.verify.version_1 import verdict_on_cycles
@@ -13,10 +13,10 @@ from fasrank.ordering.verify.weights import Weights
 
 FORMAT, VERSION = "fasrank-certificate", 2
 _RULES = {
-    "cycles": Branching.add_cycles,
-    "cuts": Branching.add_cuts,
-    "leaf": Branching.close_leaf,
-    "table": Branching.close_all,
+    "cycles": PartProof.add_cycles,
+    "cuts": PartProof.add_cuts,
+    "leaf": PartProof.close_leaf,
+    "table": PartProof.close_all,
 }
 
 
@@ -60,7 +60,7 @@ def _matched(names: Any, labels: Sequence[Hashable]) -> np.ndarray:
 
 
 def _follow(steps: Iterable[Any], tally: Tally) -> None:
-    part: Any = None  # the `Branching` of the part that is being proved
+    part: Any = None  # the `PartProof` of the part that is being proved
     for step in steps:
         rule = step.get("rule") if isinstance(step, dict) else None
         require(rule in ("component", "part", *_RULES), "a step names no rule")
@@ -74,6 +74,6 @@ def _follow(steps: Iterable[Any], tally: Tally) -> None:
             part = None
             tally.add_component(step)
         else:
-            part = Branching(step, *tally.add_part(step))
+            part = PartProof(step, *tally.add_part(step))
     if part is not None:
         part.finish()
