@@ -15,7 +15,7 @@ import fasrank
 from fasrank import Tournament, check_certificate, make_certificate
 from fasrank.ordering import verify
 from fasrank.ordering.problem.proof import packed
-from fasrank.ordering.verify.branching import Branching
+from fasrank.ordering.verify.branching import PartProof
 from fasrank.ordering.verify.fields import BadCertificate, numbers
 from fasrank.ordering.verify.table import least_cost
 from fasrank.ordering.verify.tally import Tally
@@ -170,7 +170,7 @@ def test_no_rows_and_multipliers_prove_more_than_the_least_cost_at_a_leaf(scale)
         value = (rng.integers(0, 4, 6) * (rng.random(6) < 0.4) * scale).tolist()
         leaf = {"node": node, "skip": [0] * 6, "value": value, "exponent": int(rng.integers(-1, 4))}
         for bound in (least, least + 1):
-            tree = Branching({"split": [0], "on": [on]}, tail, head, weight, bound)
+            tree = PartProof({"split": [0], "on": [on]}, tail, head, weight, bound)
             tree.add_cycles(cycles)
             tree.add_cuts(cuts)
             try:
