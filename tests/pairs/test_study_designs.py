@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scipy.stats import weibull_min
-from sksurv.linear_model import CoxPHSurvivalAnalysis
 
 import fasrank
 from fasrank import PairwiseRanker, concordance, outcome
@@ -94,11 +93,12 @@ def test_a_model_that_cannot_honour_a_design_refuses_it_by_name():
     class Plain(AdditiveHazards):
         designs = ()
 
+    peer = pytest.importorskip("sksurv.linear_model").CoxPHSurvivalAnalysis
     X, y, _ = study(100)
     for options, name in [
-        ({"model": CoxPHSurvivalAnalysis()}, "CoxPHSurvivalAnalysis"),
+        ({"model": peer()}, "CoxPHSurvivalAnalysis"),
         ({"model": ["cox", Plain()]}, "Plain"),
-        ({"censoring": CoxPHSurvivalAnalysis()}, "A model of censoring"),
+        ({"censoring": peer()}, "A model of censoring"),
     ]:
         with pytest.raises(UnsupportedDesign, match=f"{name} cannot honour delayed entry"):
             PairwiseRanker(**options).fit(X, y)
