@@ -363,7 +363,7 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         ("graph [ node [ id 0 ] ]", "undirected"),
         ("graph [ directed 1\nnode [ id 0 ", "cut short or malformed"),
         ("<graphml>\n<graph>\n<node", "line 3"),
-        (gzip.compress(b"a b\nb c\n")[:-9], "gzip data is cut short"),
+        (gzip.compress(b"a b\nb c\n", mtime=0)[:-9], "gzip data is cut short"),
     ],
 )
 def test_a_fault_is_named_with_its_file_and_line(text, message):
