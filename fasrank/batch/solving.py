@@ -4,7 +4,7 @@ import logging
 import os
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from typing import Any
 
 from fasrank.batch.certificates import certificate_paths, is_certified, receive
@@ -19,6 +19,7 @@ from fasrank.ordering.rivals.naming import backend_named
 from fasrank.system.atomic import PathLike, check_output
 from fasrank.system.cores import cores
 from fasrank.system.errors import describe
+from fasrank.system.progress import progress_bar
 
 logger = logging.getLogger("fasrank")
 
@@ -132,7 +133,8 @@ def solve_many(
             if results and resume and not (certificate and alone):
                 _resume(tasks, results, rows)
             waiting = {k: task for k, task in enumerate(tasks) if k not in rows.known}
-            advance = stack.enter_context(_bar(len(tasks), len(rows.known), progress and not alone))
+            show = stack.enter_context(progress_bar(progress and not alone))
+            show("Solving", len(rows.known), len(tasks))
             solved = (
                 _solve_here(waiting, n_jobs, progress, on_solution)
                 if alone or not waiting
@@ -142,7 +144,7 @@ def solve_many(
                 if results:
                     results.append(row)
                 rows.add(k, row)
-                advance()
+                show("Solving", len(rows.known), len(tasks))
                 if "certificate_error" in row:
                     warnings.warn(row["certificate_error"], stacklevel=2)
     except KeyboardInterrupt:
@@ -218,17 +220,3 @@ def _solve_on_workers(
             while unreadable:
                 yield unreadable.pop()
     yield from unreadable
-
-
-@contextmanager
-def _bar(total: int, done: int, wanted: bool) -> Iterator[Callable[[], None]]:
-    if not wanted:
-        yield lambda: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = ("Solving", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=total, completed=done)
-        yield lambda: bar.advance(task)

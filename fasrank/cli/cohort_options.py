@@ -1,10 +1,10 @@
-"""What the commands that read cohort files share: their options, their progress bar and their summary."""
+"""What the commands that read cohort files share: their options and their summary."""
 
 import shutil
 import sys
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -54,18 +54,3 @@ def print_summary(facts: dict[str, str], notes: Iterable[str] = ()) -> None:
             room = max(shutil.get_terminal_size().columns - width, 40)
             lines = [part for line in lines for part in textwrap.wrap(line, room, break_on_hyphens=False)]
         print(f"{label + ':':<{width}}" + f"\n{'':<{width}}".join(lines), file=sys.stderr)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Yield ``show(stage, done, total)``, which draws a bar while standard error is a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda stage, done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
-
-    columns = SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from fasrank.cli import cohort_options as shared
 from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
+from fasrank.system.progress import progress_bar
 
 
 @with_outcome
@@ -39,7 +40,7 @@ def compare(
     Prints each method's C-index with its interval, its paired difference from the first method, and its time.
     """
     require_outcome(outcome)
-    with shared.notes_in_summary(), shared.progress_bar() as show:
+    with shared.notes_in_summary(), progress_bar() as show:
         from fasrank import comparison
         from fasrank.batch.tasks import map_tasks
         from fasrank.cli.cohort_summary import describe_design, describe_outcome

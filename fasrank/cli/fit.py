@@ -10,6 +10,7 @@ from typer import Argument, BadParameter, Option
 
 from fasrank.cli import cohort_options as shared
 from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
+from fasrank.system.progress import progress_bar
 
 if TYPE_CHECKING:
     from fasrank.comparison import Comparison
@@ -62,7 +63,7 @@ def fit(
     The file holds no training row and no code. A summary goes to standard error.
     """
     require_outcome(outcome)
-    with shared.notes_in_summary(), shared.progress_bar() as show:
+    with shared.notes_in_summary(), progress_bar() as show:
         show("Reading", 0, 4)
         from fasrank.cli.cohort_summary import model_tables, summarise
         from fasrank.io.tables import read_study

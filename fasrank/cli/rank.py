@@ -9,6 +9,7 @@ from typer import Argument, Context, Option
 from fasrank.cli import cohort_options as shared
 from fasrank.cli import fit
 from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
+from fasrank.system.progress import progress_bar
 
 if TYPE_CHECKING:
     from fasrank.io.tables import Cohort, Study
@@ -54,7 +55,7 @@ def rank(
 
     A table needs --time and --event. A model remembers its columns, and fixes the options of `fasrank fit`.
     """
-    with shared.notes_in_summary(), shared.progress_bar() as show:
+    with shared.notes_in_summary(), progress_bar() as show:
         show("Reading", 0, 4)
         from fasrank.cli.cohort_summary import model_tables, ranks_table, summarise
         from fasrank.cli.saved_model import coding_for, load_ranker, read_for
@@ -115,7 +116,7 @@ def rank(
             "A later --tau would rank them."
         )
     refits, comparison = bool(report) and compare and cross_validate, None
-    with shared.notes_in_summary(), shared.progress_bar() as show:
+    with shared.notes_in_summary(), progress_bar() as show:
         if study and cross_validate and not interrupted:
             comparison = fit.measure_accuracy(ranker, study, notes, show, baselines=refits)
         facts, tables = summarise(ranker, coding, subjects, ranking), model_tables(ranker, study)
@@ -135,7 +136,7 @@ def _write_report(
     from fasrank.comparison import Accuracy, stability
     from fasrank.plot import write_report
 
-    with shared.notes_in_summary(), shared.progress_bar() as show:
+    with shared.notes_in_summary(), progress_bar() as show:
         if study:
             extras["stability"] = stability(
                 ranker,
