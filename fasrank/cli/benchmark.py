@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from fasrank.cli.instance_options import Draw, Format, Items, Omitted, Scores, Unweighted, Weight, Winner
+from fasrank.cli.instance_options import ReadingOptions
+from fasrank.cli.option_groups import with_groups
 
 logger = logging.getLogger("fasrank")
 
@@ -32,6 +33,7 @@ class Command(TyperCommand):
         return super().parse_args(ctx, spread)
 
 
+@with_groups
 def benchmark(
     context: typer.Context,
     paths: Annotated[
@@ -66,14 +68,8 @@ def benchmark(
     ] = None,
     each: Annotated[bool, typer.Option("--each", help="Also print a line for each instance.")] = False,
     plots: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Draw profile.png and gaps.png here.")] = None,
-    format: Format = None,
-    unweighted: Unweighted = False,
-    items: Items = None,
-    weight: Weight = None,
-    winner: Winner = None,
-    scores: Scores = None,
-    draw: Draw = None,
-    omitted: Omitted = None,
+    *,
+    reading: ReadingOptions,
 ) -> None:
     """Compare solvers, ours and your own, on instance files: proofs, times and gaps.
 
@@ -91,10 +87,10 @@ def benchmark(
     files = list(instance_files(paths or (), results).values())
     if results and files:
         check_output(results, files)
-    reading: dict[str, Any] = {"items": items, "weight": weight, "winner": winner, "scores": scores, "draw": draw}
-    Reading.checked(format, unweighted, omitted, **reading)
+    Reading.checked(**reading)
     settings = variants or ["original"], seeds or [0], time_limits or [_DEFAULT_SECONDS]
-    cases = make_cases(files, unweighted, reading | {"format": format, "omitted": omitted}, *settings)
+    unweighted = reading.pop("unweighted", False)
+    cases = make_cases(files, unweighted, reading, *settings)
     names = solvers or (_DEFAULT_SOLVERS if cases else ())
     comparison = Benchmark(cases, names, context.obj or {}, results, rerun or ())
     if plots:

@@ -5,21 +5,16 @@ from typing import Annotated
 
 import typer
 
-from fasrank.cli.instance_options import Draw, Format, Items, Omitted, Scores, To, Unweighted, Weight, Winner
+from fasrank.cli.instance_options import ReadingOptions, To
+from fasrank.cli.option_groups import with_groups
 
 
+@with_groups
 def convert(
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="The instance file to read.")],
     target: Annotated[Path, typer.Argument(metavar="OUTPUT", help="The file to write; add .gz to compress it.")],
-    format: Format = None,
+    reading: ReadingOptions,
     to: To = None,
-    unweighted: Unweighted = False,
-    items: Items = None,
-    weight: Weight = None,
-    winner: Winner = None,
-    scores: Scores = None,
-    draw: Draw = None,
-    omitted: Omitted = None,
     drop_loops: Annotated[
         bool, typer.Option("--drop-loops", help="Leave out self-loops, which a matrix cannot hold.")
     ] = False,
@@ -31,5 +26,5 @@ def convert(
 
     check_output(target, [source])
     to = output_format(target, to)
-    tournament = read_instance(source, format, unweighted, items, weight, winner, scores, draw, omitted)
+    tournament = read_instance(source, **reading)
     write_instance(tournament, target, to, drop_loops)

@@ -10,13 +10,15 @@ from typing import Annotated, Any
 import typer
 
 from fasrank.cli import answer
-from fasrank.cli.instance_options import Draw, Format, Items, Omitted, Scores, Seed, Unweighted, Weight, Winner
+from fasrank.cli.instance_options import ReadingOptions, Seed
+from fasrank.cli.option_groups import with_groups
 
 logger = logging.getLogger("fasrank")
 
 _COLUMNS = ("file", "items", "cost", "lower bound", "gap", "status", "seconds")
 
 
+@with_groups
 def solve(
     files: Annotated[
         list[str], typer.Argument(metavar="FILE", help="Instance files, or folders of them; - is standard input.")
@@ -35,14 +37,8 @@ def solve(
     option: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="For the backend, such as solver=HiGHS. Repeatable.")
     ] = None,
-    format: Format = None,
-    unweighted: Unweighted = False,
-    items: Items = None,
-    weight: Weight = None,
-    winner: Winner = None,
-    scores: Scores = None,
-    draw: Draw = None,
-    omitted: Omitted = None,
+    *,
+    reading: ReadingOptions,
     before: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Pairs, as in an edge list, that must come in that order.")
     ] = None,
@@ -107,21 +103,14 @@ def solve(
             jobs,
             output=output,
             scheduler=scheduler,
-            format=format,
-            unweighted=unweighted,
-            items=items,
-            weight=weight,
-            winner=winner,
-            scores=scores,
-            draw=draw,
-            omitted=omitted,
             options=dict(map(_option, option or ())) | ({"minimal": True} if cuts or acyclic else {}),
             progress=sys.stderr.isatty() and not (as_json and sys.stdout.isatty()),
             certificate=certificate,
             callback=report,
             on_solution=solutions.append,
             resume=not asked,
-            **_guides(before, initial, items),
+            **reading,
+            **_guides(before, initial, reading.get("items")),
         )
     except BatchInterrupted as interruption:
         rows, interrupted = interruption.results, True

@@ -6,20 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
-from fasrank.cli.instance_options import Draw, Format, Items, Omitted, Scores, Unweighted, Weight, Winner
+from fasrank.cli.instance_options import ReadingOptions
+from fasrank.cli.option_groups import with_groups
 
 
+@with_groups
 def verify(
     instance: Annotated[Path, typer.Argument(metavar="INSTANCE", help="The file that was solved.")],
     file: Annotated[Path, typer.Argument(metavar="CERTIFICATE", help="From `fasrank solve --certificate`.")],
-    format: Format = None,
-    unweighted: Unweighted = False,
-    items: Items = None,
-    weight: Weight = None,
-    winner: Winner = None,
-    scores: Scores = None,
-    draw: Draw = None,
-    omitted: Omitted = None,
+    reading: ReadingOptions,
     before: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Pairs that the order must meet. The proof may assume no others."),
@@ -35,8 +30,9 @@ def verify(
     from fasrank.ordering.certificate import assumptions, judge
 
     with open_certificate(file) as certificate:
-        tournament = read_instance(instance, format, unweighted, items, weight, winner, scores, draw, omitted)
-        verdict = judge(tournament, certificate, _pairs(before, items, tournament.labels) if before else None)
+        tournament = read_instance(instance, **reading)
+        pairs = _pairs(before, reading.get("items"), tournament.labels) if before else None
+        verdict = judge(tournament, certificate, pairs)
     cost, bound, optimal = verdict
     for name, value in (("cost", cost), ("lower bound", bound)):
         print(f"{name + ':':13}{value if value.denominator == 1 else float(value)}")
