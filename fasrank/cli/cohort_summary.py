@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from fasrank.ranker.origin import Origin
 from fasrank.survival.censoring import NoComparablePair
 from fasrank.survival.covariates import CovariateReport
 from fasrank.survival.mismatch import unjudged
+from fasrank.system.names import first_few
 
 if TYPE_CHECKING:
     from fasrank.ranker.estimator import PairwiseRanker
@@ -184,6 +184,4 @@ def _counts(imputed: Mapping[Any, int]) -> str:
 
 
 def _listing(items: Iterable[str]) -> str:
-    rest = iter(items)
-    shown, more = ", ".join(islice(rest, _LISTED)), sum(1 for _ in rest)
-    return f"{shown} and {more:,} more" if more else shown
+    return first_few(items, _LISTED)

@@ -16,17 +16,14 @@ from fasrank.survival.design import Design
 from fasrank.survival.groups import fold_groups, joined, read_groups, read_strata
 from fasrank.survival.outcome import read_outcome
 from fasrank.survival.screening import screen
+from fasrank.system.errors import AdvisedError
 from fasrank.system.options import option
 
 _JITTER = 0.3  # of the log of a group's size: enough for repeats to deal the groups differently
 
 
-class CannotCompare(ValueError):
-    """The table cannot be cross-validated. It has `.reason` without the advice."""
-
-    def __init__(self, reason: str, advice: str = "") -> None:
-        super().__init__(f"{reason} {advice}".strip())
-        self.reason = reason
+class CannotCompare(AdvisedError):
+    """The table cannot be cross-validated."""
 
 
 class Subjects:

@@ -8,9 +8,10 @@ from sklearn.base import clone, is_classifier
 from fasrank.comparison.folds import Subjects
 from fasrank.losses import METHODS
 from fasrank.pairs import MODELS, MarginModel
-from fasrank.pairs.models import named_models, require_known
+from fasrank.pairs.models import named_models
 from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.survival.columns import names_of
+from fasrank.system.names import require_known
 
 
 def method_names() -> list[str]:

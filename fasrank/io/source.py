@@ -9,7 +9,7 @@ import zlib
 
 from fasrank.io.errors import FileError, at_line
 from fasrank.ordering.problem.checks import MAX_ITEMS, graph_bytes
-from fasrank.system.memory import require_memory
+from fasrank.system.memory import AS_ARCS, require_memory
 
 MAX_BYTES = 16 * 10**9
 TEXT_COPIES = 14  # bytes of memory for each byte of a table of short cells
@@ -69,7 +69,7 @@ def require_size(place: str, n: int, arcs: int | None = None) -> None:
     if max(n, arcs or 0) > 10**30 or min(n, arcs or 0) < 0:
         raise FileError(f"{place}: the size is not a possible one. Correct it.")
     if arcs is None:
-        require_memory(24 * n * n, f"{place}: a matrix of {n:,} items")
+        require_memory(24 * n * n, f"{place}: a matrix of {n:,} items", AS_ARCS)
     else:
         require_memory(graph_bytes(n, arcs), f"{place}: a graph of {n:,} items and {arcs:,} arcs")
     if n > MAX_ITEMS:

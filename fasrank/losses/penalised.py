@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fasrank.losses.newton import NoMinimum, Objective, columns, gram, inverse, minimise
+from fasrank.system.errors import AdvisedError
 from fasrank.system.memory import require_memory
 
 _EVENTS_PER_COEFFICIENT = 3  # with fewer, an unpenalised fit is mostly noise even if it exists
@@ -23,12 +24,8 @@ class PenaltyWarning(UserWarning):
     """The data do not support an unpenalised fit, so ``alpha="auto"`` added a ridge."""
 
 
-class NoFitError(ValueError):
-    """The loss has no minimum that the search could reach. It has `.reason` without the advice."""
-
-    def __init__(self, reason: str, advice: str = "") -> None:
-        super().__init__(f"{reason} {advice}".strip())
-        self.reason = reason
+class NoFitError(AdvisedError):
+    """The loss has no minimum that the search could reach."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +133,7 @@ def _fit(
             "Set alpha= above 0, or use fewer columns.",
         )
     if l1_ratio == 0 or alpha == 0:
-        require_memory(48 * min(Z.shape) ** 2, f"A fit of {n_columns:,} columns without a lasso")
+        require_memory(48 * min(Z.shape) ** 2, f"A fit of {n_columns:,} columns without a lasso", "Set l1_ratio=")
     aliased = _aliased(Z, weight) if alpha == 0 else np.zeros(n_columns, dtype=bool)
     # A ridge solution lies in the span of the rows, so a wide table needs only that many parameters.
     span = np.linalg.qr(Z.T)[0] if l1_ratio == 0 and n_columns > n_rows else None

@@ -16,6 +16,7 @@ from fasrank.ordering.verify.check import FORMAT, VERSION, verify
 from fasrank.ordering.verify.fields import require
 from fasrank.ordering.verify.tally import Tally, Verdict
 from fasrank.ordering.verify.weights import Arcs, Drawing, Matrix, Weights
+from fasrank.system.names import first_few
 from fasrank.system.options import option
 
 _RECORDING = ("auto", "ilp")  # the backends that, when asked to, keep the proof of every bound
@@ -137,9 +138,8 @@ def judge(problem: Any, certificate: Any, before: Any) -> Verdict:
 def assumptions(verdict: Verdict) -> str:
     """Say in words which constraints a verdict rests on."""
     count = len(verdict.before)
-    named = ", ".join(f"{a!r} before {b!r}" for a, b in verdict.before[:_NAMED_PAIRS])
-    more = f", and {count - _NAMED_PAIRS:,} more" if count > _NAMED_PAIRS else ""
-    return f"among the orders that meet the certificate's {count:,} constraint{'s' * (count > 1)}: {named}{more}"
+    named = first_few((f"{a!r} before {b!r}" for a, b in verdict.before), _NAMED_PAIRS)
+    return f"among the orders that meet the certificate's {count:,} constraint{'s' * (count > 1)}: {named}"
 
 
 def _weights(tournament: Tournament) -> Weights:

@@ -1,7 +1,6 @@
 """The models that have names, and how anything else becomes a model of margins."""
 
-from collections.abc import Callable, Collection
-from difflib import get_close_matches
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -18,6 +17,7 @@ from fasrank.pairs.forest import SurvivalForest
 from fasrank.pairs.kernel import KernelOdds
 from fasrank.pairs.logistic import PairLogistic
 from fasrank.survival.curves import is_curve_model
+from fasrank.system.names import require_known
 from fasrank.system.options import option
 
 
@@ -65,10 +65,3 @@ def named_models() -> dict[str, Callable[[], MarginModel]]:
     """Return what each name means to the ranker and in a comparison: `MODELS`, and the losses that model curves."""
     with_curves = [name for name in METHODS if name not in MODELS and isinstance(METHODS[name](), CurveEstimator)]
     return MODELS | {name: partial(_margins_of_loss, name) for name in with_curves}
-
-
-def require_known(name: str, known: Collection[str], kind: str) -> None:
-    """Refuse a name of a model or a method that is not among the known ones, and suggest the nearest."""
-    if name not in known:
-        hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name.casefold(), known, n=1))
-        raise ValueError(f"There is no {kind} {name!r}.{hint} Choose from {', '.join(known)}.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from fasrank.ordering.low_rank.factored import positions
+from fasrank.ordering.problem.graph import positions
 from fasrank.pairs.reference import Anchors, in_best_order
 from fasrank.pairs.rows import spread
 from fasrank.ranker.cohort import MergedCohort

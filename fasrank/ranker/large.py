@@ -6,8 +6,8 @@ import numpy as np
 
 from fasrank.ordering.backends import Backend
 from fasrank.ordering.low_rank import sampling
-from fasrank.ordering.low_rank.factored import positions
 from fasrank.ordering.problem.checks import check_settings
+from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Solution
 from fasrank.ordering.solve import needs_no_matrix

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fasrank.ordering.low_rank.factored import members_in, positions
+from fasrank.ordering.low_rank.factored import members_in
 from fasrank.ordering.low_rank.sampling import CONFIDENCE
+from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Interrupted, Solution
 from fasrank.ordering.solve import OnInterrupt, solve

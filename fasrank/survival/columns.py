@@ -1,7 +1,6 @@
 """A user's table, and the columns that options name in it."""
 
 from collections.abc import Hashable, Iterable
-from difflib import get_close_matches
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from fasrank.survival.errors import Cause, Problem, TableError
-from fasrank.system.names import first_few
+from fasrank.system.names import did_you_mean, first_few
 
 Table: TypeAlias = pd.DataFrame | np.ndarray
 
@@ -60,11 +59,11 @@ def require_columns(
     absent = [name for name in wanted if name not in present]
     if not absent:
         return
-    spare = {str(name).casefold(): name for name in present if name not in wanted}
+    spare = [name for name in present if name not in wanted]
     listing = f"Its columns are: {first_few(map(str, present), _SHOWN)}."
     problems = []
     for count, name in enumerate(absent):
-        nearest = get_close_matches(str(name).casefold(), spare, n=1) if count < _SHOWN else []
-        hint = f"Did you mean {spare[nearest[0]]!r}? {advice}".strip() if nearest else advice or listing
+        nearest = did_you_mean(name, spare) if count < _SHOWN else ""
+        hint = f"{nearest} {advice}".strip() if nearest else advice or listing
         problems.append(Problem(Cause.ABSENT_COLUMN, name, f"{table} has no column {name!r}, {why}.", hint))
     raise TableError(*problems)

@@ -1,8 +1,16 @@
-"""One line of text for any exception, for the command line and for the error rows of a batch."""
+"""Errors in plain words, for the command line and for the error rows of a batch."""
 
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+class AdvisedError(ValueError):
+    """An error whose `reason` can be quoted without its advice, by a caller who goes on in spite of it."""
+
+    def __init__(self, reason: str, advice: str = "") -> None:
+        super().__init__(f"{reason} {advice}".strip())
+        self.reason = reason
 
 
 def describe(error: BaseException) -> str:

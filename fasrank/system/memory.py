@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+AS_ARCS = "Give a sparse graph as a list of arcs"  # the way round a matrix that is too large
+
 _ALWAYS_FITS = 1 << 27
 _CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def require_memory(n_bytes: float, what: str) -> None:
+def require_memory(n_bytes: float, what: str, advice: str = "Give a smaller input") -> None:
     """Refuse a job that needs more memory than this process can get, before any is allocated."""
     if n_bytes <= _ALWAYS_FITS:
         return
@@ -14,7 +16,7 @@ def require_memory(n_bytes: float, what: str) -> None:
     if n_bytes > free:
         raise ValueError(
             f"{what} would need about {n_bytes / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is available. "
-            "Give a sparse graph as a list of arcs, use fewer items, or use a machine with more memory."
+            f"{advice}, or use a machine with more memory."
         )
 
 

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
@@ -38,15 +39,29 @@ def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]
 
 
 def first_few(words: Iterable[str], most: int) -> str:
-    """Return up to `most` words between commas, and dots if there are more.
+    """Return up to `most` words between commas, and the number of any others.
 
     Examples
     --------
     >>> first_few("abc", 3), first_few("abc", 2)
-    ('a, b, c', 'a, b, ...')
+    ('a, b, c', 'a, b and 1 more')
     """
-    shown = list(islice(words, most + 1))
-    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
+    rest = iter(words)
+    shown, more = ", ".join(islice(rest, most)), sum(1 for _ in rest)
+    return f"{shown} and {more:,} more" if more else shown
+
+
+def did_you_mean(name: Any, known: Iterable[Any]) -> str:
+    """Return a question that suggests the nearest known name, with a space before it, or nothing if none is near."""
+    spellings = {_folded(other): other for other in known}
+    nearest = get_close_matches(_folded(name), spellings, n=1)
+    return f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+
+
+def require_known(name: Any, known: Collection[str], kind: str) -> None:
+    """Refuse a name of a model, a method or the like that is not among the known ones, and suggest the nearest."""
+    if name not in known:
+        raise ValueError(f"There is no {kind} {name!r}.{did_you_mean(name, known)} Choose from {', '.join(known)}.")
 
 
 def _folded(name: Any) -> str:

@@ -17,6 +17,7 @@ from fasrank.ordering.low_rank.placement import MAX_BLOCKS, Placement, block_sta
 from fasrank.ordering.low_rank.sampling import draw
 from fasrank.ordering.low_rank.sums import as_factor, block_sums, linked_score, net_score
 from fasrank.ordering.low_rank.twins import equal_keys, row_keys
+from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.split import split_tournament
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.clock import now
@@ -63,13 +64,6 @@ def improving_orders(
 def members_in(order: np.ndarray, group: np.ndarray) -> np.ndarray:
     """Turn an order of groups into one of their members."""
     return np.argsort(positions(order)[group], kind="stable")
-
-
-def positions(order: np.ndarray) -> np.ndarray:
-    """Return each item's position in an order."""
-    position = np.empty_like(order)
-    position[order] = np.arange(len(order))
-    return position
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from fasrank.ordering.problem.constraints import Constraints
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.labels import by_label
 from fasrank.ordering.problem.tournament import Tournament, from_checked
-from fasrank.system.memory import require_memory
+from fasrank.system.memory import AS_ARCS, require_memory
 
 
 class Posed:
@@ -93,7 +93,7 @@ def _renumbered(given: Tournament, items: np.ndarray, number: np.ndarray) -> Tou
     if given.crossings is not None:
         return from_checked(labels, given.crossings.take(items))
     if not given.is_sparse:
-        require_memory(16 * given.n**2, f"Solving a dense tournament of {given.n:,} items")
+        require_memory(16 * given.n**2, f"Solving a dense tournament of {given.n:,} items", AS_ARCS)
         return from_checked(labels, given.to_dense().take(items, axis=0).take(items, axis=1))
     tail, head, weight = given.arcs()
     bits = given.n.bit_length()

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields, replace
-from difflib import get_close_matches
 from typing import Any
 
 import pandas as pd
@@ -11,7 +10,7 @@ from fasrank.ordering.problem import header_names as known
 from fasrank.ordering.problem.column_content import filled_words, has_amounts, has_unix_times, matching
 from fasrank.ordering.problem.header_names import column_word
 from fasrank.ordering.problem.matches import holds_winners, marks_draws
-from fasrank.system.names import first_few, match_names
+from fasrank.system.names import did_you_mean, first_few, match_names
 from fasrank.system.options import option
 
 _COLUMN_COUNTS = {"items": (2,), "weight": (1, 2), "winner": (1,), "scores": (1, 2), "draw": (1,)}
@@ -109,10 +108,9 @@ def _find(frame: pd.DataFrame, role: str, names: tuple[Any, ...]) -> tuple[Any, 
     found = match_names(wanted, columns)
     for name in wanted:
         if name not in found:
-            near = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, columns, 1))
             header = "With no header, the" if is_numbered(frame) else "The"
             raise ValueError(
-                f"There is no column {name!r}, named in {option(role)}.{near} "
+                f"There is no column {name!r}, named in {option(role)}.{did_you_mean(name, columns)} "
                 f"{header} columns are {listed(frame.columns)}."
             )
     return tuple(columns[found[name]] for name in wanted)

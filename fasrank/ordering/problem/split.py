@@ -30,7 +30,7 @@ from fasrank.ordering.problem.graph import (
 from fasrank.ordering.problem.scaling import Scale, whole_arcs, whole_matrix
 from fasrank.ordering.problem.store import Arcs
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.system.memory import require_memory
+from fasrank.system.memory import AS_ARCS, require_memory
 
 Cost = Callable[[np.ndarray], int | float]
 
@@ -199,7 +199,7 @@ def split_tournament(tournament: Tournament) -> Split:
     if tournament.is_sparse:
         tail, head, weight, unavoidable = net_arcs(n, *tournament.arcs())
         return _ArcSplit(n, (tail, head, weight), unavoidable, cost)
-    require_memory(20 * n * n, f"Solving a dense tournament of {n:,} items")
+    require_memory(20 * n * n, f"Solving a dense tournament of {n:,} items", AS_ARCS)
     matrix = tournament.to_dense()
     margins = np.empty_like(matrix)
     return _MatrixSplit(margins, net_matrix(matrix, margins), cost)

@@ -16,7 +16,7 @@ from fasrank.ordering.problem.component import matrix_arcs
 from fasrank.ordering.problem.crossings import Crossings
 from fasrank.ordering.problem.graph import backward_arc_weight, backward_weight, positions
 from fasrank.ordering.problem.labels import read_order
-from fasrank.system.memory import require_memory
+from fasrank.system.memory import AS_ARCS, require_memory
 
 Arcs = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -48,7 +48,7 @@ class WeightStore:
     def _set_matrix(self, matrix: np.ndarray, labels: Iterable[Hashable] | None) -> None:
         n = len(matrix)
         self._set_items(n, labels)
-        require_memory(16 * n * n, f"A dense tournament of {n:,} items")
+        require_memory(16 * n * n, f"A dense tournament of {n:,} items", AS_ARCS)
         matrix = np.array(matrix, order="C")
         matrix.ravel()[:: n + 1] = 0
         self._matrix = checked_weights(

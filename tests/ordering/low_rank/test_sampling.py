@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from fasrank import solve
-from fasrank.ordering.low_rank.factored import positions
 from fasrank.ordering.low_rank.sampling import SampledBound, draw
+from fasrank.ordering.problem.graph import positions
 from fasrank.simulate import Wheel
 
 N = 150
