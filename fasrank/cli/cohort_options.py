@@ -7,19 +7,26 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from typer import Option
 
-Covariates = Annotated[
-    list[str] | None, Option(metavar="COL,...", help="Use only these columns, even if one looks like an id or a leak.")
-]
-Exclude = Annotated[list[str] | None, Option(metavar="COL,...", help="Leave these columns out.")]
-Categorical = Annotated[list[str] | None, Option(metavar="COL,...", help="Columns whose numbers are codes.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The Excel sheet, where several hold a table.")]
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark, where the file does not show it.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="The seed of every random choice.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Cores to use. By default, all.")]
+
+
+class Reading(TypedDict, total=False):
+    """How a training table is read: the keywords of `read_study` beside those of the outcome."""
+
+    covariates: Annotated[
+        list[str], Option(metavar="COL,...", help="Use only these columns, even if one looks like an id or a leak.")
+    ]
+    exclude: Annotated[list[str], Option(metavar="COL,...", help="Leave these columns out.")]
+    categorical: Annotated[list[str], Option(metavar="COL,...", help="Columns whose numbers are codes.")]
+    sheet: Sheet
+    decimal: Decimal
 
 
 @contextmanager

@@ -7,14 +7,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 from fasrank.cli import cohort_options as shared
-from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
+from fasrank.cli.option_groups import with_groups
+from fasrank.cli.outcome_options import Outcome, require_outcome
 from fasrank.system.progress import progress_bar
 
 
-@with_outcome
+@with_groups
 def compare(
     table: Annotated[Path, Argument(help="Subjects with outcomes: CSV, TSV, Excel or Parquet.")],
     outcome: Outcome,
+    reading: shared.Reading,
     id: Annotated[str | None, Option("--id", metavar="COL", help="The ids. Rows with one id share a fold.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Also write .csv, .tsv, .xlsx or .parquet.")
@@ -23,17 +25,12 @@ def compare(
     methods: Annotated[
         list[str] | None, Option(metavar="NAME,...", help="By default, all. Differences are from the first.")
     ] = None,
-    covariates: shared.Covariates = None,
-    exclude: shared.Exclude = None,
-    categorical: shared.Categorical = None,
     folds: Annotated[int, Option(min=2, metavar="N", help="The number of folds.")] = 5,
     repeats: Annotated[int, Option(min=1, metavar="N", help="How often to draw the folds anew.")] = 1,
     tau: Annotated[float | None, Option(metavar="TIME", help="Score events before it. By default, automatic.")] = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
 ) -> None:
     """Compare methods on your table by cross-validation.
 
@@ -47,16 +44,7 @@ def compare(
         from fasrank.io.tables import read_study, write_table
 
         shared.check_outputs(output, report, [table])
-        study = read_study(
-            table,
-            **outcome,
-            id=id,
-            covariates=covariates or (),
-            exclude=exclude or (),
-            categorical=categorical or (),
-            sheet=sheet,
-            decimal=decimal,
-        )
+        study = read_study(table, **outcome, **reading, id=id)
         result = comparison.compare(
             study.X,
             study.y,

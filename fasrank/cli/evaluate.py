@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from fasrank.cli.cohort_options import Decimal, Sheet, print_summary
-from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
+from fasrank.cli.option_groups import with_groups
+from fasrank.cli.outcome_options import Outcome, require_outcome
 
 _LABELS = {
     "harrell": "Harrell's C",
@@ -20,7 +21,7 @@ _LABELS = {
 }
 
 
-@with_outcome
+@with_groups
 def evaluate(
     table: Annotated[Path, Argument(help="A table with risks: CSV, TSV, Excel or Parquet.")],
     outcome: Outcome,

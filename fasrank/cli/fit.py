@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from fasrank.cli import cohort_options as shared
-from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
+from fasrank.cli.option_groups import with_groups
+from fasrank.cli.outcome_options import Outcome, require_outcome
 from fasrank.system.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -40,23 +41,19 @@ CrossValidate = Annotated[bool, Option(help="Whether to measure the C-index, whi
 _VALIDATED_SUBJECTS, _VALIDATED_EVENTS = 4000, 400
 
 
-@with_outcome
+@with_groups
 def fit(
     train: Annotated[Path, Argument(help="Subjects with outcomes, to learn from: CSV, TSV, Excel or Parquet.")],
     outcome: Outcome,
+    reading: shared.Reading,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The model file, such as model.fasrank.")],
     id: Annotated[str | None, Option("--id", metavar="COL", help="The ids, which are no covariate.")] = None,
-    covariates: shared.Covariates = None,
-    exclude: shared.Exclude = None,
-    categorical: shared.Categorical = None,
     model: ModelName = "blend",
     tau: Tau = None,
     cut_points: CutPoints = None,
     cross_validate: CrossValidate = True,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
-    sheet: shared.Sheet = None,
-    decimal: shared.Decimal = None,
 ) -> None:
     """Learn from a table with censored outcomes, and save a model for `fasrank rank`.
 
@@ -69,16 +66,7 @@ def fit(
         from fasrank.io.tables import read_study
 
         _check_model_output(output, train)
-        study = read_study(
-            train,
-            **outcome,
-            id=id,
-            covariates=covariates or (),
-            exclude=exclude or (),
-            categorical=categorical or (),
-            sheet=sheet,
-            decimal=decimal,
-        )
+        study = read_study(train, **outcome, **reading, id=id)
         ranker = learn(study, id, show, model=model, tau=tau, cut_points=cut_points, random_state=seed, n_jobs=jobs)
         notes = list(study.notes)
         if cross_validate:

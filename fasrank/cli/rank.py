@@ -8,7 +8,8 @@ from typer import Argument, Context, Option
 
 from fasrank.cli import cohort_options as shared
 from fasrank.cli import fit
-from fasrank.cli.outcome_options import Outcome, require_outcome, with_outcome
+from fasrank.cli.option_groups import with_groups
+from fasrank.cli.outcome_options import Outcome, require_outcome
 from fasrank.system.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 _REFITS = 20  # for the report's ranges of ranks
 
 
-@with_outcome
+@with_groups
 def rank(
     context: Context,
     train: Annotated[
@@ -27,6 +28,7 @@ def rank(
     ],
     cohort: Annotated[Path, Argument(help="The subjects to rank. Any outcomes in it only score the order.")],
     outcome: Outcome,
+    reading: shared.Reading,
     id: Annotated[str | None, Option("--id", metavar="COL", help="The ids. Without it, rows are numbered.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .xlsx or .parquet.")
@@ -34,9 +36,6 @@ def rank(
     report: Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained HTML report.")] = None,
     compare: Annotated[bool, Option(help="Whether the report refits the model, and others beside it.")] = True,
     cross_validate: fit.CrossValidate = True,
-    covariates: shared.Covariates = None,
-    exclude: shared.Exclude = None,
-    categorical: shared.Categorical = None,
     model: fit.ModelName = "blend",
     tau: fit.Tau = None,
     cut_points: fit.CutPoints = None,
@@ -44,9 +43,7 @@ def rank(
     time_limit: Annotated[float | None, Option(min=0, metavar="SECONDS", help="For the solver.")] = None,
     seed: shared.Seed = 0,
     jobs: shared.Jobs = None,
-    sheet: shared.Sheet = None,
     cohort_sheet: Annotated[str | None, Option(metavar="NAME", help="The cohort's Excel sheet.")] = None,
-    decimal: shared.Decimal = None,
 ) -> None:
     """Rank a cohort by risk, from a table with censored outcomes or from a saved model.
 
@@ -68,21 +65,10 @@ def rank(
         if is_model_file(train):
             study, ranker = None, load_ranker(train, context, solver)
             coding = coding_for(ranker, outcome)
-            subjects = read_for(ranker, cohort, coding, id, sheet=cohort_sheet, decimal=decimal)
+            subjects = read_for(ranker, cohort, coding, id, sheet=cohort_sheet, decimal=reading.get("decimal"))
         else:
             require_outcome(outcome, f": {train} is no saved model")
-            study = read_study(
-                train,
-                cohort,
-                **outcome,
-                id=id,
-                covariates=covariates or (),
-                exclude=exclude or (),
-                categorical=categorical or (),
-                sheet=sheet,
-                cohort_sheet=cohort_sheet,
-                decimal=decimal,
-            )
+            study = read_study(train, cohort, **outcome, **reading, id=id, cohort_sheet=cohort_sheet)
             assert study.cohort is not None
             subjects, coding = study.cohort, study.outcome
         if output:

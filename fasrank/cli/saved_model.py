@@ -54,7 +54,8 @@ def coding_for(ranker: PairwiseRanker, given: Outcome) -> OutcomeCoding | None:
         settings["time"] = None
     if any(given.get(name, settings[name]) != settings[name] for name in ("event_value", "competing")):
         settings["codes"] = []  # the user says what this cohort's codes mean
-    return OutcomeCoding(**settings | given)
+    settings.update(given)
+    return OutcomeCoding(**settings)
 
 
 def read_for(
