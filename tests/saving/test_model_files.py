@@ -2,8 +2,11 @@ import json
 import pickle
 import runpy
 import zipfile
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -170,5 +173,37 @@ def test_a_tree_that_points_outside_itself_is_refused(part, node, value, path):
     forest = SurvivalForest(2).fit(X, Y)
     forest.trees_[1][part][node] = value
     forest.save(path)
-    with pytest.raises(ModelFileError, match="a tree points outside itself"):
+    with pytest.raises(ModelFileError, match="the arrays of a forest do not fit"):
         fasrank.load(path)
+
+
+@pytest.mark.parametrize("change", [lambda a: a[:0], lambda a: a[:-1], lambda a: np.concatenate([a, a]), np.atleast_3d])
+def test_arrays_that_a_kernel_would_overrun_are_refused(change, path):
+    for part in ("knots", "values", "curves", "owners", "jumps"):
+        model = fasrank.load(PINNED["FOLDER"] / "competing.fasrank" if part == "jumps" else BLEND)
+        if part == "jumps":
+            model._model = replace(model._model, jumps=change(model._model.jumps))
+        else:
+            basis = model.model_.models_[0].basis_
+            (knots, values), (column, (_, curves)) = basis._lines[0], next(iter(basis._curves.items()))
+            basis._lines[0] = (
+                change(knots) if part == "knots" else knots,
+                change(values) if part == "values" else values,
+            )
+            basis._curves[column] = basis._curves[column][0], change(curves) if part == "curves" else curves
+            basis.owners = change(basis.owners) if part == "owners" else basis.owners
+        model.save(path)
+        with pytest.raises(ModelFileError, match="damaged" if part == "owners" else "do not fit together"):
+            fasrank.load(path)
+
+
+def test_a_file_with_one_field_spoilt_is_refused_or_still_predicts(path):
+    rng = np.random.default_rng(0)
+
+    def spoil(content):
+        fields = rng.choice(list(objects(content)))["fields"]
+        fields[rng.choice(list(fields))] = [None, -1, 10**9, "x", [], {"float": "nan"}][rng.integers(6)]
+
+    for _ in range(40):
+        with suppress(ModelFileError), catch_warnings(action="ignore"):
+            assert np.isfinite(fasrank.load(rewritten(path, spoil)).predict_probability(NEW[:3])).all()
