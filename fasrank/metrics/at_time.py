@@ -54,7 +54,8 @@ def brier(
     """Measure the mean squared error of predicted chances of the event by `time`. Lower is better.
 
     Subjects who are censored earlier are left out, and the others are weighted up by the censoring curve. One who had
-    a competing event is known not to have had the event.
+    a competing event is known not to have had the event. As in R and scikit-survival, one curve serves everyone;
+    `validate` and `evaluate` also allow for censoring that depends on the covariates or the predictions.
 
     Parameters
     ----------
@@ -83,7 +84,11 @@ def brier(
     """
     require_choice("convention", convention, CONVENTIONS)
     observed, chance, _ = with_probabilities(y, probability, sample_weight)
-    status = Status(observed, time, train, convention)
+    return brier_under(Status(observed, time, train, convention), chance)
+
+
+def brier_under(status: Status, chance: np.ndarray) -> TimedScore:
+    """Return `brier` under the given censoring weights."""
     status.require_known()
     score, seen = status.mean((status.case - chance) ** 2), status.mean(status.case).estimate
     details = "Brier score", status.by, seen * (1 - seen), status.left_out
@@ -120,9 +125,15 @@ def auc(
     """
     require_choice("convention", convention, CONVENTIONS)
     scored = with_risks(y, risk, sample_weight, strata)
-    status = Status(scored.observed, time, train, convention)
+    return auc_under(Status(scored.observed, time, train, convention), scored, convention)
+
+
+def auc_under(status: Status, scored: Scored, convention: str = "default") -> TimedScore:
+    """Return `auc` under the given censoring weights."""
     status.require_both()
-    estimate, direct = (_designed_auc if scored.designs else _plain_auc)(scored, status, convention)
+    estimate, direct = (_designed_auc if scored.designs or status.conditional else _plain_auc)(
+        scored, status, convention
+    )
     trials, details = min(status.count(status.case), status.count(status.control)), (status.by, 0.5, status.left_out)
     return TimedScore(estimate, trials, lambda: status.influence(direct()), "AUC", *details, spread=status.spread)
 

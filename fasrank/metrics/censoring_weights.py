@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fasrank.metrics.censoring_groups import censoring_groups
 from fasrank.metrics.inputs import copies
 from fasrank.metrics.sorting import sort_floats
 from fasrank.survival.censoring import CensoringCurve
@@ -55,6 +56,17 @@ def from_start(
     chance = np.full(len(time), followed[-1])
     chance[gone] = followed[:-1]
     return chance, [Band(slice(None), gone)]
+
+
+def within_groups(
+    observed: Observed, free: np.ndarray, until: float, covariates: np.ndarray
+) -> tuple[NDArray[np.float64], list[Band]]:
+    """Return the same chances, from a curve for each group of subjects whom the `covariates` show to leave alike."""
+    chance, bands = np.empty(len(free)), []
+    for members in censoring_groups(observed, until, covariates):
+        chance[members], (band,) = from_start(observed.subset(members), free[members], until, None, "default")
+        bands.append(Band(members, band.leaving))
+    return chance, bands
 
 
 def since_entry(

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from fasrank.metrics.at_time import auc, brier
+from fasrank.metrics.at_time import auc_under, brier_under
 from fasrank.metrics.cindex import Concordance, concordance
 from fasrank.metrics.estimates import Difference, Share, difference_columns, interval_columns
-from fasrank.metrics.reliability import calibration
+from fasrank.metrics.inputs import as_covariates, with_probabilities, with_risks
+from fasrank.metrics.reliability import calibration_under
+from fasrank.metrics.status import Status
 from fasrank.system.options import option
 
 if TYPE_CHECKING:
@@ -50,6 +52,9 @@ def evaluate(
 ) -> "pd.DataFrame":
     """Return every measure of each prediction, and a paired test of each later one against the first.
 
+    The measures at one time allow for censoring that depends on any of the predictions. With `train` or another
+    `convention`, only calibration does.
+
     Parameters
     ----------
     y : structured array of shape (n,)
@@ -69,7 +74,7 @@ def evaluate(
         (``low``, ``high``), a C-index's ``pairs``, and the ``difference`` with its interval and ``p_value``. The
         methods are "harrell", "uno", "auc", "brier", "slope" (with the calibration ``curve``) and
         "observed_over_expected". Under delayed entry, Uno's C may have a ``start``, and the AUC and the Brier score
-        the number of subjects ``left_out``.
+        the number of subjects ``left_out``. ``censoring`` is "conditional" where it depends on the predictions.
     """
     import pandas as pd  # concordance alone does without it
 
@@ -84,13 +89,20 @@ def evaluate(
     for method in ("harrell", "uno"):
         scores = {name: concordance(y, risk, method, tau, strata=strata, **weighted) for name, risk in named.items()}
         rows += _rows(method, scores)
-    if at is not None:
-        rows += _rows("auc", {name: auc(y, risk, at, strata=strata, **weighted) for name, risk in named.items()})
-        rows += _rows("brier", {name: brier(y, chance, at, **weighted) for name, chance in chances.items()})
-        fits = {name: calibration(y, chance, at, sample_weight=sample_weight) for name, chance in chances.items()}
-        for row in _rows("slope", {name: fit.slope for name, fit in fits.items()}):
-            rows.append(row | {"curve": fits[row["risk"]].curve.to_dict("records")})
-        rows += _rows("observed_over_expected", {name: fit.observed_over_expected for name, fit in fits.items()})
+    if at is None:
+        return pd.DataFrame(rows)
+
+    scored = {name: with_risks(y, risk, sample_weight, strata) for name, risk in named.items()}
+    checked = {name: with_probabilities(y, chance, sample_weight).values for name, chance in chances.items()}
+    observed = next(iter(scored.values())).observed
+    own = Status(observed, at, covariates=as_covariates(observed, *(one.values for one in scored.values())))
+    status = own if train is None and convention == "default" else Status(observed, at, train, convention)
+    rows += _rows("auc", {name: auc_under(status, one, convention) for name, one in scored.items()}, status)
+    rows += _rows("brier", {name: brier_under(status, chance) for name, chance in checked.items()}, status)
+    fits = {name: calibration_under(own, chance) for name, chance in checked.items()}
+    for row in _rows("slope", {name: fit.slope for name, fit in fits.items()}, own):
+        rows.append(row | {"curve": fits[row["risk"]].curve.to_dict("records")})
+    rows += _rows("observed_over_expected", {name: fit.observed_over_expected for name, fit in fits.items()}, own)
     return pd.DataFrame(rows)
 
 
@@ -102,13 +114,15 @@ def _by_name(columns: Any, unnamed: str) -> dict[str, Any]:
     return {getattr(columns, "name", None) or unnamed: columns}
 
 
-def _rows(method: str, scores: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _rows(method: str, scores: dict[str, Any], status: Status | None = None) -> Iterator[dict[str, Any]]:
     first = next(iter(scores.values()), None)
     for name, score in scores.items():
         row = {"risk": name, "method": method, "estimate": score.estimate, **interval_columns(score)}
         if isinstance(score, Concordance):
             row["pairs"] = score.n_pairs
         row |= {detail: value for detail in ("start", "left_out") if (value := getattr(score, detail, None))}
+        if status and status.conditional:
+            row["censoring"] = "conditional"
         if isinstance(first, Share) and score is not first:
             row |= difference_columns(score - first)
         yield row

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasrank.survival.alignment import aligned
+from fasrank.survival.association import mid_ranks
 from fasrank.survival.design import Design, Observed
 from fasrank.survival.errors import locate
 from fasrank.survival.outcome import read_outcome
@@ -66,6 +67,11 @@ def read_train(train: Any, scored: Observed, convention: str) -> Observed | None
             f"Give entry times for both, or leave {option('train')} out."
         )
     return source
+
+
+def as_covariates(observed: Observed, *predictions: np.ndarray) -> np.ndarray:
+    """Return the ranks of predictions as the columns of a matrix, since a risk may be skewed or infinite."""
+    return np.column_stack([mid_ranks(values, observed.weight) for values in predictions])
 
 
 def copies(weight: np.ndarray) -> np.ndarray:

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fasrank.metrics.estimates import Estimate, Ratio, Share, with_interval, without
-from fasrank.metrics.inputs import with_probabilities
+from fasrank.metrics.estimates import Estimate, Ratio, with_interval, without
+from fasrank.metrics.inputs import as_covariates, with_probabilities
 from fasrank.metrics.status import Status
+from fasrank.survival.association import mid_ranks
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_GROUPS, _EVENTS_FOR_A_GROUP = 10, 20  # with fewer events, a point of the curve is mostly noise
-_APART = 2  # standard errors. Under independent censoring, groups and whole differ by a small part of one
 _SUREST = 1e-6  # a chance of exactly 0 or 1 has no log odds
 
 
@@ -32,7 +32,6 @@ class Calibration:
         Likewise. Above 1, the predictions are too low on the whole.
     observed, expected : float
         The chance of the event (Kaplan-Meier's, or Aalen-Johansen's under competing risks), and the mean prediction.
-        Where censoring plainly depends on the predictions, which biases that chance, it is the mean over `curve`.
     curve : DataFrame
         For groups of like predictions: the mean ``predicted``, the ``observed`` with its 95% interval
         (``low``, ``high``), and the ``subjects``. ``observed`` is NaN for a group that is not followed long enough.
@@ -67,6 +66,7 @@ def calibration(
     """Compare predicted chances of the event by `time` with the observed ones.
 
     The slope comes from a logistic regression under the censoring weights, so it assumes no proportional hazards.
+    Without delayed entry, the weights allow for censoring that depends on the predictions.
 
     Parameters
     ----------
@@ -79,28 +79,29 @@ def calibration(
     -------
     Calibration
     """
+    observed, chance, _ = with_probabilities(y, probability, sample_weight)
+    return calibration_under(Status(observed, time, covariates=as_covariates(observed, chance)), chance, groups)
+
+
+def calibration_under(status: Status, chance: np.ndarray, groups: int | None = None) -> Calibration:
+    """Return `calibration` under the given censoring weights."""
     import pandas as pd  # the other metrics do without it
 
-    from fasrank.survival.association import mid_ranks
-
-    observed, chance, _ = with_probabilities(y, probability, sample_weight)
-    status = Status(observed, time)
     status.require_both()
     if groups is None:
         groups = int(np.clip(status.count(status.case) // _EVENTS_FOR_A_GROUP, 2, _MOST_GROUPS))
     if groups < 1:
         raise ValueError(f"The curve needs at least one group, got groups={groups}.")
 
-    weight = observed.weight * status.judged
-    group, points, parts = np.where(status.judged, (mid_ranks(chance, weight) * groups).astype(int), -1), [], []
+    weight = status.observed.weight * status.judged
+    group, points = np.where(status.judged, (mid_ranks(chance, weight) * groups).astype(int), -1), []
     for members in (group == index for index in np.unique(group[status.judged])):
         seen = status.observed_chance(members)
-        parts.append((members, seen))
         figures = (seen.estimate, *seen.interval()) if seen else (math.nan,) * 3
         points.append((np.average(chance[members], weights=weight[members]), *figures, status.count(members)))
     curve = pd.DataFrame(points, columns=["predicted", "observed", "low", "high", "subjects"])
 
-    seen, expected = _observed(status, parts), float(np.average(chance, weights=weight))
+    seen, expected = status.mean(status.case), float(np.average(chance, weights=weight))
     ratio = Ratio(math.inf, math.nan)
     if expected > 0:
         of_log = seen.influence / seen.estimate - status.judged * (chance / expected - 1) / weight.sum()
@@ -136,7 +137,7 @@ def net_benefit(
     import pandas as pd
 
     observed, chance, _ = with_probabilities(y, probability, sample_weight)
-    status = Status(observed, time)
+    status = Status(observed, time, covariates=as_covariates(observed, chance))
     status.require_known()
     weight = observed.weight * status.judged
     if thresholds is None:
@@ -154,21 +155,6 @@ def net_benefit(
     model = [treating(chance >= cut, cut / (1 - cut)) for cut in cuts]
     everyone = treating(chance >= 0, cuts / (1 - cuts))
     return pd.DataFrame({"model": model, "everyone": everyone}, pd.Index(cuts, name="threshold"))
-
-
-def _observed(status: Status, parts: list[tuple[np.ndarray, Share | None]]) -> Share:
-    """Return the chance of the event in the whole or, if they contradict it, its mean over the groups in `parts`."""
-    whole, weight = status.mean(status.case), status.observed.weight
-    known = [(members, weight @ members / weight.sum(), seen) for members, seen in parts if seen]
-    if status.observed.entry is not None or len(known) < len(parts):
-        return whole
-    pooled = float(sum(share * seen.estimate for _, share, seen in known))
-    if abs(pooled - whole.estimate) <= _APART * whole.standard_error:
-        return whole
-    influence = np.zeros(len(weight))
-    for members, share, seen in known:
-        influence[members] = share * seen.influence + (seen.estimate - pooled) / weight.sum()
-    return Share(pooled, status.count(status.case | status.control), lambda: influence, spread=status.spread)
 
 
 def _slope(status: Status, chance: np.ndarray) -> Estimate:

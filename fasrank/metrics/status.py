@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasrank.metrics.censoring_weights import from_start, since_entry, with_curve
+from fasrank.metrics.censoring_weights import from_start, since_entry, with_curve, within_groups
 from fasrank.metrics.estimates import Share
 from fasrank.metrics.inputs import copies, read_train
 from fasrank.survival.design import Observed
@@ -18,6 +18,9 @@ class CannotScore(ValueError):
 class Status:
     """Each subject's state at the time `by`, weighted so that those whose state is known stand for everyone.
 
+    If censoring depends on the `covariates`, a finite matrix, G is that of a subject's own group. They are not used
+    with `train` or under delayed entry.
+
     Attributes
     ----------
     case, control : ndarray of bool
@@ -29,9 +32,18 @@ class Status:
         Everyone, but for those who entered at `by` or later, or so long before that hardly anyone is followed so far.
     spread : float or ndarray
         As in `Share`.
+    conditional : bool
+        Whether G depends on the covariates.
     """
 
-    def __init__(self, observed: Observed, by: float, train: Any = None, convention: str = "default") -> None:
+    def __init__(
+        self,
+        observed: Observed,
+        by: float,
+        train: Any = None,
+        convention: str = "default",
+        covariates: np.ndarray | None = None,
+    ) -> None:
         if not (np.ndim(by) == 0 and by is not None and 0 < by < np.inf):
             raise ValueError(f"The time must be one positive number, got {by!r}.")
         time, event, weight, entry, _ = self.observed = observed
@@ -40,12 +52,15 @@ class Status:
         last_seen = (time == by) & ~observed.ended
         if study_ends := last_seen.any() and weight[last_seen].sum() > (weight * free).sum():
             free |= last_seen
-        if entry is None:
-            until = by if study_ends else np.nextafter(by, np.inf)
-            chance, bands = from_start(observed, free, until, source, convention)
-        else:
+        until = by if study_ends else np.nextafter(by, np.inf)
+        if entry is not None:
             chance, bands = since_entry(observed, self.by, not study_ends, source)
+        elif covariates is not None and source is None:
+            chance, bands = within_groups(observed, free, until, covariates)
+        else:
+            chance, bands = from_start(observed, free, until, source, convention)
 
+        self.conditional = entry is None and len(bands) > 1
         self._censored, self._bands = ~(free | observed.ended), bands if source is None else []
         self.judged = ~np.isnan(chance)
         known = self.judged & ~self._censored
@@ -109,7 +124,11 @@ class Status:
         if self.observed.entry is not None:
             return self._mean_among(self.case, members) if self.inverse[members].any() else None
         own = Status(self.observed.subset(members), self.by)
-        return own.mean(own.case) if own.is_known else None
+        if not own.is_known:
+            return None
+        if self.conditional and self.inverse[members].any():
+            return self._mean_among(self.case, members)
+        return own.mean(own.case)
 
     def influence(self, direct: np.ndarray) -> NDArray[np.float64]:
         """Return a figure's derivative by each case weight, from the `direct` one through its product with `inverse`.
@@ -123,7 +142,7 @@ class Status:
         return direct
 
     def _mean_among(self, values: np.ndarray, members: np.ndarray) -> Share:
-        """Divide by the sum of the weights, which under delayed entry is only near the number of subjects."""
+        """Divide by the sum of the weights, which is only near the number of `members` unless G is their own."""
         share = self.inverse * members / (self.observed.weight @ (self.inverse * members))
         estimate = min(float(self.observed.weight @ (share * values)), 1.0)
         known = self._known(members)

@@ -2,8 +2,13 @@ import numpy as np
 import pytest
 
 from fasrank import PairwiseRanker, concordance, outcome
+from fasrank.losses import CoxRanker
 from fasrank.metrics import CannotScore, auc, brier, calibration, evaluate, net_benefit, validate
+from fasrank.metrics.at_time import auc_under
+from fasrank.metrics.inputs import Scored
+from fasrank.metrics.reliability import calibration_under
 from fasrank.metrics.status import Status
+from fasrank.metrics.validation import validate_predictions
 from fasrank.simulate import ProportionalHazards
 from fasrank.survival.outcome import read_outcome
 
@@ -46,8 +51,8 @@ def test_figures_match_scikit_survival(tied):
     [
         lambda y, p: brier(y, p, 5),
         lambda y, p: auc(y, p, 5),
-        lambda y, p: calibration(y, p, 5, groups=1).slope,
-        lambda y, p: calibration(y, p, 5, groups=1).observed_over_expected,
+        lambda y, p: calibration_under(Status(read_outcome(y), 5), p, 1).slope,
+        lambda y, p: calibration_under(Status(read_outcome(y), 5), p, 1).observed_over_expected,
     ],
 )
 def test_standard_errors_follow_from_adding_one_subject_to_many_copies(measure):
@@ -115,11 +120,69 @@ def test_a_model_is_judged_at_its_own_horizon():
 
 def test_true_chances_are_calibrated_though_the_safest_are_censored_first():
     rng, ratios = np.random.default_rng(0), []
-    for _ in range(40):
-        rate = np.exp(1.5 * rng.standard_normal(3000))
+    for _ in range(25):
+        rate = np.exp(1.5 * rng.standard_normal(2000))
         ends, leaves = rng.exponential(1 / rate), rng.exponential(np.where(rate < 1, 0.5, 20))
         fit = calibration(outcome(np.minimum(ends, leaves), ends <= leaves), -np.expm1(-0.7 * rate), 0.7)
         ratios.append((fit.observed_over_expected.estimate, fit.observed_over_expected.standard_error))
     estimates, errors = np.transpose(ratios)
     assert estimates.mean() == pytest.approx(1, abs=0.015)
     assert errors.mean() == pytest.approx(estimates.std(), rel=0.35)
+
+
+def leaving_unevenly(n, by_column):
+    """Return covariates, an outcome, and the same uncensored. Censoring follows one of the two causes of the event."""
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=n), rng.random(n) < 0.5])
+    ends, leaves = rng.exponential(np.exp(-X @ [0.8, 1.0])), rng.exponential(np.exp(X @ by_column))
+    return X, outcome(np.minimum(ends, leaves), ends <= leaves), outcome(ends, ends > 0)
+
+
+def timed_figures(found):
+    return [found.brier, found.auc, found.calibration.slope, found.calibration.observed_over_expected]
+
+
+@pytest.mark.parametrize(("by_column", "coef"), [([1.0, 0], [0.8, 1.0]), ([0, -1.5], [0.8, 1e-3])])
+def test_validate_recovers_the_uncensored_figures_when_censoring_follows_a_covariate(by_column, coef):
+    X, y, uncensored = leaving_unevenly(20_000, by_column)
+    ends = np.random.default_rng(1).exponential(np.exp(-X[:2000] @ coef))
+    model = CoxRanker().fit(X[:2000], outcome(ends, ends > 0))
+    found, true = (validate(model, X, outcomes, time=0.6) for outcomes in (y, uncensored))
+    assert (found.censoring, true.censoring) == ("conditional", "marginal") and "Censoring: depends" in str(found)
+    for figure, truth in zip(timed_figures(found), timed_figures(true), strict=True):
+        assert figure.estimate == pytest.approx(truth.estimate, abs=2 * figure.standard_error)
+    plain = Status(read_outcome(y), 0.6)
+    assert abs(plain.mean(plain.case).estimate - true.calibration.observed) > 0.015
+
+
+def test_evaluate_allows_for_censoring_that_follows_a_prediction_unless_told_to_match_r():
+    X, y, uncensored = leaving_unevenly(10_000, [1.0, 0])
+    found, as_in_r = (evaluate(y, X[:, 0], at=0.6, convention=name).iloc[-1] for name in ("default", "r"))
+    assert found["estimate"] == pytest.approx(auc(uncensored, X[:, 0], 0.6).estimate, abs=0.015)
+    assert as_in_r["estimate"] == auc(y, X[:, 0], 0.6).estimate < found["estimate"] - 0.04
+    assert found["censoring"] == "conditional" and "censoring" not in as_in_r
+
+
+def test_under_such_censoring_a_weight_is_a_repeated_row():
+    X, y, _ = leaving_unevenly(600, [1.0, 0])
+    chance, weight = -np.expm1(-0.6 * np.exp(X @ [0.8, 1.0])), np.arange(600) % 3
+    rows = np.repeat(np.arange(600), weight)
+    weighted = validate_predictions(y, chance, chance, 0.6, weight, covariates=X)
+    repeated = validate_predictions(y[rows], chance[rows], chance[rows], 0.6, covariates=X[rows])
+    assert weighted.censoring == "conditional"
+    for one, other in zip(timed_figures(weighted), timed_figures(repeated), strict=True):
+        assert (one.estimate, one.standard_error) == pytest.approx((other.estimate, other.standard_error))
+
+
+def test_under_such_censoring_the_influence_is_the_derivative_by_each_weight():
+    X, y, _ = leaving_unevenly(600, [1.0, 0])
+    observed, risk = read_outcome(y, np.full(600, 0.7)), X @ [0.8, 1.0]
+
+    def area(weight):
+        weighted = observed._replace(weight=weight)
+        return auc_under(Status(weighted, 0.6, covariates=X), Scored(weighted, risk, None))
+
+    whole = area(observed.weight)
+    moved = [area(observed.weight + 1e-5 * row).estimate - whole.estimate for row in np.eye(8, 600)]
+    assert 1e5 * np.array(moved) == pytest.approx(whole.influence[:8], rel=1e-3, abs=1e-8)
+    assert whole.estimate > auc(y, risk, 0.6).estimate + 0.02
