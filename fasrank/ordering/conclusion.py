@@ -14,9 +14,10 @@ from fasrank.ordering.heuristics.ties import approach_in_graph, approach_in_matr
 from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.posed import Posed
+from fasrank.ordering.problem.proof import Witness
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.solution import Claim, ProofStatus, Solution, Step, Witness, contradicts
+from fasrank.ordering.solution import Claim, ProofStatus, Solution, Step, contradicts
 from fasrank.system.clock import now
 
 _ROUNDING = 1e-14  # a float bound this close to the cost differs from it only by how the two were summed

@@ -10,7 +10,7 @@ from fasrank.ordering.conclusion import Outcome
 from fasrank.ordering.problem.split import Split
 from fasrank.ordering.problem.split_search import SplitSearch
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.solution import Step, Witness
+from fasrank.ordering.solution import Step
 from fasrank.system.clock import now
 
 if TYPE_CHECKING:
@@ -60,6 +60,5 @@ class Job:
         for search, scale in searches.values():
             bound += scale.real_bound(search.bound)
             proved = proved and scale.proves(search.component, search.order, search.cost, search.bound)
-        witnesses = [Witness(proof, split.items[split.span(k)], scale.unit) for k, proof, scale in self._parts.proofs()]
         claim = self._referee.claim() if self._referee else None
-        return Outcome(self._parts.order(), bound, proved, self.history, witnesses, claim)
+        return Outcome(self._parts.order(), bound, proved, self.history, self._parts.witnesses(), claim)

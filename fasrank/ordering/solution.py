@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from fasrank.ordering.problem.constraints import Constraints
 from fasrank.ordering.problem.labels import as_ranking
-from fasrank.ordering.problem.proof import Proof
+from fasrank.ordering.problem.proof import Witness
 from fasrank.ordering.problem.tournament import Tournament
 
 if TYPE_CHECKING:
@@ -27,14 +26,6 @@ class Step(NamedTuple):
     seconds: float
     cost: int | float
     lower_bound: int | float
-
-
-class Witness(NamedTuple):
-    """One component's proof, with the items that its nodes stand for and the real weight of its unit."""
-
-    proof: Proof
-    items: np.ndarray
-    unit: Fraction
 
 
 class Claim(NamedTuple):

@@ -10,6 +10,7 @@ from fasrank.ordering import backends
 from fasrank.ordering.backends import Backend
 from fasrank.ordering.conclusion import Outcome, conclude, conclude_tiny
 from fasrank.ordering.exact.small import settle_small, tiny_optimum
+from fasrank.ordering.exact.small_proofs import settle_with_proofs
 from fasrank.ordering.job import Job
 from fasrank.ordering.problem.checks import check_settings
 from fasrank.ordering.problem.constraints import checked_constraints
@@ -96,9 +97,9 @@ def solve(
         cores(n_jobs)  # refuses a bad one even where no thread is needed
     if before is not None and isinstance(before, Iterator):
         before = list(before)  # it is read again after a Ctrl-C
-    # The kernel for small components leaves no proof, and would not keep an initial order that is optimal.
-    settles = backend in backends.SETTLING and initial_order is None and not options.get("certificate")
-    tries_tiny = settles and time_limit != 0
+    # The kernel for small components would not keep an initial order that is optimal.
+    settles, certifies = backend in backends.SETTLING and initial_order is None, bool(options.get("certificate"))
+    tries_tiny = settles and not certifies and time_limit != 0
     # A Ctrl-C while the input is checked still owes the caller an order: the one that is found in no time.
     with OnInterrupt(lambda: solve(problem, backend, 0, seed, n_jobs, initial_order, False, options, before)):
         tournament = as_tournament(problem)
@@ -141,9 +142,9 @@ def solve(
             return _shown(conclude(posed, Outcome(*optimum, True), backend, began), began, progress)
         split = split_tournament(tournament)
         if settles:
-            settle_small(split, deadline)
+            (settle_with_proofs if certifies else settle_small)(split, deadline)
         if not len(split.cyclic):
-            outcome = Outcome(split.items, split.unavoidable, True)
+            outcome = Outcome(split.items, split.unavoidable, True, witnesses=split.witnesses)
             return _shown(conclude(posed, outcome, backend, began, deadline, thorough), began, progress)
         job = start(split)
         with _progress(job.history, began) if progress else nullcontext():

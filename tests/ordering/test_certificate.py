@@ -9,6 +9,7 @@ import pytest
 
 import fasrank
 from fasrank import Tournament, check_certificate, make_certificate
+from fasrank.ordering.exact import small_proofs
 from fasrank.ordering.exact.record import Record
 from fasrank.ordering.exact.tree import Tree
 from fasrank.system.spool import Spool
@@ -58,6 +59,22 @@ def test_a_paley_tournament_whose_tree_would_be_vast_is_verified_by_a_table(n, o
     weights = np.isin((np.arange(n) - np.arange(n)[:, None]) % n, np.arange(1, n) ** 2 % n)
     certificate = certified(weights)[1]
     assert "table" in rules(certificate) and check_certificate(weights, certificate) == (optimum, optimum, True)
+
+
+@pytest.mark.parametrize("unit", [1, 0.1, "uneven"])
+def test_many_small_components_share_their_steps(monkeypatch, unit):
+    monkeypatch.setattr(small_proofs, "_AT_ONCE", 50)
+    rng = np.random.default_rng(0)
+    sizes = rng.integers(3, 20, 120)
+    first, size = (sizes.cumsum() - sizes).repeat(3 * sizes), sizes.repeat(3 * sizes)
+    tail, head = first + rng.integers(0, size, (2, len(size)))
+    scale = 10.0 ** -(first % 14) if unit == "uneven" else unit
+    problem = Tournament.from_arcs(sizes.sum(), tail, head, rng.integers(1, 9, len(tail)) * scale)
+    solution, certificate = certified(problem)
+    verdict = check_certificate(problem, certificate)
+    assert verdict.optimal and float(verdict.cost) == pytest.approx(fasrank.solve(problem, "dp").cost, rel=1e-9)
+    assert solution.lower_bound == pytest.approx(float(verdict.lower_bound), rel=1e-9)
+    assert "table" in rules(certificate) and rules(certificate).count("component") < (100 if unit == "uneven" else 30)
 
 
 def test_a_full_disk_does_not_stop_the_proof(monkeypatch):

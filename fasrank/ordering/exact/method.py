@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fasrank.ordering.exact import dp
-from fasrank.ordering.exact.small import certify_small
 from fasrank.ordering.heuristics.descent import descend
 from fasrank.ordering.heuristics.greedy import start_sparse
 from fasrank.ordering.problem.search import Search
@@ -30,8 +29,6 @@ def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
     from fasrank.ordering.exact.reductions import run_reduced
 
     def run_part(part: Search) -> None:
-        if part is not search and _is_certified_at_once(part):
-            return
         if part.component.n > dp.HAND_OVER.if_unproved:
             return run(part)
         if not dp.takes_over(part.component):
@@ -39,14 +36,7 @@ def run_on_parts(search: Search, run: Callable[[Search], None]) -> None:
         if not part.closed:
             dp.run(part)
 
-    if not _is_certified_at_once(search):
-        run_reduced(search, run_part)
-
-
-def _is_certified_at_once(search: Search) -> bool:
-    if search.certifies:
-        certify_small(search)
-    return search.certifies and search.closed
+    run_reduced(search, run_part)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from numba import njit
 
 from fasrank.ordering.exact.rows import entries_of
 from fasrank.ordering.exact.small import settle_small
+from fasrank.ordering.exact.small_proofs import settle_with_proofs
 from fasrank.ordering.exact.twins import Twins
 from fasrank.ordering.problem.component import Dense, Sparse
 from fasrank.ordering.problem.graph import net_arcs, positions
@@ -123,8 +124,8 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
         search.offer(reduction.lift(np.arange(graph.n)))
         return
     split = split_component(graph)
-    if not (search.warm or search.certifies):
-        settle_small(split, search.deadline)
+    if not search.warm:
+        (settle_with_proofs if search.certifies else settle_small)(split, search.deadline)
     parts = SplitSearch(
         split,
         reduction.project(search.order) if search.warm else None,
@@ -159,12 +160,11 @@ def run_reduced(search: Search, run: Callable[[Search], None]) -> None:
 def _lifted_proof(reduction: Reduction | Twins, pieces: SplitSearch) -> Proof:
     """Restate the proofs of the reduced graph's components, which are not reduced again, on the original's nodes."""
     members, node = reduction.groups()
-    place = positions(pieces.split.items)[node]
-    members, sizes = members[place.argsort(kind="stable")], np.bincount(place)
+    members, sizes = members[node.argsort(kind="stable")], np.bincount(node)
     start, bound, parts = sizes.cumsum() - sizes, reduction.paid, []
-    for k, proof, scale in pieces.proofs():
-        bound += scale.factor * proof.bound
+    for proof, nodes, unit in pieces.witnesses():
+        bound += int(unit) * proof.bound
         for part in proof.parts:
-            at = pieces.split.span(k).start + part.members
-            parts.append(Part(part.argument, entries_of(members, start[at], sizes[at]), sizes[at], scale.factor))
+            at = nodes[part.members]
+            parts.append(Part(part.argument, entries_of(members, start[at], sizes[at]), sizes[at], int(unit)))
     return Proof(bound, parts, reduction.detours)

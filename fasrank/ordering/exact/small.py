@@ -14,9 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fasrank.ordering.exact import dp
 from fasrank.ordering.problem.component import Dense
-from fasrank.ordering.problem.proof import Part, Proof, proof_by_table
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
-from fasrank.ordering.problem.search import Search
 from fasrank.ordering.problem.split import Split
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.clock import now
@@ -76,31 +74,33 @@ def settle_small(split: Split, deadline: float | None) -> None:
     split.settle(settled, optima)
 
 
-def certify_small(search: Search) -> None:
-    """Give a small component the kernel's order, and as a proof a table or else the packing at the kernel's root.
+@njit(cache=True, nogil=True)
+def solve_and_pack(
+    matrices: np.ndarray,
+    sizes: np.ndarray,
+    most_cycles: int,
+    work: int,
+    orders: np.ndarray,
+    figures: np.ndarray,
+    log: np.ndarray,
+) -> None:
+    """Solve components whose matrices lie end to end, and log the packing at the root of each.
 
-    The kernel's tree is not recorded: it would have many more leaves than the prover's.
+    Column k of ``figures`` gets component k's cost or -1, the weight packed, and the number of its rows in ``log``.
     """
-    n = search.component.n
-    if n > MAX_ITEMS:
-        return
-    from fasrank.ordering.exact.greedy_packing import Packing
-    from fasrank.ordering.exact.record import PackingRecord
-
-    margins, order = search.component.to_dense().margins, np.empty(n, np.int64)
-    if _branch_and_bound(margins, TUNING.most_cycles, TUNING.work, order) < 0:
-        return
-    search.offer(order)
-    if dp.takes_over(search.component):
-        search.keep(proof_by_table(search.component, search.cost))
-        return search.raise_bound(search.cost)
-    arcs, log = (margins > 0) @ (1 << np.arange(n)), np.empty((TUNING.most_cycles, n + 2), np.int64)
-    scratch = np.empty(n * n, np.int64), np.empty(n + 1, np.int64), np.empty(n + 1, np.int64)
-    total, count, _ = _pack(arcs, 0 * arcs, margins.copy(), search.cost, len(log), *scratch, log)
-    values, length, nodes = log[:count, 0].copy(), log[:count, 1], log[:count, 2:]
-    packing = Packing(np.append(0, length.cumsum()), nodes[np.arange(n) < length[:, None]], values)
-    search.keep(Proof(total, [Part.on(PackingRecord(search.component.to_sparse(), packing), np.arange(n))]))
-    search.raise_bound(total)
+    entry = item = row = 0
+    for k in range(len(sizes)):
+        n = sizes[k]
+        margins = matrices[entry : entry + n * n].reshape(n, n)
+        cost = _branch_and_bound(margins, most_cycles, work, orders[item : item + n])
+        scratch, spent = np.zeros((4, n + 1), np.int64), np.empty(n * n, np.int64)
+        arcs, kept, girth, layers = scratch[0, :n], scratch[1, :n], scratch[2], scratch[3]
+        for u in range(n):
+            for v in range(n):
+                arcs[u] |= (margins[u, v] > 0) << v
+        packed, n_cycles, _ = _pack(arcs, kept, margins.copy(), cost, most_cycles, spent, girth, layers, log[row:])
+        figures[0, k], figures[1, k], figures[2, k] = cost, packed, n_cycles
+        entry, item, row = entry + n * n, item + n, row + n_cycles
 
 
 @njit(cache=True, nogil=True)

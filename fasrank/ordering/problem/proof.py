@@ -3,6 +3,7 @@
 import base64
 import zlib
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -47,6 +48,14 @@ class Proof(NamedTuple):
     bound: int
     parts: Sequence[Part]
     detours: Sequence[np.ndarray] = ()
+
+
+class Witness(NamedTuple):
+    """The proof of one or more components, with the items that its nodes stand for and the real weight of its unit."""
+
+    proof: Proof
+    items: np.ndarray
+    unit: Fraction
 
 
 class _Table(NamedTuple):

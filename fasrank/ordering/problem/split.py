@@ -1,7 +1,7 @@
 """Split a tournament into strong components, which can be ordered one by one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,7 @@ from fasrank.ordering.problem.graph import (
     sort_components,
     strong_components,
 )
+from fasrank.ordering.problem.proof import Witness
 from fasrank.ordering.problem.scaling import Scale, whole_arcs, whole_matrix
 from fasrank.ordering.problem.store import Arcs
 from fasrank.ordering.problem.tournament import Tournament
@@ -48,6 +49,8 @@ class Split(ABC):
         What every order pays: self-loops, the lighter direction of each pair, and the optima of settled components.
     cyclic : ndarray
         The components that hold a cycle and are not settled, smallest first.
+    witnesses : list of Witness
+        The proofs of the settled components, if a certificate is wanted.
     sizes : ndarray
         The number of items in each component.
     cost : callable
@@ -57,6 +60,7 @@ class Split(ABC):
     def __init__(self, label: np.ndarray, count: int, unavoidable: int | float, cost: Cost) -> None:
         self._label, self.unavoidable, self.cost = label, unavoidable, cost
         self.is_float, self._any_settled = isinstance(unavoidable, float), False
+        self.witnesses: list[Witness] = []
         self.items, self._place, self._start, self.sizes, self.cyclic = sort_components(label, count)
         if len(self.cyclic) > 1:
             self.cyclic = self.cyclic[self.sizes[self.cyclic].argsort(kind="stable")]
@@ -64,7 +68,7 @@ class Split(ABC):
     def span(self, k: int) -> slice:
         return slice(self._start.item(k), self._start.item(k + 1))
 
-    def settle(self, orders: dict[int, np.ndarray], optima: int | float) -> None:
+    def settle(self, orders: dict[int, np.ndarray], optima: int | float, witnesses: Sequence[Witness] = ()) -> None:
         """Give some components their optimal orders for good. Call it before any other component is asked for."""
         if not orders:
             return
@@ -73,6 +77,7 @@ class Split(ABC):
             items[:] = items[order]
         self.cyclic = np.array([k for k in self.cyclic.tolist() if k not in orders], np.int64)
         self.unavoidable, self._any_settled = self.unavoidable + optima, True
+        self.witnesses += witnesses
 
     def first_order(self, given: np.ndarray | None) -> np.ndarray:
         """Order each cyclic component by ``given`` or else by score. The result holds places in ``items``."""

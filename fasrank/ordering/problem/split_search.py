@@ -8,7 +8,7 @@ import numpy as np
 
 from fasrank.ordering.problem.allowance import Allowance
 from fasrank.ordering.problem.component import SMALL
-from fasrank.ordering.problem.proof import Proof
+from fasrank.ordering.problem.proof import Witness
 from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, Scale
 from fasrank.ordering.problem.search import Search
 from fasrank.ordering.problem.split import Split
@@ -97,9 +97,13 @@ class SplitSearch:
             order[span] = self.split.items[span][search.order]
         return order
 
-    def proofs(self) -> list[tuple[int, Proof, Scale]]:
-        """Return the number, the proof and the scale of each component that has kept a proof."""
-        return [(k, search.proof, scale) for k, (search, scale) in self.searches.items() if search.proof]
+    def witnesses(self) -> list[Witness]:
+        """Return the proofs of the settled components, and those that the searches have kept."""
+        return self.split.witnesses + [
+            Witness(search.proof, self.split.items[self.split.span(k)], scale.unit)
+            for k, (search, scale) in self.searches.items()
+            if search.proof
+        ]
 
     def close(self) -> None:
         """End the reports, whose reference cycles would keep the matrices alive."""

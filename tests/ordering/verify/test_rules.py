@@ -208,7 +208,8 @@ def test_a_heavy_component_does_not_excuse_a_gap_in_a_light_one():
     problem = Tournament.from_arcs(6, range(6), [1, 2, 0, 4, 5, 3], [1e12] * 3 + [0.5] * 3)
     certificate = make_certificate(fasrank.solve(problem, options={"certificate": True}))
     assert check_certificate(problem, certificate).optimal
-    steps, size = certificate["steps"], len(certificate["steps"]) // 2
+    steps = certificate["steps"]
+    size = [step["rule"] for step in steps].index("component", 1)
     heavy = steps[:size] if 0 in steps[0]["items"] else steps[size:]
     assert not check_certificate(problem, certificate | {"steps": heavy, "lower_bound": str(10**12)}).optimal
 
