@@ -1,6 +1,7 @@
 """Certificates as JSON files, laid out with one step on each line so that they need never be in memory whole."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +11,9 @@ from fasrank.ordering.certificate import heading_and_steps
 from fasrank.ordering.solution import Solution
 from fasrank.ordering.verify.check import FORMAT
 from fasrank.system.atomic import PathLike, atomic_write
+from fasrank.system.progress import Show
 
 _OPENING, _CLOSING = b',"steps":[', b"]}"
-_LEADING = b" \t\r\n\0\xef\xbb\xbf\xff\xfe"  # white space and byte order marks
 
 
 def check_replaceable(path: PathLike) -> None:
@@ -40,24 +41,30 @@ def write_certificate(solution: Solution, path: PathLike) -> None:
 
 
 @contextmanager
-def open_certificate(path: PathLike) -> Iterator[dict[str, Any]]:
-    """Give a file's content, not yet checked. If it has our layout, its steps are read as they are asked for."""
+def open_certificate(path: PathLike, show: Show | None = None) -> Iterator[dict[str, Any]]:
+    """Give a file's content, not yet checked. In our layout, steps are read as asked for, and ``show`` says how far."""
+    other_kind = ValueError(f"{path} is not a certificate. Name the instance first, then the certificate.")
     with open(path, "rb") as file:
-        if not file.peek().lstrip(_LEADING).startswith(b"{"):  # spares reading a large file of another kind
-            raise ValueError(f"{path} is not a certificate. Name the instance first, then the certificate.")
+        if b"{" not in file.peek():  # spares reading a large file of another kind
+            raise other_kind
         first = file.readline()
-        if first.rstrip().endswith(_OPENING):
-            yield _parsed(first + _CLOSING, path) | {"steps": _steps(file, path)}
-        else:
-            yield _parsed(first + file.read(), path)
+        is_ours = first.rstrip().endswith(_OPENING)
+        content = _parsed(first + (_CLOSING if is_ours else file.read()), path)
+        if not isinstance(content, dict):
+            raise other_kind
+        yield content | {"steps": _steps(file, path, show)} if is_ours else content
 
 
-def _steps(file: BinaryIO, path: PathLike) -> Iterator[Any]:
+def _steps(file: BinaryIO, path: PathLike, show: Show | None) -> Iterator[Any]:
+    done, total = 0, os.fstat(file.fileno()).st_size
     for number, line in enumerate(file, 2):
         if line.strip() == _CLOSING and not any(map(bytes.strip, file)):
             return
         if line.strip():
             yield _parsed(line.rstrip().removesuffix(b","), f"Line {number} of {path}")
+        done += len(line)
+        if show:
+            show("Checking, in kB", done // 1000, max(done, total) // 1000)
     raise ValueError(f"{path} is cut short. Copy it again, or solve again to write another.")
 
 

@@ -11,6 +11,7 @@ from fasrank.ordering.verify.table import least_cost
 
 # A cut is summed in int64, which these limits keep far from overflow. They also bound the memory that a step can ask.
 _MOST_TERMS, _LONGEST_CUT, _LARGEST_COEF, _LARGEST_SIDE = 2**24, 256, 2**15, 2**31
+_MOST_CUT_TERMS = 2**25  # in a part, as a few bytes can ask for a long cut: thrice what the solver keeps of all rows
 _SAFE = 2.0**62  # half of what int64 holds, so the rounding of a float that is compared with this cannot matter
 
 
@@ -39,7 +40,8 @@ class PartProof:
         require((split <= 2 * np.arange(len(on))).all() and are_distinct(split), "its splits do not form a tree")
         self._split, self._on = split.tolist(), on.tolist()
         self._open = set(range(2 * len(on) + 1)) - set(self._split)
-        self._start, self._size, self._side, self._arc, self._coef = (_Growing(np.int64) for _ in range(5))
+        self._start, self._size, self._side = (_Growing(np.int64) for _ in range(3))
+        self._arc, self._coef, self._cut_terms = _Growing(np.int32), _Growing(np.int32), 0
 
     def add_cycles(self, step: dict) -> None:
         """Every order points a step of a closed walk backward. Step 2e goes along arc e, and 2e + 1 against it."""
@@ -72,6 +74,8 @@ class PartProof:
         size = np.bincount(owner, minlength=len(cuts))
         is_small = (size <= _LONGEST_CUT).all() and (abs(coef) <= _LARGEST_COEF).all()
         require(is_small and (abs(side) <= _LARGEST_SIDE).all(), "a cut is too large")
+        self._cut_terms += len(arc)
+        require(self._cut_terms <= _MOST_CUT_TERMS, "a part has too many cuts")
         self._add_rows(size, side, arc, coef[coef != 0])
 
     def close_leaf(self, step: dict) -> None:
@@ -113,6 +117,7 @@ class PartProof:
             k, value = divmod(node - 1, 2)
             arcs[value].append(self._on[k])
             node = self._split[k]
+        require(are_distinct(np.array(arcs[0] + arcs[1])), "a branch splits on one arc twice")
         return arcs
 
     def _add_rows(self, size: np.ndarray, side: np.ndarray, arc: np.ndarray, coef: np.ndarray) -> None:

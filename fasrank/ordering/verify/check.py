@@ -1,6 +1,8 @@
 """Follow a certificate's steps, and compare its claims with what they prove."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from decimal import Context
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from fasrank.ordering.verify.version_1 import verdict_on_cycles
 from fasrank.ordering.verify.weights import Weights
 
 FORMAT, VERSION = "fasrank-certificate", 2
+_SHOWN_DIGITS = 40  # in a message: enough to tell apart two sums of doubles
 _RULES = {
     "cycles": PartProof.add_cycles,
     "cuts": PartProof.add_cuts,
@@ -27,7 +30,8 @@ def verify(labels: Sequence[Hashable], weights: Weights, certificate: Any) -> tu
     """
     require(isinstance(certificate, dict) and certificate.get("format") == FORMAT, "it is not a fasrank certificate")
     version = certificate.get("version")
-    require(version in (1, VERSION), f"it has version {version!r:.20}, and this release reads 1 and 2; upgrade fasrank")
+    require(type(version) is int and 0 < version < 2**63, "it has no version number")
+    require(version <= VERSION, f"it has version {version}, and this release reads 1 and 2; upgrade fasrank")
     index, n = _matched(certificate.get("items"), labels), len(labels)
     order = index[numbers(certificate, "order", n)]
     require(len(order) == n and are_distinct(order), "its order does not list each item once")
@@ -44,8 +48,12 @@ def verify(labels: Sequence[Hashable], weights: Weights, certificate: Any) -> tu
         verdict.before = tuple((labels[a], labels[b]) for a, b in zip(first.tolist(), second.tolist(), strict=True))
     for name, claim in claims.items():
         found = getattr(verdict, name)
-        require(claim == found, f"it claims the {name} {claim}, but on this instance that is {found}")
+        require(claim == found, f"it claims the {name} {_shown(claim)}, but on this instance that is {_shown(found)}")
     return verdict, order
+
+
+def _shown(value: Fraction) -> str:
+    return str(Context(prec=_SHOWN_DIGITS).divide(value.numerator, value.denominator))
 
 
 def _matched(names: Any, labels: Sequence[Hashable]) -> np.ndarray:
@@ -54,7 +62,7 @@ def _matched(names: Any, labels: Sequence[Hashable]) -> np.ndarray:
     index = np.arange(n)
     if names != own:
         are_names = isinstance(names, list) and all(isinstance(name, str) for name in names)
-        require(are_names and sorted(names) == sorted(own), f"its items are not this instance's {n}")
+        require(are_names and sorted(names) == sorted(own), f"its items are not this instance's {n:,}")
         index[sorted(range(n), key=names.__getitem__)] = sorted(range(n), key=own.__getitem__)
     return index
 

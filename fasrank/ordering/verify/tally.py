@@ -4,19 +4,20 @@ Every order pays the loops and the lighter direction of each pair. What it pays 
 weights of its backward pairs. Components share no item, so what each is shown to cost of that can be added up.
 """
 
+import math
 from collections.abc import Hashable
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from fasrank.ordering.verify.fields import are_distinct, fraction, lists, number, numbers, require, spans
+from fasrank.ordering.verify.fields import are_distinct, fraction, lists, number, numbers, require
 from fasrank.ordering.verify.weights import Arcs, Pairs, Weights
 
 FLOAT_GAP = Fraction(1, 10**6)  # of each component's avoidable cost
 _SUM_BITS = 48  # two sums of parallel doubles that agree so far are a tie to the solver, which adds them as doubles
 _PENALTY = 1 << 2400  # above any weight. An order that meets a constraint does not pay this, so any value is sound
-_BLOCK = 2**17  # arcs at a time
+_BLOCK = 2**17  # pairs at a time
 
 
 class _Figures(NamedTuple):
@@ -91,17 +92,8 @@ class Tally:
         keys = np.minimum(tail, head) * len(size) + np.maximum(tail, head)
         require((tail != head).all() and are_distinct(keys), "a part has a loop, or two arcs on one pair")
 
-        first, pairs = size.cumsum() - size, size[tail] * size[head]
-        most = sum(arcs.most_arcs for arcs in (self._weights, self._before, self._moved) if arcs)
-        heavy, excess = np.flatnonzero(weight), 0
-        require(pairs[heavy].sum() <= most, "a part has more arcs than the instance")
-        for arcs in np.split(heavy, np.flatnonzero(np.diff(pairs[heavy].cumsum() // _BLOCK)) + 1) if len(heavy) else ():
-            count = pairs[arcs]
-            arc = arcs.repeat(count)
-            i, j = np.divmod(spans(0 * count, count), size[head[arc]])
-            net = self._net_after_detours(members[first[tail[arc]] + i], members[first[head[arc]] + j])
-            least = np.maximum(np.minimum.reduceat(net, count.cumsum() - count), 0)
-            excess += np.maximum(weight[arcs].astype(object) * unit - least * count, 0).sum()
+        heavy = weight > 0
+        excess = self._excess(members, size, tail[heavy], head[heavy], weight[heavy], unit)
         self._proved[-1] += Fraction(max(bound * unit - excess, 0), self._fine)
         return tail, head, weight, bound
 
@@ -125,10 +117,33 @@ class Tally:
             if weights.has_parallel_arcs and not weights.is_whole:
                 ties += net[(owner < 0) & (net <= paid >> _SUM_BITS)].sum()
         *inside, outside = avoidable.tolist()
-        gaps = [paid - proved for paid, proved in zip(inside, self._proved, strict=True)]
+        # What a component costs is a whole number of the weights' unit, and never below 0.
+        gaps = [paid - max(math.ceil(proved), 0) for paid, proved in zip(inside, self._proved, strict=True)]
         allowed = 0 if weights.is_whole else FLOAT_GAP
         closed = outside == ties and all(gap <= allowed * paid for gap, paid in zip(gaps, inside, strict=True))
-        return Verdict(cost * weights.unit, max(cost - outside - sum(gaps), 0) * weights.unit, closed)
+        return Verdict(cost * weights.unit, (cost - outside - sum(gaps)) * weights.unit, closed)
+
+    def _excess(
+        self, members: np.ndarray, size: np.ndarray, tail: np.ndarray, head: np.ndarray, weight: np.ndarray, unit: int
+    ) -> int:
+        """Return what arcs between groups weigh beyond the least net weight of their pairs, times their number."""
+        first, pairs = size.cumsum() - size, size[tail] * size[head]
+        most = sum(arcs.most_arcs for arcs in (self._weights, self._before, self._moved) if arcs)
+        require(pairs.sum() <= most, "a part has more arcs than the instance")
+        end, excess, so_far = pairs.cumsum(), 0, math.inf
+        for start in range(0, pairs.sum(), _BLOCK):
+            pair = np.arange(start, min(start + _BLOCK, end[-1]))
+            arcs = np.arange(end.searchsorted(start, side="right"), end.searchsorted(pair[-1], side="right") + 1)
+            count = np.diff(end[arcs].clip(max=pair[-1] + 1), prepend=start)
+            arc = arcs.repeat(count)
+            i, j = np.divmod(pair - end[arc] + pairs[arc], size[head[arc]])
+            net = self._net_after_detours(members[first[tail[arc]] + i], members[first[head[arc]] + j])
+            least = np.maximum(np.minimum.reduceat(net, count.cumsum() - count), 0)
+            least[0], so_far = min(least[0], so_far), math.inf
+            if end[arcs[-1]] > pair[-1] + 1:  # the last arc's pairs go on in the next block
+                arcs, least, so_far = arcs[:-1], least[:-1], least[-1]
+            excess += np.maximum(weight[arcs].astype(object) * unit - least * pairs[arcs], 0).sum()
+        return excess
 
     def _net(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
         """Return how much more it costs to put ``head`` first than ``tail``, as Python's integers."""

@@ -93,7 +93,7 @@ class Drawing(Weights):
     """Edge k joins ``item[k]`` to the fixed point ``top[k]`` on another line. A pair pays for its edges that cross."""
 
     def __init__(self, n: int, item: np.ndarray, top: np.ndarray) -> None:
-        super().__init__(n, np.array([len(item) ** 2]), n * n)
+        super().__init__(n, np.array([len(item) ** 2]), min(n * n, _MOST_INTERLEAVED))
         self._start = np.append(0, np.bincount(item, minlength=n).cumsum())
         self._top = top[np.lexsort((top, item))].astype(np.int64)
 

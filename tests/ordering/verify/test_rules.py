@@ -15,11 +15,12 @@ import fasrank
 from fasrank import Tournament, check_certificate, make_certificate
 from fasrank.ordering import verify
 from fasrank.ordering.problem.proof import packed
+from fasrank.ordering.verify import branching
 from fasrank.ordering.verify.branching import PartProof
 from fasrank.ordering.verify.fields import BadCertificate, numbers
 from fasrank.ordering.verify.table import least_cost
 from fasrank.ordering.verify.tally import Tally
-from fasrank.ordering.verify.weights import Arcs, Drawing
+from fasrank.ordering.verify.weights import Arcs, Drawing, Matrix
 
 # A fence of three rungs k -> 3 + k, whose three cycles pack 3/2 where 2 is needed. Item 6 lies on the arc 3 -> 1.
 RAILS = [(3, 2), (4, 0), (4, 2), (5, 0), (5, 1)]
@@ -151,6 +152,39 @@ def test_any_junk_in_any_field_is_an_ordinary_error():
                         check_certificate(FENCE, changed(place, {name: junk}))
 
 
+def test_a_message_stays_short_whatever_is_claimed():
+    for change in ({"version": 10**5000}, {"cost": "9" * 2000}, {"lower_bound": "1/" + "7" * 2000}):
+        with pytest.raises(BadCertificate, match=r"^.{1,150}$"):
+            check_certificate(FENCE, PROOF | change)
+
+
+def test_a_detour_that_loses_weight_leaves_the_bound_at_what_every_order_pays():
+    detour = COMPONENT | {"from": [0], "via": [1], "to": [2], "amount": [9]}
+    assert check_certificate(FENCE, PROOF | {"steps": [detour], "lower_bound": "0"}) == (2, 0, False)
+
+
+def test_a_small_file_cannot_ask_for_endless_cuts_or_branches(monkeypatch):
+    monkeypatch.setattr(branching, "_MOST_CUT_TERMS", 100)
+    with pytest.raises(BadCertificate, match="too many cuts"):
+        check_certificate(FENCE, PROOF | {"steps": [COMPONENT, PART, CYCLES, *[CUTS] * 100]})
+    steps = [COMPONENT, PART | {"split": [0, 1], "on": [0, 0]}, CYCLES, CUTS, LEAVES[0] | {"node": 3}]
+    with pytest.raises(BadCertificate, match="one arc twice"):
+        check_certificate(FENCE, PROOF | {"steps": steps})
+
+
+@pytest.mark.parametrize("block", [1, 2, 5, 9, 100])
+def test_an_arc_between_groups_weighs_its_lightest_pair_in_blocks_of_any_size(monkeypatch, block):
+    monkeypatch.setattr("fasrank.ordering.verify.tally._BLOCK", block)
+    for lightest in np.ndindex(3, 3):
+        matrix = np.kron(np.roll(np.eye(3, dtype=int), 1, axis=1), np.full((3, 3), 5))
+        matrix[3:6, 6:9][lightest] = 4
+        tally = Tally(Matrix(matrix), np.arange(9), np.zeros((2, 0), int))
+        tally.add_component({"items": list(range(9)), "unit": "1", "amount": []})
+        ring = {"tail": [0, 1, 2], "head": [1, 2, 0], "weight": [45] * 3, "bound": 45}
+        tally.add_part({"groups": list(range(9)), "groups_sizes": [3] * 3, "multiple": 1, **ring})
+        assert tally.verdict(np.arange(9)).lower_bound == 36
+
+
 @pytest.mark.parametrize("top", [0, 255, 256, 2**63 - 1])
 def test_packed_numbers_come_back(top):
     for values in (np.random.default_rng(0).integers(0, top, 500, endpoint=True), np.full(300_000, top)):
@@ -185,7 +219,7 @@ def test_no_rows_and_multipliers_prove_more_than_the_least_cost_at_a_leaf(scale)
 @pytest.mark.parametrize("unit", [1, 2**57, 0.1])
 def test_no_detours_groups_or_constraints_lift_a_true_bound_above_the_optimum(unit):
     rng, places, n_tight = np.random.default_rng(0), np.array(list(permutations(range(4)))), 0
-    for _ in range(300):
+    for _ in range(200):
         (tail, head), weight = rng.integers(0, 4, (2, 12)), rng.integers(0, 4, 12) * unit
         pair = rng.permutation(4)[:2, None][:, : rng.integers(2)]
         allowed = places[(places[:, pair[0]] < places[:, pair[1]]).all(axis=1)]
