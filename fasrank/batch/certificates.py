@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 _CONTENT = "certificate_content"  # in a row on its way back from a cluster
 
 
+def certificate_in(folder: PathLike, file: PathLike, root: PathLike) -> str:
+    """Return the place in ``folder`` of the certificate of a file that lies below ``root``."""
+    return os.path.join(folder, os.path.relpath(file, root) + ".json")
+
+
 def certificate_paths(target: PathLike, named: list[str], files: dict[str, str], output: PathLike | None) -> list[str]:
     """Return a checked path for each of ``files``: ``target`` itself, or one in that folder, which is made."""
     from fasrank.io.certificates import check_replaceable
@@ -34,7 +39,7 @@ def certificate_paths(target: PathLike, named: list[str], files: dict[str, str],
     else:
         folders = [path if os.path.isdir(path) else os.path.dirname(path) for path in map(os.path.abspath, named)]
         root = os.path.commonpath(folders)
-        paths = [os.path.join(target, os.path.relpath(file, root) + ".json") for file in files.values()]
+        paths = [certificate_in(target, file, root) for file in files.values()]
         for folder in set(map(os.path.dirname, paths)):
             os.makedirs(folder, exist_ok=True)
     for path in paths:

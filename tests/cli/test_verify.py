@@ -107,8 +107,15 @@ def test_a_batch_writes_a_folder_of_certificates_and_resumes(run, tmp_path):
     assert run(command)[0] == 0
     (tmp_path / "proofs/ring.edges.json").unlink()
     assert "results of 1 of the 2 files" in run(command)[1]
-    for name in names:
-        assert run(f"verify in/{name} proofs/{name}.json --require-optimal")[0] == 0
+    status, text = run("verify in proofs --require-optimal")
+    assert status == 0 and "deep/ring.edges: cost 5, verified optimal" in text and "2 verified optimal." in text
+
+    (tmp_path / "in/new.edges").write_text("a b 1\n")
+    (tmp_path / "in/ring.edges").write_text("a b 9\nb c 1\nc a 9\n")
+    status, text = run("verify in proofs")
+    assert status == 1 and "2 failed, 1 verified optimal." in text
+    assert "new.edges.json: No such file" in text and "ring.edges: The certificate fails" in text
+    assert "Name an instance and its certificate" in run("verify in/ring.edges proofs")[1]
 
 
 @pytest.mark.parametrize(("name", "message"), [("ring.edges", "is not a certificate"), ("none.json", "none.json")])
