@@ -1,15 +1,16 @@
 """Where a batch's certificates go, and how they get there without putting a result at risk."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fasrank.io.results import Row
-from fasrank.system.atomic import PathLike, atomic_write, check_output
-from fasrank.system.errors import describe
+from fasrank.io.row_files import Row
+from fasrank.system.atomic import SCRATCH_PREFIX, PathLike, atomic_write, check_output
+from fasrank.system.errors import describe, wants_traceback
 
 if TYPE_CHECKING:
     from fasrank.ordering.solution import Solution
@@ -46,6 +47,18 @@ def certificate_paths(target: PathLike, named: list[str], files: dict[str, str],
         check_output(path, files.values() if len(paths) == 1 else ())  # in a folder, the next check guards the inputs
         check_replaceable(path)
     return paths
+
+
+def remove_half_written(paths: list[str]) -> None:
+    """Remove what a killed run had begun to write in place of these certificates."""
+    names: dict[Path, set[str]] = {}
+    for path in map(Path, paths):
+        names.setdefault(path.parent, set()).add(path.name)
+    for folder, own in names.items():
+        for scratch in folder.glob(f"{SCRATCH_PREFIX}*"):
+            with suppress(OSError):  # another batch may be using the folder
+                if own.issuperset(os.listdir(scratch)):
+                    shutil.rmtree(scratch)
 
 
 def certify(row: Row, solution: "Solution", path: str, remote: bool) -> None:
@@ -91,7 +104,7 @@ def _noting(row: Row, path: str) -> Iterator[None]:
     except KeyboardInterrupt:
         row.update(interrupted=True, certificate_error=f"{path} was not written: interrupted.")
     except Exception as error:
-        if os.environ.get("FASRANK_DEBUG"):
+        if wants_traceback():
             raise
         row["certificate_error"] = f"{path} was not written: {describe(error)}"
     else:

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import fasrank
 from fasrank.batch.certificates import certify
 from fasrank.io.reading import Reading
-from fasrank.io.results import READER, VERSION, Row
+from fasrank.io.results import READER, VERSION
+from fasrank.io.row_files import Row
 from fasrank.io.source import load
 from fasrank.ordering.backends import checked_name
-from fasrank.system.errors import describe, raised_by_kernel_cache
+from fasrank.system.errors import describe, raised_by_kernel_cache, wants_traceback
 
 if TYPE_CHECKING:
     from fasrank.ordering.solution import Solution
@@ -103,7 +104,7 @@ def solve_file(
     except fasrank.Interrupted as interruption:
         solution, interrupted = interruption.solution, True
     except Exception as error:
-        if os.environ.get("FASRANK_DEBUG"):
+        if wants_traceback():
             raise
         return error_row(task, describe(error), blame_file=not raised_by_kernel_cache(error))
     if on_solution:

@@ -7,12 +7,13 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from typing import Any
 
-from fasrank.batch.certificates import certificate_paths, is_certified, receive
+from fasrank.batch.certificates import certificate_paths, is_certified, receive, remove_half_written
 from fasrank.batch.files import instance_files
 from fasrank.batch.fingerprint import fingerprint
 from fasrank.batch.rows import Settings, Task, error_row, rechecked, solve_file
 from fasrank.io.reading import Reading
-from fasrank.io.results import ResultsFile, Row
+from fasrank.io.results import ResultsFile
+from fasrank.io.row_files import Row
 from fasrank.ordering.backends import checked_name
 from fasrank.ordering.problem.checks import check_settings
 from fasrank.ordering.rivals.naming import backend_named
@@ -130,6 +131,8 @@ def solve_many(
     try:
         with ExitStack() as stack:
             results = stack.enter_context(closing(ResultsFile(output))) if output else None
+            if certificate:  # only now that no other run has these results
+                remove_half_written(places)
             if results and resume and not (certificate and alone):
                 _resume(tasks, results, rows)
             waiting = {k: task for k, task in enumerate(tasks) if k not in rows.known}

@@ -1,6 +1,5 @@
 """What every solver of a comparison is given."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +11,7 @@ import numpy as np
 import fasrank
 from fasrank.ordering.problem.checks import check_settings
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.digest import file_sha256
 from fasrank.system.options import option
 
 VARIANTS = ("original", "relabelled", "rescaled")
@@ -61,9 +61,9 @@ def make_cases(
     for file in files:
         if os.path.exists(file) and not os.path.isfile(file):
             raise ValueError(f"{file} is a pipe or a device, and each solver must read it anew. Save it as a file.")
-        with open(file, "rb") as content:
-            digest = hashlib.file_digest(content, "sha256").hexdigest()[:16]
-        cases += [Case(os.path.realpath(file), digest, unweighted, *setting, given) for setting in settings]
+        if (digest := file_sha256(file)) is None:
+            raise ValueError(f"{file} does not exist or cannot be read.")
+        cases += [Case(os.path.realpath(file), digest[:16], unweighted, *setting, given) for setting in settings]
     return cases
 
 

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from pathlib import Path
 
 from fasrank.benchmark.cases import Case, load
-from fasrank.benchmark.results import VERSION, Row, append_row, is_claim, key_of, read_results
+from fasrank.benchmark.results import VERSION, is_claim, key_of
 from fasrank.benchmark.solvers import Entrant, Peer, solver_named
 from fasrank.benchmark.timing import TimedSolver
+from fasrank.io.row_files import Row
 from fasrank.ordering.solution import contradicts
+from fasrank.system.progress import Show
 
 logger = logging.getLogger("fasrank")
 
@@ -17,9 +18,9 @@ _SHORTEST_RACE = 0.25  # seconds; stopping a rival sooner saves less than restar
 
 
 class Benchmark:
-    """Solvers, cases and the rows so far, which ``results`` keeps from one run to the next.
+    """Solvers, cases and the rows so far.
 
-    With no ``names``, the solvers are those of ``results``; with no ``cases``, all its rows are reported.
+    With no ``names``, the solvers are those of the ``earlier`` rows; with no ``cases``, all of these are reported.
     Solvers named in ``rerun`` are run again though they have rows.
 
     Attributes
@@ -35,11 +36,11 @@ class Benchmark:
         cases: Sequence[Case],
         names: Sequence[str],
         peers: Mapping[str, Peer],
-        results: Path | None = None,
+        earlier: Sequence[Row] = (),
         rerun: Sequence[str] = (),
     ) -> None:
-        self.cases, self._results, self._rerun = cases, results, rerun
-        self.known = read_results(results) if results else {}
+        self.cases, self._rerun = cases, rerun
+        self.known = {key_of(row): row for row in earlier}
         recorded = [name for _, name in self.known]
         self.names = list(dict.fromkeys([*(names or recorded), *rerun]))
         self._solvers: list[Entrant] = []
@@ -50,27 +51,29 @@ class Benchmark:
             except ValueError as error:
                 if name in rerun or name not in recorded:
                     raise
-                logger.warning("Only the rows that %s has for %s are shown. %s", results, name, error)
+                logger.warning("Only the earlier rows of %s are shown. %s", name, error)
         self.exact = {name for name, peer in peers.items() if peer.exact}
         self.exact |= {solver.name for solver in self._solvers if solver.peer and solver.peer.exact}
         for row in self.known.values():
             self._note_proof(row)
 
-    def run(self, race: bool = False) -> Generator[Row, None, None]:
-        """Yield each new row, once it is saved.
+    def run(self, race: bool = False, show: Show | None = None) -> Generator[Row, None, None]:
+        """Yield each new row, and ``show`` how many runs are done.
 
         With ``race``, an exact rival is stopped once it is slower than the fastest so far. The last winner goes first.
         """
         winner = None
         with ExitStack() as stack:
             timed = [stack.enter_context(closing(TimedSolver(solver))) for solver in self._solvers]
-            for case in self.cases:
+            for k, case in enumerate(self.cases):
                 rows = {solver.name: row for solver in self._solvers if (row := self._finished(case, solver))}
-                for each in sorted(timed, key=lambda each: each.solver.name != winner):
+                for turn, each in enumerate(sorted(timed, key=lambda each: each.solver.name != winner)):
                     name, limit = each.solver.name, case.time_limit
                     if race and name in self.exact:
                         limit = min(limit, max(self._fastest_rival(rows, limit)[0], _SHORTEST_RACE))
                     if name not in rows or (rows[name]["status"] == "outraced" and rows[name]["limit"] < limit):
+                        if show:
+                            show("Comparing", k * len(timed) + turn, len(self.cases) * len(timed))
                         rows[name] = self._measure(each, case, limit)
                         yield rows[name]
                 winner = self._fastest_rival(rows, case.time_limit)[1] or winner
@@ -102,8 +105,6 @@ class Benchmark:
             row["status"] = "outraced"
         if timed.solver.sha256:
             row["solver_sha256"] = timed.solver.sha256
-        if self._results:
-            append_row(self._results, row)
         self.known[key_of(row)] = row
         self._note_proof(row)
         return row

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fasrank.benchmark.report import share
+from fasrank.system.atomic import atomic_write
 
 
 def draw(runs: pd.DataFrame, folder: Path) -> None:
@@ -20,7 +21,8 @@ def draw(runs: pd.DataFrame, folder: Path) -> None:
         legend = figure.legend(*ax.get_legend_handles_labels(), loc="outside right upper")
         for name_text in legend.get_texts():
             name_text.set_parse_math(False)  # a command may hold a $
-        figure.savefig(folder / f"{name}.png", dpi=130)
+        with atomic_write(folder / f"{name}.png") as scratch:
+            figure.savefig(scratch, dpi=130)
 
 
 def time_profile(runs: pd.DataFrame, ax: Axes) -> None:

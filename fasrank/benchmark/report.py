@@ -1,5 +1,6 @@
 """Tables from the raw rows of a comparison."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -9,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from fasrank.benchmark.cases import Case
-from fasrank.benchmark.results import Row, case_of, is_claim
+from fasrank.benchmark.results import case_of, is_claim
+from fasrank.io.row_files import Row
 from fasrank.ordering.solution import contradicts
 
 _EXACT_COLUMNS = ("cost", "lower_bound", "best", "score", "best_score")  # objects, so that large whole numbers stay
 _RIVAL_COLUMNS = ["x fastest peer", "least x", "all peers timed out"]
+_MARKUP = re.compile(r"[\\|<[]")  # what would end a cell, or begin a tag or a link
 _COLUMNS = [*Case._fields, "solver", "status", "limit", "seconds", "history", "claimed", "false", "finder"]
 
 
@@ -81,9 +84,10 @@ def summary(runs: pd.DataFrame) -> str:
                     "timeouts": count.get("timeout", 0),
                     "outraced": count.get("outraced", 0),
                     "errors": count.get("error", 0),
+                    "no order": own["cost"].isna().sum(),
                     "seconds": _shown(_geometric_mean(own["seconds"].clip(upper=own["limit"])), ".3g"),
                     "above best": _shown(own["excess"].mean(), ".3%"),
-                    "LOLIB score": _shown(own["score"].astype(float).mean(), ".10g"),
+                    "LOLIB score": _shown(own["score"].astype(float).mean(skipna=False), ".10g"),
                     "below best score": _shown(own["shortfall"].mean(), ".3%"),
                     "x fastest peer": _ratio(_geometric_mean(ratio)) if comparable else "",
                     "least x": _ratio(ratio.min()) if comparable else "",
@@ -145,7 +149,7 @@ def _ratio(value: float) -> str:
 
 def _markdown(table: pd.DataFrame) -> str:
     cells = [list(table.columns), *table.astype(str).to_numpy().tolist()]
-    cells = [[cell.replace("|", "\\|") for cell in line] for line in cells]
+    cells = [[_MARKUP.sub(r"\\\g<0>", " ".join(cell.split())) for cell in line] for line in cells]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in cells)

@@ -13,8 +13,8 @@ from numba.core.event import install_timer
 
 import fasrank
 from fasrank.benchmark.cases import Case, load
-from fasrank.benchmark.results import Row
 from fasrank.benchmark.solvers import Entrant
+from fasrank.io.row_files import Row
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.rivals.answers import Answer, NoOrder, claimed_bound
 from fasrank.ordering.rivals.naming import backend_named

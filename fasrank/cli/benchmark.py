@@ -1,15 +1,20 @@
 """``fasrank benchmark``: compare solvers on instance files."""
 
 import logging
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from fasrank.cli.instance_options import ReadingOptions
 from fasrank.cli.option_groups import with_groups
+from fasrank.io.row_files import RowFile, read_rows
+from fasrank.system.progress import progress_bar
+
+if TYPE_CHECKING:
+    from fasrank.benchmark.comparison import Benchmark
 
 logger = logging.getLogger("fasrank")
 
@@ -79,6 +84,7 @@ def benchmark(
     from fasrank.batch.files import instance_files
     from fasrank.benchmark.cases import make_cases
     from fasrank.benchmark.comparison import Benchmark
+    from fasrank.benchmark.results import FORMAT
     from fasrank.io.reading import Reading
     from fasrank.system.atomic import check_output
 
@@ -92,15 +98,13 @@ def benchmark(
     unweighted = reading.pop("unweighted", False)
     cases = make_cases(files, unweighted, reading, *settings)
     names = solvers or (_DEFAULT_SOLVERS if cases else ())
-    comparison = Benchmark(cases, names, context.obj or {}, results, rerun or ())
+    earlier = read_rows(results, FORMAT) if results and results.is_file() else []
+    comparison = Benchmark(cases, names, context.obj or {}, earlier, rerun or ())
     if plots:
         plots.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(comparison.run(race)) as rows:
-            for row in rows:
-                status = "claimed " * (row["status"] == "optimal" and row["claimed"]) + row["status"]
-                detail = row.get("error") or f"{row['seconds']:.4g} s, cost {row.get('cost', 'unknown')}"
-                logger.info("%s %s: %s, %s", Path(row["file"]).name, row["solver"], status, detail)
+        with closing(RowFile(results, FORMAT)) if results and cases else nullcontext() as file:
+            _run(comparison, race, file)
     except KeyboardInterrupt:
         _report(comparison, each, plots)
         logger.warning("Interrupted.%s", " The same command goes on from here." if results else "")
@@ -109,7 +113,17 @@ def benchmark(
         raise typer.Exit(1)
 
 
-def _report(comparison: Any, each: bool, plots: Path | None) -> bool:
+def _run(comparison: "Benchmark", race: bool, file: RowFile | None) -> None:
+    with progress_bar() as show, closing(comparison.run(race, show)) as rows:
+        for row in rows:
+            if file:
+                file.append(row)
+            status = "claimed " * (row["status"] == "optimal" and row["claimed"]) + row["status"]
+            detail = row.get("error") or f"{row['seconds']:.4g} s, cost {row.get('cost', 'unknown')}"
+            logger.info("%s %s: %s, %s", Path(row["file"]).name, row["solver"], status, detail)
+
+
+def _report(comparison: "Benchmark", each: bool, plots: Path | None) -> bool:
     """Print the tables and draw the plots. Say whether some run gave a result, and no claim was false."""
     from fasrank.benchmark import report
 

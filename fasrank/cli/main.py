@@ -15,7 +15,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 import fasrank
-from fasrank.system.errors import describe
+from fasrank.system.errors import describe, wants_traceback
 from fasrank.system.options import spelt_for
 
 COMMANDS = ("rank", "fit", "evaluate", "compare", "solve", "benchmark", "verify", "convert", "generate")
@@ -100,7 +100,7 @@ def main(arguments: Sequence[str] | None = None, **context: Any) -> NoReturn:
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except Exception as error:
-        if os.environ.get("FASRANK_DEBUG"):
+        if wants_traceback():
             raise
         print(f"Error: {describe(error)}", file=sys.stderr)
     sys.exit(1)

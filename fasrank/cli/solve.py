@@ -72,7 +72,7 @@ def solve(
     -o, the same command goes on where it stopped.
     """
     from fasrank.batch import BatchInterrupted, solve_many
-    from fasrank.io.results import encode
+    from fasrank.io.row_files import encode
 
     def report(row: dict[str, Any]) -> None:
         if row["status"] == "error":

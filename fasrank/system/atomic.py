@@ -9,6 +9,8 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
+SCRATCH_PREFIX = ".fasrank-"  # of the folder, beside a file, in which it is written first
+
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Raise ValueError unless `path` can be written and is none of `inputs`, under any name.
@@ -51,7 +53,7 @@ def atomic_write(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Pa
         yield Path(path)
         return
     target = Path(path).resolve()
-    with tempfile.TemporaryDirectory(prefix=".fasrank-", dir=target.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=target.parent) as folder:
         scratch = Path(folder, Path(path).name)
         yield scratch
         with scratch.open("rb+") as written:

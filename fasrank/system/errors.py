@@ -1,5 +1,6 @@
 """Errors in plain words, for the command line and for the error rows of a batch."""
 
+import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,11 @@ def describe(error: BaseException) -> str:
             "Set NUMBA_CACHE_DIR to a writable folder of your own."
         )
     return _reason(error)
+
+
+def wants_traceback() -> bool:
+    """Say whether the user has asked for errors as Python gives them, and not as `describe` does."""
+    return bool(os.environ.get("FASRANK_DEBUG"))
 
 
 def raised_by_kernel_cache(error: BaseException) -> bool:

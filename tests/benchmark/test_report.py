@@ -52,6 +52,16 @@ def test_gaps_are_over_the_best_cost_and_the_best_score_of_any_run():
     assert (line["above best"], line["LOLIB score"], line["below best score"]) == ("50.000%", "95", "5.000%")
 
 
+def test_no_mean_score_leaves_out_the_runs_without_an_order():
+    rows = [row("slow", 1.0, total_weight=30), row("slow", 60.0, "timeout", file="set/b", cost=None, total_weight=900)]
+    (line,) = summary(rows)
+    assert (line["no order"], line["LOLIB score"]) == ("1", "")
+
+
+def test_a_name_stays_text_in_its_cell():
+    assert r"| \<b>a\|b \[c](d) |" in report.summary(report.frame([row("<b>a|b\n[c](d)", 1.0)]))
+
+
 def test_a_false_proof_is_a_conflict_even_by_one_in_a_huge_cost():
     rows = [row("ilp", 1.0, cost=2**60), row("highs", 1.0, cost=2**60 + 1), row("eades", 1, "feasible", cost=2**61)]
     (conflict,) = report.conflicts(report.frame(rows))

@@ -53,7 +53,7 @@ def test_crashes_and_timeouts_are_rows_and_a_killed_run_resumes(cli, rivals):
     results.write_text(written + written[:40])  # as a kill would leave it
     status, output, _ = cli(*command, "--seeds", 0, 2, 3, "--each", "--plots", "plots")
     *old, new = results.read_text().splitlines()
-    assert (status, old, json.loads(new)["seed"]) == (0, [*written.splitlines(), written[:40]], 3)
+    assert (status, old, json.loads(new)["seed"]) == (0, written.splitlines(), 3)
     assert "0.3 timeout" in output
     assert {plot.name for plot in Path("plots").iterdir()} == {"gaps.png", "profile.png"}
 
@@ -83,6 +83,17 @@ def test_rows_of_version_1_open_whole_and_are_not_run_again(cli):
     scores = [fasrank.read_instance(file).total_weight - cost for file, cost in zip(files, (2706, 659), strict=True)]
     assert float(cells(output, "igraph")["LOLIB score"]) == np.mean(scores)
     assert Path("rows.jsonl").read_bytes() == VERSION_1.read_bytes()
+
+
+def test_rows_open_as_a_kill_or_an_editor_left_them_and_a_damaged_one_is_named(cli):
+    lines, report = VERSION_1.read_text().splitlines(), cli("benchmark", "--results", VERSION_1)[1]
+    resaved = [json.dumps(json.loads(line), sort_keys=True) for line in lines]
+    Path("rows.jsonl").write_text("\r\n".join([resaved[0], lines[1][:30], "", *resaved[1:]]), "utf-8-sig")
+    status, output, notes = cli("benchmark", "--results", "rows.jsonl")
+    assert (status, output) == (0, report) and "Passing over line 2" in notes
+
+    Path("rows.jsonl").write_text(f"{lines[0]}\n{json.dumps(json.loads(lines[1]) | {'cost': 'low'})}\n")
+    assert "line 2, is not a whole row" in cli("benchmark", "--results", "rows.jsonl")[2]
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,11 @@ def test_a_batch_writes_a_folder_of_certificates_and_resumes(run, tmp_path):
     command = "solve in --certificate proofs -o results.jsonl -j 1"
     assert run(command)[0] == 0
     (tmp_path / "proofs/ring.edges.json").unlink()
+    for scratch, name in ((".fasrank-killed", "ring.edges.json"), (".fasrank-other", "other.json")):
+        (tmp_path / "proofs" / scratch).mkdir()
+        (tmp_path / "proofs" / scratch / name).write_text("{")
     assert "results of 1 of the 2 files" in run(command)[1]
+    assert [path.name for path in tmp_path.glob("proofs/.*")] == [".fasrank-other"]
     status, text = run("verify in proofs --require-optimal")
     assert status == 0 and "deep/ring.edges: cost 5, verified optimal" in text and "2 verified optimal." in text
 

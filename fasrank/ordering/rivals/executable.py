@@ -1,6 +1,5 @@
 """A solver that is a program of its own: arcs go to its standard input, and its order is read from its output."""
 
-import hashlib
 import os
 import shlex
 import shutil
@@ -12,6 +11,7 @@ from contextlib import suppress
 from typing import IO, TYPE_CHECKING
 
 from fasrank.ordering.rivals.answers import Answer
+from fasrank.system.digest import file_sha256
 
 if TYPE_CHECKING:
     from fasrank.ordering.problem.tournament import Tournament
@@ -44,7 +44,7 @@ class Executable:
             )
         self.name = shlex.join([os.path.basename(words[0]), *words[1:]])
         self.command = [os.path.abspath(program), *words[1:]]
-        self._digests = [_digest(word) for word in self.command]  # so that a resumed run notices a new build
+        self._digests = list(map(file_sha256, self.command))  # so that a resumed run notices a new build
 
     def solve(self, tournament: "Tournament", *, time_limit: float | None, seed: int) -> Answer:
         """Run the program.
@@ -101,13 +101,6 @@ class Executable:
 
 def _scratch() -> IO[str]:
     return tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")
-
-
-def _digest(word: str) -> str | None:
-    if not (os.path.isfile(word) and os.access(word, os.R_OK)):
-        return None
-    with open(word, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _wait(process: subprocess.Popen, time_limit: float | None) -> bool:
