@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy.special import expit, logit, ndtr
+from scipy.special import logit, ndtr
 
 from fasrank.pairs.basis import SmoothBasis
 from fasrank.pairs.curves import CurveMargins
-from fasrank.pairs.priors import DRIFT, GridLikelihood, fit_with_priors
+from fasrank.pairs.priors import DRIFT, GridLikelihood, bounded_exp, fit_with_priors, weighted_gram
 from fasrank.pairs.training import Training
 
 _MAX_WAVES, _MAX_DRIFTING = 9, 12  # their product bounds the parameters that drift adds, and so its time
@@ -53,7 +53,7 @@ class AdditiveHazards(CurveMargins):
         log_odds = np.einsum("ij,j->i", design, self.coefficients_)[:, None] + self.baseline_
         for column, drift in zip(self.drifting_, self.drifts_, strict=True):
             log_odds += design[:, column, None] * drift
-        return np.cumprod(expit(-log_odds), axis=1)
+        return np.cumprod(1 / (1 + bounded_exp(log_odds)), axis=1)
 
 
 class _HazardLikelihood(GridLikelihood):
@@ -90,12 +90,12 @@ class _HazardLikelihood(GridLikelihood):
 
     def _information(self, weight: np.ndarray, n_parameters: int) -> np.ndarray:
         design, lines, waves = self.design, self.design[:, self.drifting], self.waves
-        scaled = design * np.sqrt(weight.sum(axis=1))[:, None]
         size, width = self.size, design.shape[1]
         steady = slice(size, size + width)
         information = np.zeros((n_parameters, n_parameters))  # the blocks on and below the diagonal, at first
         information[:size, :size] = np.diag(weight.sum(axis=0) + _BASELINE_RIDGE)
-        information[steady, :size], information[steady, steady] = design.T @ weight, scaled.T @ scaled
+        information[steady, :size] = design.T @ weight
+        information[steady, steady] = weighted_gram(design, weight.sum(axis=1))
         for index, line in enumerate(lines.T):
             weighted = weight * line[:, None]
             with_drifts = np.einsum("ak,kj,bk->ajb", waves, weighted.T @ lines, waves).reshape(len(waves), -1)
@@ -117,9 +117,9 @@ class _HazardLikelihood(GridLikelihood):
     def _odds(self, theta: np.ndarray) -> np.ndarray:
         """Return each subject's odds of failing at each step, which are 0 once they have left."""
         baseline, steady, drifts = self.unpack(theta)
-        odds = np.outer(_bounded_exp(self.design @ steady), _bounded_exp(baseline))
+        odds = np.outer(bounded_exp(self.design @ steady), bounded_exp(baseline))
         if len(drifts):
-            odds *= _bounded_exp(self.design[:, self.drifting] @ drifts)
+            odds *= bounded_exp(self.design[:, self.drifting] @ drifts)
         odds *= self._at_risk
         return odds
 
@@ -131,7 +131,3 @@ class _HazardLikelihood(GridLikelihood):
         weight = np.multiply(residual, -spared, out=spared)
         residual[self._failures] += self._counts[self._failures[0]]
         return residual, weight
-
-
-def _bounded_exp(values: np.ndarray) -> np.ndarray:
-    return np.exp(np.clip(values, -200, 200))

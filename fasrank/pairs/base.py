@@ -39,6 +39,11 @@ class MarginModel(PairEstimator, ABC):
         return False
 
     @property
+    def _merges_copies(self) -> bool:
+        """Whether copies of a row are best given as one weighted row. Others' models get the rows as they came."""
+        return False
+
+    @property
     def _margin_model(self) -> Self:
         return self
 

@@ -43,11 +43,12 @@ class SmoothBasis:
         if X.shape[1] > MAX_LINES:
             self._rotation = randomized_svd(clipped, min(MAX_LINES, len(X)), n_iter=2, random_state=0)[2]
             line_owners = np.full(len(self._rotation), sources.max() + 1)
-        self._lines = [_line(X[:, j], siblings[j] > 1) for j in range(X.shape[1] if self._rotation is None else 0)]
+        ordered = np.ascontiguousarray(np.sort(X.T))
+        self._lines = [] if self.rotated else list(map(_line, ordered, siblings > 1))
         for j in np.argsort(-np.abs(residuals @ clipped), kind="stable"):
-            knots, values = self._lines[j] if self._lines else _line(X[:, j], False)
+            knots, values = self._lines[j] if self._lines else _line(ordered[j], False)
             if len(knots) > 3:
-                self._curves[int(j)] = knots, _curves(X[:, j], knots, values)
+                self._curves[int(j)] = knots, _curves(ordered[j], knots, values)
             if len(self._curves) == _MAX_CURVED:
                 break
         self.n_lines = len(line_owners)
@@ -83,34 +84,35 @@ class SmoothBasis:
         return design
 
 
-def _line(column: np.ndarray, one_of_several: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Return knots, and the line's values at them."""
-    ordered = np.sort(column)
+def _line(ordered: np.ndarray, one_of_several: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return knots for a sorted column, and the line's values at them."""
     distinct = np.unique(ordered)
     if len(distinct) <= 3:
         # Scaling by the range, not the deviation, leaves a rare category with as small a say as its few rows deserve.
         width = _RANGE_OF_LEVEL if one_of_several else _RANGE
-        return distinct, (distinct - column.mean()) * width / (np.ptp(distinct) or 1.0)
+        return distinct, (distinct - ordered.mean()) * width / (np.ptp(distinct) or 1.0)
     knots = blurred_quantiles(ordered, _KNOTS)
     knots = knots if len(knots) > 3 else distinct[np.unique(np.linspace(0, len(distinct) - 1, 5).astype(np.int64))]
-    raw, normal = (_standardised(values, column, knots) for values in (knots, ndtri(mid_shares(ordered, knots))))
-    return knots, _standardised(_RAW_SHARE * raw + (1 - _RAW_SHARE) * normal, column, knots)
+    raw, normal = (_standardised(values, ordered, knots) for values in (knots, ndtri(mid_shares(ordered, knots))))
+    return knots, _standardised(_RAW_SHARE * raw + (1 - _RAW_SHARE) * normal, ordered, knots)
 
 
-def _curves(column: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _curves(ordered: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return the values at the knots of curves that are uncorrelated with the line; the wavier, the smaller."""
-    shares, line = mid_shares(np.sort(column), knots), np.interp(column, knots, values)
-    skew = _standardised(ndtri(shares), column, knots) - _standardised(knots, column, knots)
+    shares, line = mid_shares(ordered, knots), np.interp(ordered, knots, values)
+    skew = _standardised(ndtri(shares), ordered, knots) - _standardised(knots, ordered, knots)
     position = (shares + (values - values[0]) / np.ptp(values)) / 2
     curves = np.column_stack([skew, np.cos(np.pi * np.outer(position, _WAVES)) * 4 / np.maximum(_WAVES, 2) ** 1.5])
-    seen = np.empty((len(column), curves.shape[1]))
-    _interpolate(np.ascontiguousarray(column), knots, curves, seen, 0)
+    seen = np.empty((len(ordered), curves.shape[1]))
+    _interpolate(ordered, knots, curves, seen, 0)
     return curves - seen.mean(axis=0) - np.outer(values, line @ seen / len(line))
 
 
-def _standardised(values: np.ndarray, column: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    seen = np.interp(column, knots, values)
-    return (values - seen.mean()) / seen.std()
+def _standardised(values: np.ndarray, ordered: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    seen = np.interp(ordered, knots, values)
+    mean = seen.sum() / len(seen)
+    seen -= mean
+    return (values - mean) / np.sqrt(seen @ seen / len(seen))
 
 
 @njit(cache=True, nogil=True)

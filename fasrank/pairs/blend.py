@@ -15,6 +15,9 @@ from fasrank.survival.design import Observed
 # A mean of models that disagree is too cautious, and less so the more they have learnt. On real cohorts these bring
 # the calibration slope from 1.1 to near 1.
 _CAUTION, _HALVING_FAILURES = 0.17, 500
+# A forest's noise in the blend is its share over the root of its trees, so trees in proportion to a fallen share add
+# less noise than before. This keeps enough of them for a smooth curve.
+_LEAST_CARE = 0.1
 
 
 class Blend(MarginModel):
@@ -31,6 +34,7 @@ class Blend(MarginModel):
     adapt : bool
         Move the weights toward those that predict held-out subjects best, as far as the evidence goes,
         and stretch the smooth models' scores a little to make up for the caution of a mean.
+        A forest that loses weight grows fewer trees in proportion.
 
     Attributes
     ----------
@@ -50,15 +54,17 @@ class Blend(MarginModel):
 
         return [margin_model(model) for model in self.models]
 
-    def learn(self, training: Training) -> None:
-        models = self._members()
-        shares = np.ones(len(models)) if self.weights is None else np.asarray(self.weights, dtype=np.float64)
-        if shares.shape != (len(models),) or not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
+    def _given_shares(self) -> np.ndarray:
+        shares = np.ones(len(self.models)) if self.weights is None else np.asarray(self.weights, dtype=np.float64)
+        if shares.shape != (len(self.models),) or not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
             raise ValueError(
                 f"A blend needs at least one model, and for each a weight of at least 0, not all 0. "
-                f"Got {len(models)} models and the weights {self.weights}."
+                f"Got {len(self.models)} models and the weights {self.weights}."
             )
-        shares = shares / shares.sum()
+        return shares / shares.sum()
+
+    def learn(self, training: Training) -> None:
+        models, shares = self._members(), self._given_shares()
         if self.adapt:
             shares = adapted_weights(models, shares, training)
             fading = 1 + training.weight @ training.failed / _HALVING_FAILURES
@@ -68,8 +74,8 @@ class Blend(MarginModel):
         self.weights_ = dict(zip(names, shares.tolist(), strict=True))
         self._shares = shares[shares > 0]
         self.models_ = [model for model, share in zip(models, shares, strict=True) if share > 0]
-        for model in self.models_:
-            model.learn(training)
+        for model, own in self._with_training(training):
+            model.learn(own)
         self._stops = np.cumsum([model.profiles(training.X[:1]).shape[1] for model in self.models_])
 
     @property
@@ -80,9 +86,19 @@ class Blend(MarginModel):
     def every_level(self) -> bool:
         return all(model.every_level for model in self._members())
 
+    @property
+    def _merges_copies(self) -> bool:
+        return all(model._merges_copies for model in self._members())
+
     def _learn_survival(self, training: Training) -> None:
-        for model in self.models_:
-            model._learn_survival(training)
+        for model, own in self._with_training(training):
+            model._learn_survival(own)
+
+    def _with_training(self, training: Training) -> Iterator[tuple[MarginModel, Training]]:
+        """Yield each fitted model, and the subjects with the care that its share deserves."""
+        given = self._given_shares()[np.flatnonzero(list(self.weights_.values()))]
+        for model, kept in zip(self.models_, self._shares / np.maximum(given, self._shares), strict=True):
+            yield model, replace(training, care=training.care * max(kept, _LEAST_CARE))
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         return self._mean(model._survival(Z, times) for model in self.models_)

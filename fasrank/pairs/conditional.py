@@ -17,6 +17,7 @@ class ConditionalMargins(MarginModel):
     """
 
     designs = AdditiveHazards.designs
+    _merges_copies = True
 
     @abstractmethod
     def _features(self, X: np.ndarray) -> np.ndarray:

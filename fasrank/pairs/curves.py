@@ -87,6 +87,7 @@ class CurveMargins(GridMargins):
 
     thread_safe = True
     every_level = True
+    _merges_copies = True
     designs: tuple[Design, ...] = (Design.ENTRY, Design.COMPETING, Design.WEIGHTS)
     _rounds_entry = True  # to the grid, which misjudges the exposure where a risk set grows or turns over in one step
 
@@ -156,6 +157,7 @@ class FromCurves(CurveMargins):
 
     thread_safe = False
     every_level = False
+    _merges_copies = False
     _rounds_entry = False
 
     def __init__(self, model: Any) -> None:

@@ -9,19 +9,18 @@ from sklearn.utils import check_random_state
 from threadpoolctl import threadpool_limits
 
 from fasrank.estimator import SurvivalEstimator
+from fasrank.pairs.evidence import in_subjects
 from fasrank.pairs.reference import Reference
 from fasrank.pairs.rows import distinct_rows, in_chunks
 from fasrank.pairs.training import Training
 from fasrank.pairs.weights import follow_up
 from fasrank.survival.censoring import horizon
 from fasrank.survival.design import Design
-from fasrank.survival.sample import Sample, read_sample
+from fasrank.survival.sample import read_sample
 from fasrank.system.cores import cores
 
 if TYPE_CHECKING:
     from fasrank.pairs.base import MarginModel
-
-_MAX_REPEATED = 20_000  # rows that fit in a few seconds; with more, repeats and weights differ by little
 
 
 class PairEstimator(SurvivalEstimator):
@@ -47,7 +46,7 @@ class PairEstimator(SurvivalEstimator):
         y : structured array of shape (n,)
             From `fasrank.outcome` or scikit-survival.
         sample_weight : array of shape (n,), optional
-            Whole numbers say how often each row is repeated. Of other weights, only the proportions matter.
+            A whole number acts as that many rows. Of other weights, only the proportions matter.
         groups : array of shape (n,), optional
             Labels such as patients' ids. Wherever the fit holds subjects out, rows with one label stay together,
             as repeated rows always do.
@@ -99,7 +98,8 @@ class PairEstimator(SurvivalEstimator):
             groups=groups,
             honoured=tuple(Design),
         )
-        designs, sample = sample.observed.designs, _in_subjects(sample)
+        designs = sample.observed.designs
+        sample = in_subjects(sample, model._merges_copies and isinstance(self.censoring, str))
         model._require(sample.observed)
         model._check_columns(covariates)
         tau = horizon(sample.observed, self.tau)
@@ -110,32 +110,20 @@ class PairEstimator(SurvivalEstimator):
             followed = follow_up(sample.Z, sample.observed, tau, self.censoring, seed)
             training = Training(sample.Z, covariates.sources_, sample.observed, tau, followed, together, seed, n_jobs)
             model.learn(training)
-            model._learn_survival(training)
-            self._reference = Reference(model, training)
+            self._complete(model, training)
         self._keep_covariates(covariates)
         self.tau_, self.last_time_, self._seed = tau, float(sample.time[-1]), seed
         self.designs_ = tuple(design.value for design in designs)
         self.censoring_ = "marginal" if followed.own is None else "conditional"
         return training
 
+    def _complete(self, model: "MarginModel", training: Training) -> None:
+        """Learn what probabilities and `predict` need beyond the margins."""
+        model._learn_survival(training)
+        self._reference = Reference(model, training)
+
     def _matrix(self, X: Any) -> np.ndarray:
         matrix = super()._matrix(X)
         if len(matrix) == 0:
             raise ValueError("The cohort has no subjects.")
         return matrix
-
-
-def _in_subjects(sample: Sample) -> Sample:
-    """Put the weights on the scale of subjects, against which penalties and tests measure the evidence.
-
-    Counts are on it, and become repeated rows while those are few, so that random draws and folds agree too.
-    Other weights are scaled to add up to Kish's effective sample size.
-    """
-    weight = sample.weight
-    if (weight % 1).any():
-        weight = weight / weight.max()
-        return sample._replace(weight=weight * (weight.sum() / (weight @ weight)))
-    if len(weight) < weight.sum() <= _MAX_REPEATED:
-        rows = np.repeat(np.arange(len(weight)), weight.astype(np.int64))
-        return sample.subset(rows)._replace(weight=np.ones(len(rows)))
-    return sample

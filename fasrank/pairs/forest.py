@@ -1,11 +1,15 @@
 """A survival forest with random cuts."""
 
+from functools import partial
+from itertools import chain
+from math import ceil
+
 import numpy as np
 
 from fasrank.pairs.curves import CurveMargins
 from fasrank.pairs.leaves import leaf_totals
 from fasrank.pairs.training import Training
-from fasrank.pairs.trees import MIN_LEAF, grow
+from fasrank.pairs.trees import Growth, grow_trees
 from fasrank.system.threads import map_in_threads
 
 _MAX_SAMPLE = 20_000  # subjects for each tree, which bounds its time and size
@@ -13,7 +17,7 @@ _MAX_TRIED = 40  # covariates for each split, which bounds the time on a wide ta
 _MIN_FAILURES = 3.0  # a leaf with fewer has a curve that is mostly noise
 _ENTRIES = 16  # of a lone covariate among the candidates for a split; enough to round a level's share well
 _BORROWED = 8.0  # subjects' worth of the parent's hazard, where entry or weights leave a leaf's risk sets thin
-_THREADED_SAMPLE = 500  # a smaller tree takes less time than handing it to a thread
+_ROWS_IN_BATCH = 20_000  # over the trees that a thread grows in one call: about 5 ms of work
 
 
 class SurvivalForest(CurveMargins):
@@ -55,36 +59,12 @@ class SurvivalForest(CurveMargins):
         candidates = np.repeat(np.arange(p), entries[self.columns_])
         n_tried = int(np.clip(round(self.effort * np.sqrt(p)), 1, _MAX_TRIED))
         borrowed = _BORROWED * float(np.mean(counts[:, 0] ** 2)) if training.observed.designs else 0.0
-        most_nodes = 2 * (sample // MIN_LEAF) + 1
-
-        def one_tree(index: int) -> tuple[np.ndarray, ...]:
-            rng = np.random.default_rng([training.seed, index])
-            rows, state = np.sort(rng.choice(n, sample, replace=False)), rng.integers(2**64, size=1, dtype=np.uint64)
-            tree, cut = np.empty((4, most_nodes), np.int32), np.zeros(most_nodes)
-            curves = np.zeros((most_nodes, size), np.float32)
-            table, terms = np.zeros((5, size + 1)), np.empty((sample, 3))
-            nodes = grow(
-                columns,
-                spans,
-                counts,
-                rows,
-                candidates,
-                n_tried,
-                min_failures,
-                borrowed,
-                state,
-                tree,
-                cut,
-                curves,
-                table,
-                terms,
-            )
-            leaves = np.flatnonzero(tree[0, :nodes] < 0)
-            tree[1, leaves] = np.arange(len(leaves))
-            return tree[0, :nodes].copy(), tree[1, :nodes].copy(), cut[:nodes].copy(), curves[leaves]
-
-        n_jobs = training.n_jobs if sample > _THREADED_SAMPLE else 1
-        self.trees_ = list(map_in_threads(one_tree, range(self.n_trees), n_jobs))
+        growth = Growth(columns, spans.astype(np.uint8), counts, candidates, n_tried, min_failures, borrowed)
+        n_trees = ceil(self.n_trees * training.care)
+        seeds = np.random.default_rng(training.seed).integers(2**64, size=n_trees, dtype=np.uint64)
+        batches = np.array_split(seeds, min(n_trees, 1 + n_trees * sample // _ROWS_IN_BATCH))
+        grown = map_in_threads(partial(grow_trees, growth, sample, size), batches, training.n_jobs)
+        self.trees_ = list(chain.from_iterable(grown))
 
     def _arranged(self, X: np.ndarray) -> np.ndarray:
         """Return covariates x subjects, as the trees number and sign them."""

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from fasrank.pairs.basis import SmoothBasis
 from fasrank.pairs.curves import CurveMargins
-from fasrank.pairs.priors import SURFACE, GridLikelihood, fit_with_priors
+from fasrank.pairs.priors import SURFACE, GridLikelihood, bounded_exp, fit_with_priors, weighted_gram
 from fasrank.pairs.training import Training
 
 _CENTRES = 100  # enough for a surface this smooth; each adds a parameter to every Newton step
@@ -56,7 +56,7 @@ class KernelOdds(CurveMargins):
         score = np.einsum("ij,j->i", design, additive)
         if self.surface_ is not None:
             score += np.einsum("ij,j->i", self.surface_.bumps(design[:, : self.basis_.n_lines]), surface)
-        return expit(-score[:, None] - self.baseline_)
+        return 1 / (1 + np.outer(bounded_exp(score), bounded_exp(self.baseline_)))
 
 
 class _Surface:
@@ -92,6 +92,7 @@ class _OddsLikelihood(GridLikelihood):
         self.design, self.size, self._counts = design, size, training.weight[:, None]
         # Indices into the baseline with an infinity added at each end.
         self._ends = np.column_stack([steps - failed, np.where(failed, steps, size + 1)])
+        self._steps = np.clip(self._ends.ravel() - 1, 0, size - 1)  # any value at an infinite end is 0
         # Half a subject who outlives the grid keeps the baseline finite if nobody else does.
         self._phantom = 0.5 * (self._ends[:, 0] < size).all()
 
@@ -102,17 +103,16 @@ class _OddsLikelihood(GridLikelihood):
         value = (self._counts * np.log(chance)).sum() - self._phantom * np.logaddexp(0, baseline[-1])
         slopes = alive * (1 - alive) * [-1, 1] / chance
         first = self._counts * slopes
-        gradient = np.append(self._by_step(first).sum(axis=1), first.sum(axis=1) @ self.design)
+        gradient = np.append(self._sums(first), first.sum(axis=1) @ self.design)
         gradient[size - 1] -= self._phantom * last
 
         def information() -> np.ndarray:
             second, across = first * (slopes + 1 - 2 * alive), first[:, 0] * slopes[:, 1]
             beside = np.bincount(self._ends[:, 0], across, size + 1)[1:size]
-            own = np.diag(self._by_step(second).sum(axis=1) + 1e-9) + np.diag(beside, 1) + np.diag(beside, -1)
+            own = np.diag(self._sums(second) + 1e-9) + np.diag(beside, 1) + np.diag(beside, -1)
             own[-1, -1] += self._phantom * last * (1 - last)
             mixed = self._by_step(second + across[:, None]) @ self.design
-            scaled = self.design * np.sqrt(np.maximum(second.sum(axis=1) + 2 * across, 0))[:, None]
-            return np.block([[own, mixed], [mixed.T, scaled.T @ scaled]])
+            return _joined(own, mixed, weighted_gram(self.design, second.sum(axis=1) + 2 * across))
 
         return value if (np.diff(baseline) > 0).all() else -np.inf, gradient, information
 
@@ -122,11 +122,13 @@ class _OddsLikelihood(GridLikelihood):
             -np.concatenate([[-np.inf], baseline, [np.inf]])[self._ends] - (self.design @ coefficients)[:, None]
         )
 
-    def _by_step(self, values: np.ndarray) -> csr_array:
-        """Return a steps x subjects matrix of each subject's two values, which are 0 at an infinite end."""
-        steps = np.clip(self._ends.ravel() - 1, 0, self.size - 1)
-        starts = np.arange(0, values.size + 1, 2)
-        return csr_array((values.ravel(), steps, starts), shape=(len(values), self.size)).T
+    def _sums(self, values: np.ndarray) -> np.ndarray:
+        """Add up each subject's two values at the steps of their two ends."""
+        return np.bincount(self._steps, values.ravel(), self.size)
+
+    def _by_step(self, values: np.ndarray) -> csc_array:
+        """Return those values as a matrix of steps x subjects."""
+        return csc_array((values.ravel(), self._steps, np.arange(0, values.size + 1, 2)), (self.size, len(values)))
 
 
 class _EntryLikelihood(GridLikelihood):
@@ -168,10 +170,13 @@ class _EntryLikelihood(GridLikelihood):
             own[-1, -1] += self._phantom * last * (1 - last)
             with_score = _by_end(with_after * (after - before), with_before * (after - before))
             mixed = with_score.T @ self.design
-            scaled = self.design * np.sqrt(np.maximum(with_score.sum(axis=1), 0))[:, None]
-            return np.block([[own, mixed], [mixed.T, scaled.T @ scaled]])
+            return _joined(own, mixed, weighted_gram(self.design, with_score.sum(axis=1)))
 
         return value, gradient, information
+
+
+def _joined(baseline: np.ndarray, mixed: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    return np.vstack([np.hstack([baseline, mixed]), np.hstack([mixed.T, coefficients])])
 
 
 def _by_end(of_its_step: np.ndarray, of_next_step: np.ndarray) -> np.ndarray:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from fasrank.losses.newton import Evaluation, NewtonSearch, Penalty
 
 LINE, CURVE, SURFACE, DRIFT = KINDS = range(4)
+_GRAM_ROWS = 1024  # a block of this many stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,20 @@ class GridLikelihood(ABC):
         value, gradient, information = self.derivatives(theta)
         hessian = cache(information)  # the priors and the step both need it; with no lasso, nothing is masked
         return Evaluation(-value, -gradient, lambda mask: hessian())
+
+
+def bounded_exp(values: np.ndarray) -> np.ndarray:
+    """Return exponentials of which a product of three is still finite."""
+    return np.exp(np.clip(values, -200, 200))
+
+
+def weighted_gram(design: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Return designᵀ·diag(weight)·design, with no weight below 0. A product with its own transpose is half the work."""
+    roots, total = np.sqrt(np.maximum(weight, 0)), np.zeros((design.shape[1],) * 2)
+    for start in range(0, len(design), _GRAM_ROWS):
+        scaled = design[start : start + _GRAM_ROWS] * roots[start : start + _GRAM_ROWS, None]
+        total += scaled.T @ scaled
+    return total
 
 
 def fit_with_priors(
@@ -137,9 +153,12 @@ class _Priors:
     def update(self, information: np.ndarray, pull: np.ndarray) -> None:
         """Move each variance toward its coefficients' squares for each degree of freedom that they use."""
         ridge, kind, to_guess = self.ridge, self._kind, _SETTINGS.pull_to_guess
-        covariance = np.linalg.inv(information + np.diag(ridge))
-        freedom = np.bincount(self._group, np.clip(1 - ridge * np.diag(covariance), 0, 1))
-        squares = np.bincount(self._group, (covariance @ pull) ** 2)
+        factor, failed = dpotrf(information + np.diag(ridge))
+        if failed:  # rounding, under very large counts, where the priors hardly matter
+            return
+        root = dtrtri(factor)[0]  # of the covariance, which is root @ root.T
+        freedom = np.bincount(self._group, np.clip(1 - ridge * np.einsum("ij,ij->i", root, root), 0, 1))
+        squares = np.bincount(self._group, (root @ (pull @ root)) ** 2)
         guess = np.append(self._line_guess, self._typical[LINE] * np.array(_SETTINGS.relative_variance[1:]))
         observed = self._typical * np.bincount(kind, squares / self._variance, len(KINDS))
         self._typical = (observed + to_guess * guess) / (np.bincount(kind, freedom, len(KINDS)) + to_guess)

@@ -1,6 +1,8 @@
 """Blend weights from held-out subjects, shrunk toward a fixed blend."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
@@ -10,9 +12,13 @@ from fasrank.pairs.base import MarginModel
 from fasrank.pairs.curves import CurveMargins
 from fasrank.pairs.rows import in_chunks, spread
 from fasrank.pairs.training import Training
+from fasrank.system.threads import map_in_threads
 
 _FOLDS = 3  # few, since each fits every member again
 _ENOUGH_FAILURES = 1000  # with this many held out, no further fold is fitted
+_TRIAL_SUBJECTS, _TRIAL_FAILURES = 20_000, 5000  # a fold's fits take the more of these, and rank much as the whole
+_TRIAL_CARE = 0.5  # the noise of half as many trees is still far below the differences between the models
+_NEGLIGIBLE = 0.02  # of its prior share; a model that is left with less is not worth fitting
 _BLOCK, _MAX_BLOCKS = 500, 20  # held-out subjects are compared within blocks, so the work does not grow as n²
 _PULL, _NO_PULL = 20.0, 1e-3  # toward the prior, in held-out failures; the second only keeps a solve regular
 _COST_FROM_NOISE = 1.5  # in log likelihood; on real cohorts it is nearly always less, and where curves cross 3 to 50
@@ -30,25 +36,43 @@ def adapted_weights(models: Sequence[MarginModel], prior: np.ndarray, training: 
     against a pull toward ``prior``: a few hundred failures move the weights little unless a model is far better.
     Pairs say little of a curve's shape, so models of curves are also judged by their likelihood.
     """
+    folds = [(_thinned(rest), held) for rest, held in training.folds(_FOLDS, _ENOUGH_FAILURES)]
+    of_curves = all(isinstance(model, CurveMargins) for model in models)
+    n_jobs = training.n_jobs if of_curves and all(model.thread_safe for model in models) else 1
+    learnt = list(map_in_threads(_learnt, [(model, rest) for rest, _ in folds for model in models], n_jobs))
     gram, agreement = np.zeros((len(models), len(models))), np.zeros(len(models))
     chances, counts = [], []
-    for rest, held in training.folds(_FOLDS, _ENOUGH_FAILURES):
-        fitted = clone(models)
-        for model in fitted:
-            model.learn(rest)
-        if len(curves := [model for model in fitted if isinstance(model, CurveMargins)]) == len(fitted):
+    for index, (rest, held) in enumerate(folds):
+        fitted = learnt[index * len(models) : (index + 1) * len(models)]
+        if of_curves:
             some = held.subset(spread(len(held.X), _BLOCK * _MAX_BLOCKS))
-            chances.append(np.column_stack([_outcome_chances(model, rest, some) for model in curves]))
+            chances.append(np.column_stack([_outcome_chances(model, rest, some) for model in fitted]))
             counts.append(some.weight)
         blocks = -(-len(held.X) // _BLOCK)
         for start in range(min(blocks, _MAX_BLOCKS)):
             block = held.subset(np.arange(start, len(held.X), blocks))
             margins = np.array([model.margins(rows := model.profiles(block.X), rows).ravel() for model in fitted])
             weight = block.failed.sum() / len(block.X) ** 2
-            gram += weight * margins @ margins.T
-            agreement += weight * 2 * margins @ _first_failures(block).ravel()
+            gram += weight * (margins @ margins.T)
+            agreement += weight * 2 * (margins @ _first_failures(block).ravel())
     weights = _shrunk(gram, agreement, prior)
-    return _unless_refuted(weights, np.vstack(chances), np.concatenate(counts), prior) if chances else weights
+    if chances:
+        weights = _unless_refuted(weights, np.vstack(chances), np.concatenate(counts), prior)
+    weights = np.where(weights < _NEGLIGIBLE * prior, 0.0, weights)
+    return weights / weights.sum()
+
+
+def _thinned(training: Training) -> Training:
+    """Return enough of the subjects to tell the models apart, as the fits within a fold need them."""
+    n = len(training.X)
+    size = max(_TRIAL_SUBJECTS, _TRIAL_FAILURES * n // training.failed.sum())
+    return replace(training.subset(spread(n, size)), care=_TRIAL_CARE * training.care)
+
+
+def _learnt(task: tuple[MarginModel, Training]) -> Any:
+    model, training = clone(task[0]), task[1]
+    model.learn(training)
+    return model
 
 
 def _outcome_chances(model: CurveMargins, fitted_to: Training, held: Training) -> np.ndarray:

@@ -38,6 +38,8 @@ class Training:
         Rows with the same number stay in one fold.
     boldness : float
         By how much a blend asks a smooth model to stretch its score.
+    care : float
+        The share of its trees that a blend asks a forest to grow.
     """
 
     X: np.ndarray
@@ -49,6 +51,7 @@ class Training:
     seed: int = 0
     n_jobs: int = 1
     boldness: float = 1.0
+    care: float = 1.0
 
     @property
     def time(self) -> np.ndarray:

@@ -67,7 +67,9 @@ def test_a_weight_of_two_is_a_repeated_row(monkeypatch):
         return np.abs(weighted.predict_probability(X[rows]) - repeated.predict_probability(X[rows])).mean()
 
     assert difference("additive") < 1e-6
-    monkeypatch.setattr("fasrank.pairs.estimator._MAX_REPEATED", 0)
+    monkeypatch.setattr("fasrank.pairs.evidence._FEW_PATTERNS", np.inf)  # so that the rows count as independent
+    assert difference("additive") < 1e-6
+    monkeypatch.setattr("fasrank.pairs.evidence._MAX_REPEATED", 0)
     assert difference("additive") < 0.02
 
 
