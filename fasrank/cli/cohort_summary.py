@@ -181,7 +181,3 @@ def _counts(imputed: Mapping[Any, int]) -> str:
         return "none"
     total = sum(imputed.values())
     return f"{total:,} value{'s' * (total > 1)} ({_listing(f'{name} {count:,}' for name, count in imputed.items())})"
-
-
-def _listing(items: Iterable[str]) -> str:
-    return first_few(items, _LISTED)

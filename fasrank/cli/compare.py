@@ -38,6 +38,7 @@ def compare(
     """
     require_outcome(outcome)
     with shared.notes_in_summary(), progress_bar() as show:
+        show("Reading", 0, None)
         from fasrank import comparison
         from fasrank.batch.tasks import map_tasks
         from fasrank.cli.cohort_summary import describe_design, describe_outcome
@@ -45,6 +46,7 @@ def compare(
 
         shared.check_outputs(output, report, [table])
         study = read_study(table, **outcome, **reading, id=id)
+        show("Cross-validating", 0, None)
         result = comparison.compare(
             study.X,
             study.y,
@@ -66,12 +68,12 @@ def compare(
     if output:
         write_table(result.table.reset_index(), output, [table])
     print(result)
+    drawn = f", drawn {repeats} times" if repeats > 1 else ""
     facts = {
         "Table": describe_outcome(study.y, study.coding),
         **describe_design(study.outcome),
         "Columns used": ", ".join(study.X.columns),
-        "Scoring": f"{folds} folds{f', drawn {repeats} times' * (repeats > 1)}; Uno's C up to time {result.tau:g}; "
-        "seconds to fit and rank one fold",
+        "Scoring": f"{result.folds} folds{drawn}; Uno's C up to time {result.tau:g}; seconds to fit and rank one fold",
     }
     shared.print_summary(facts, study.notes)
     if report:

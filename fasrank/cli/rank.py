@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 
 from fasrank.cli import cohort_options as shared
-from fasrank.cli import fit
+from fasrank.cli import training
 from fasrank.cli.option_groups import with_groups
 from fasrank.cli.outcome_options import Outcome, require_outcome
 from fasrank.system.progress import progress_bar
@@ -35,10 +35,10 @@ def rank(
     ] = None,
     report: Annotated[Path | None, Option(metavar="FILE", help="Also write a self-contained HTML report.")] = None,
     compare: Annotated[bool, Option(help="Whether the report refits the model, and others beside it.")] = True,
-    cross_validate: fit.CrossValidate = True,
-    model: fit.ModelName = "blend",
-    tau: fit.Tau = None,
-    cut_points: fit.CutPoints = None,
+    cross_validate: training.CrossValidate = True,
+    model: training.ModelName = "blend",
+    tau: training.Tau = None,
+    cut_points: training.CutPoints = None,
     backend: Annotated[str, Option(metavar="NAME", help="The solver, as in `fasrank solve`.")] = "auto",
     time_limit: Annotated[float | None, Option(min=0, metavar="SECONDS", help="For the solver.")] = None,
     seed: shared.Seed = 0,
@@ -53,9 +53,9 @@ def rank(
     A table needs --time and --event. A model remembers its columns, and fixes the options of `fasrank fit`.
     """
     with shared.notes_in_summary(), progress_bar() as show:
-        show("Reading", 0, 4)
+        show("Reading", 0, None)
         from fasrank.cli.cohort_summary import model_tables, ranks_table, summarise
-        from fasrank.cli.saved_model import coding_for, load_ranker, read_for
+        from fasrank.cli.saved_model import coding_for, load_ranker, read_for, scoring_notes
         from fasrank.io.tables import check_table_output, read_study, write_table
         from fasrank.ranker.ranking import RankingInterrupted
         from fasrank.saving import is_model_file
@@ -74,9 +74,9 @@ def rank(
         if output:
             check_table_output(output, rows=len(subjects.ids))
         if study:
-            ranker = fit.learn(study, id, show, cut_points, model=model, tau=tau, random_state=seed, **solver)
+            ranker = training.learn(study, id, show, cut_points, model=model, tau=tau, random_state=seed, **solver)
 
-        show(f"Ordering {len(subjects.ids):,} subjects", 3, 4)
+        show(f"Ordering {len(subjects.ids):,} subjects", 0, None)
         notes, interrupted = list((study or subjects).notes), False
         try:
             ranking = ranker.rank(subjects.X, entry=subjects.entry)
@@ -89,22 +89,14 @@ def rank(
             f"Escaped {escaped:,} of the ids with a leading ', because a spreadsheet would run them as formulas. "
             "Excel and Parquet output keep ids exactly."
         )
-    if study is None and outcome.keys() & {"time", "end", "event"} and not len(subjects.y):
-        notes.append("No outcomes were read from the cohort, so the order is not scored. Check --time and --event.")
-    if study is None and len(subjects.y):
-        notes.append(
-            "A saved model cannot tell whether these subjects were trained on. "
-            "If any were, the figures for this cohort overstate its accuracy."
-        )
-    if subjects.entry is not None and (late := int((subjects.entry >= ranker.tau_).sum())):
-        notes.append(
-            f"{late:,} of the subjects enter at or after the horizon, so they have no risk before it and come last. "
-            "A later --tau would rank them."
-        )
+    if study is None:
+        notes += scoring_notes(subjects, outcome)
+    notes += _late_entries(subjects, ranker.tau_)
     refits, comparison = bool(report) and compare and cross_validate, None
     with shared.notes_in_summary(), progress_bar() as show:
         if study and cross_validate and not interrupted:
-            comparison = fit.measure_accuracy(ranker, study, notes, show, baselines=refits)
+            comparison = training.measure_accuracy(ranker, study, notes, show, baselines=refits)
+        show("Summarising", 0, None)
         facts, tables = summarise(ranker, coding, subjects, ranking), model_tables(ranker, study)
     shared.print_summary(facts | tables, notes)
     if interrupted:
@@ -113,6 +105,15 @@ def rank(
         extras: dict[str, Any] = {"comparison": comparison if refits else None, "facts": facts, "notes": notes}
         extras |= {"time_label": coding.time_label} if coding and coding.event else {}
         _write_report(report, ranker, subjects, ranking, study if refits else None, **extras)
+
+
+def _late_entries(cohort: "Cohort", horizon: float) -> list[str]:
+    if cohort.entry is None or not (late := int((cohort.entry >= horizon).sum())):
+        return []
+    return [
+        f"{late:,} of the subjects enter at or after the horizon, so they have no risk before it and come last. "
+        "A later --tau would rank them."
+    ]
 
 
 def _write_report(
@@ -124,6 +125,7 @@ def _write_report(
 
     with shared.notes_in_summary(), progress_bar() as show:
         if study:
+            show("Refitting", 0, _REFITS)
             extras["stability"] = stability(
                 ranker,
                 study.ranked_by,
@@ -134,11 +136,13 @@ def _write_report(
                 groups=study.groups,
                 entry=cohort.entry,
                 refits=_REFITS,
+                seed=ranker.random_state,
+                n_jobs=ranker.n_jobs,
                 on_progress=partial(show, "Refitting"),
             )
         if origin := getattr(ranker, "origin_", None):
             extras["accuracy"] = origin.accuracy and Accuracy(*origin.accuracy)
-        show("Drawing the report", 0, 1)
+        show("Drawing the report", 0, None)
         scored, y = cohort.new_outcomes()
         extras |= {"entry": cohort.entry, "sample_weight": cohort.weights, "strata": cohort.strata}
         write_report(path, ranker, cohort.X, y, followed=scored, ids=cohort.ids, ranking=ranking, **extras)

@@ -71,8 +71,18 @@ def read_for(
     except TableError as error:
         if (Cause.ABSENT_COLUMN, origin.id) not in [(problem.cause, problem.column) for problem in error.problems]:
             raise
-    cohort, note = (
-        read(id=None),
-        f"The cohort has no column {origin.id!r}, so its rows are numbered. --id names another.",
-    )
+    cohort = read(id=None)
+    note = f"The cohort has no column {origin.id!r}, so its rows are numbered. --id names another."
     return replace(cohort, notes=[*cohort.notes, note])
+
+
+def scoring_notes(cohort: Cohort, given: Outcome) -> list[str]:
+    """Return what the user must know about scoring a saved model on this cohort."""
+    if len(cohort.y):
+        return [
+            "A saved model cannot tell whether these subjects were trained on. "
+            "If any were, the figures for this cohort overstate its accuracy."
+        ]
+    if given.keys() & {"time", "end", "event"}:
+        return ["No outcomes were read from the cohort, so the order is not scored. Check --time and --event."]
+    return []

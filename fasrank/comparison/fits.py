@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from threading import Event
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from fasrank.comparison.folds import Subjects
 from fasrank.comparison.keywords import fit_keywords
 from fasrank.metrics import risk_of
+from fasrank.ranker.trial import TrialRanker
 from fasrank.survival.design import Design, UnsupportedDesign
 from fasrank.survival.errors import TableWarning
 from fasrank.survival.mismatch import unjudged
@@ -107,17 +108,24 @@ def _rows(table: Any, rows: np.ndarray) -> Any:
 
 def _run_locally(function: Callable, tasks: list[FitTask], n_methods: int, workers: int) -> Iterator[tuple[int, Any]]:
     """Run tasks here until their times show that workers would pay. That also compiles each kernel only once."""
-    done, began = 0, perf_counter()
+    done = 0
     with threadpool_limits(1):  # as in a worker, so that rounding does not depend on where a task runs
         while done < len(tasks):
-            yield done, function(tasks[done])
-            done += 1
-            if done % n_methods == 0:  # a whole fold
-                remaining = (perf_counter() - began) * (len(tasks) - done) / n_methods
-                if remaining * (1 - 1 / workers) > _WORKER_START:
-                    break
-                began = perf_counter()
+            began, used = perf_counter(), process_time()
+            for task in tasks[done : done + n_methods]:  # a whole fold
+                yield done, function(_on_threads(task, workers))
+                done += 1
+            here = perf_counter() - began
+            in_workers = max(here, process_time() - used) / workers
+            if (here - in_workers) * (len(tasks) - done) / n_methods > _WORKER_START:
+                break
     yield from enumerate(_run_in_workers(function, tasks[done:], workers), done)
+
+
+def _on_threads(task: FitTask, n_jobs: int) -> FitTask:
+    if not isinstance(task.estimator, TrialRanker):
+        return task
+    return task._replace(estimator=clone(task.estimator).set_params(n_jobs=n_jobs))
 
 
 def _run_in_workers(function: Callable, tasks: list[FitTask], workers: int) -> Iterator[Any]:

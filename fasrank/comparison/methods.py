@@ -10,6 +10,7 @@ from fasrank.losses import METHODS
 from fasrank.pairs import MODELS, MarginModel
 from fasrank.pairs.models import named_models
 from fasrank.ranker.estimator import PairwiseRanker
+from fasrank.ranker.trial import TrialRanker
 from fasrank.survival.columns import names_of
 from fasrank.system.names import require_known
 
@@ -43,12 +44,14 @@ def build_method(
             return METHODS[method]().set_params(categorical=categorical)
     elif _gives_risks(method):
         return method
-    return PairwiseRanker(method, tau=tau, random_state=seed, n_jobs=1, covariates=columns, categorical=categorical)
+    return TrialRanker(method, tau=tau, random_state=seed, n_jobs=1, covariates=columns, categorical=categorical)
 
 
 def for_refits(fitted: Any, subjects: Subjects) -> Any:
     """Return an unfitted copy of a model, to be fitted many times on parts of its screened table, for one horizon."""
     estimator = clone(fitted)
+    if type(fitted) is PairwiseRanker:  # a subclass may fit in a way of its own
+        estimator = TrialRanker(**estimator.get_params(deep=False))
     if isinstance(fitted, PairwiseRanker):
         estimator.set_params(tau=fitted.tau_, backend="auto", n_jobs=1, covariates=names_of(subjects.typed))
     return estimator

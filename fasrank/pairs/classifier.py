@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fasrank.pairs.conditional import ConditionalMargins
 from fasrank.pairs.logistic import PairLogistic
-from fasrank.pairs.sample import sample_pairs
+from fasrank.pairs.comparable import sample_pairs
 from fasrank.pairs.training import Training
 from fasrank.survival.curves import seeded_copy
 

@@ -106,13 +106,13 @@ class PairEstimator(SurvivalEstimator):
         if sample.Z.shape[1] == 0:
             raise ValueError("No covariate varies among the training subjects, so nothing could rank them.")
         sample, together = sample.for_folds()
+        self.tau_, self.last_time_, self._seed = tau, float(sample.time[-1]), seed
         with threadpool_limits(1, user_api="blas"):  # threads change the rounding, and are slow on small matrices
             followed = follow_up(sample.Z, sample.observed, tau, self.censoring, seed)
             training = Training(sample.Z, covariates.sources_, sample.observed, tau, followed, together, seed, n_jobs)
             model.learn(training)
             self._complete(model, training)
         self._keep_covariates(covariates)
-        self.tau_, self.last_time_, self._seed = tau, float(sample.time[-1]), seed
         self.designs_ = tuple(design.value for design in designs)
         self.censoring_ = "marginal" if followed.own is None else "conditional"
         return training

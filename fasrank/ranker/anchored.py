@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.linear_model import Ridge
 
 from fasrank.ordering.problem.graph import positions
 from fasrank.pairs.reference import Anchors, in_best_order
@@ -47,8 +46,9 @@ class AnchoredOrder:
 
 
 def _guessed_places(anchors: np.ndarray, profiles: np.ndarray) -> np.ndarray:
-    """Place profiles by a linear fit to the order of the anchors."""
+    """Place profiles by a ridge regression fitted to the order of the anchors."""
     scale = np.where(np.ptp(anchors, axis=0) > 0, anchors.std(axis=0), 1.0)
-    fit = Ridge(_RIDGE * len(anchors)).fit(anchors / scale, np.arange(len(anchors)))
-    guesses = np.einsum("ik,k->i", profiles, fit.coef_ / scale)
+    Z = (anchors - anchors.mean(axis=0)) / scale
+    slopes = np.linalg.solve(Z @ Z.T + _RIDGE * len(Z) * np.eye(len(Z)), np.arange(len(Z))) @ Z
+    guesses = np.einsum("ik,k->i", profiles, slopes / scale)
     return (positions(np.argsort(guesses, kind="stable")) + 0.5) / len(profiles)

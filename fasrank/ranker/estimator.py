@@ -17,6 +17,7 @@ from fasrank.pairs.estimator import PairEstimator
 from fasrank.pairs.logistic import PairLogistic
 from fasrank.pairs.models import margin_model
 from fasrank.pairs.rows import in_chunks, spread
+from fasrank.pairs.training import Training
 from fasrank.ranker.background import Background
 from fasrank.ranker.cohort import CurveCohort, MergedCohort
 from fasrank.ranker.entry import AfterEntry
@@ -110,15 +111,19 @@ class PairwiseRanker(PairEstimator):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         checked_name(self.backend, {})
-        cuts = None if self.cut_points is None else checked_cut_points(self.cut_points)
+        if self.cut_points is not None:
+            self.cut_points_ = checked_cut_points(self.cut_points)
         model = self.model_ = margin_model(self.model)
         training = self._fit_margins(model, X, y, sample_weight, groups)
         self.weights_ = model.weights_ if isinstance(model, Blend) else {name_of(self.model): 1.0}
-        sample = training.subset(spread(len(training.X), _SUMMARISED))
-        if cuts is None:
-            cuts = thirds(self._probability(sample.X, entry=sample.observed.entry), sample.weight)
-        self.cut_points_, self._background = cuts, Background.of(sample.X, training.sources)
         self._grid, self._tie_chance = training.grid, training.tie_chance
+
+    def _complete(self, model: MarginModel, training: Training) -> None:
+        super()._complete(model, training)
+        sample = training.subset(spread(len(training.X), _SUMMARISED))
+        self._background = Background.of(sample.X, training.sources)
+        if self.cut_points is None:
+            self.cut_points_ = thirds(self._probability(sample.X, entry=sample.observed.entry), sample.weight)
 
     @property
     def _margin_model(self) -> MarginModel:

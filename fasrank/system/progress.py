@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-Show = Callable[[str, int, int], None]
+Show = Callable[[str, int, int | None], None]  # with no total, only the stage and the time are shown
 
 
 @contextmanager

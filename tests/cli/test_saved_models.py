@@ -61,8 +61,8 @@ def test_a_model_from_python_needs_its_outcome_named(cli):
 
 
 def test_a_large_table_is_cross_validated_on_a_sample_and_a_tiny_one_not_at_all(cli, monkeypatch):
-    monkeypatch.setattr("fasrank.cli.fit._VALIDATED_SUBJECTS", 150)
-    monkeypatch.setattr("fasrank.cli.fit._VALIDATED_EVENTS", 10)
+    monkeypatch.setattr("fasrank.cli.training._VALIDATED_SUBJECTS", 150)
+    monkeypatch.setattr("fasrank.cli.training._VALIDATED_EVENTS", 10)
     assert "on a random 150 of the subjects" in cli(*FIT)[2]
     TRAIN[:12].to_csv("train.csv", index=False)
     code, _, err = cli(*FIT, "--covariates", "age")

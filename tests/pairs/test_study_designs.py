@@ -6,7 +6,7 @@ import fasrank
 from fasrank import PairwiseRanker, concordance, outcome
 from fasrank.pairs import AdditiveHazards
 from fasrank.pairs.kernel import _EntryLikelihood, _OddsLikelihood
-from fasrank.pairs.sample import sample_pairs
+from fasrank.pairs.comparable import sample_pairs
 from fasrank.survival.design import UnsupportedDesign
 from fasrank.survival.outcome import read_outcome
 from fasrank.survival.risk_sets import RiskSets

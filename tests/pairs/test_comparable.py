@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fasrank import concordance, outcome
-from fasrank.pairs.sample import sample_pairs
+from fasrank.pairs.comparable import sample_pairs
 
 
 def tied_cohort(n):
