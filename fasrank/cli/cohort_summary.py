@@ -1,7 +1,8 @@
 """What the user gets back from ranking a study: the table of ranks, and a few plain lines about it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from fasrank.ranker.estimator import PairwiseRanker
     from fasrank.ranker.ranking import Ranking
 
-_LISTED = 40
+_listing = partial(first_few, most=40)
 
 
 def ranks_table(ids: np.ndarray, ranking: "Ranking") -> pd.DataFrame:
@@ -169,9 +170,8 @@ def _observed(ranker: "PairwiseRanker", cohort: Cohort, risk: np.ndarray) -> dic
     with suppress(NoComparablePair), unjudged():  # the cohort was judged whole
         # A pair is compared once both have entered, so an order that allows for the entry is not the one to score.
         risk = risk[scored] if cohort.entry is None else ranker.predict(cohort.X[scored])
-        facts["Observed C"] = str(
-            concordance(y, risk, "harrell", **design)
-        )  # it stands if no pair precedes the horizon
+        harrell = concordance(y, risk, "harrell", **design)
+        facts["Observed C"] = str(harrell)  # it stands if no pair precedes the horizon
         facts = validate(ranker, cohort.X[scored], y, risk, **design).lines()
     return facts | {"Observed C": f"{facts['Observed C']}; {y['event'].sum():,} events{who}"}
 

@@ -32,8 +32,13 @@ class Cycle(NamedTuple):
     subjects: tuple[Any, Any, Any]
     margins: tuple[float, float, float]
 
+    @property
+    def path(self) -> str:
+        """The subjects in turn, and the first again."""
+        return " → ".join(map(str, (*self.subjects, self.subjects[0])))
+
     def __str__(self) -> str:
-        return " → ".join(map(str, (*self.subjects, self.subjects[0]))) + f" (weakest margin {min(self.margins):.3g})"
+        return f"{self.path} (weakest margin {min(self.margins):.3g})"
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,7 +57,7 @@ def cross_validate(
     covariates, categorical, seed, n_jobs = (getattr(ranker, name, None) for name in _SETTINGS)
     subjects = Subjects(X, y, ids, covariates, categorical, sample_weight, groups, strata)
     seed = seed if isinstance(seed, int) else 0
-    estimators, examine, time = {label: for_refits(ranker, subjects)}, None, min(ranker.tau_, ranker.last_time_)
+    estimators, examine, time = {label: for_refits(ranker, subjects)}, None, ranker._one_time(None).item()
     if baselines:
         settings = names_of(subjects.typed), as_names(categorical), ranker.tau_, seed, strata is not None
         estimators |= {name: build_method(name, *settings) for name in _BASELINES if name != label}

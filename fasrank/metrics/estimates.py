@@ -150,17 +150,14 @@ class Accuracy(NamedTuple):
     folds: int
 
     def __str__(self) -> str:
-        return (
-            f"{self.estimate:.3f} (95% interval {self.low:.3f} to {self.high:.3f}); "
-            f"Uno's C up to time {self.tau:g}, in {self.folds} folds of the training table"
-        )
+        return f"{with_interval(self)}; Uno's C up to time {self.tau:g}, in {self.folds} folds of the training table"
 
 
-def with_interval(score: Share | Estimate, digits: int = 3) -> str:
+def with_interval(score: Share | Estimate | Accuracy, digits: int = 3) -> str:
     """Return a figure and its 95% interval in words."""
     if not math.isfinite(score.estimate):
         return "undefined"
-    low, high = score.interval()
+    low, high = (score.low, score.high) if isinstance(score, Accuracy) else score.interval()
     return f"{score.estimate:.{digits}f} (95% interval {low:.{digits}f} to {high:.{digits}f})"
 
 

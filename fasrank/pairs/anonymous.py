@@ -23,6 +23,13 @@ def mid_shares(ordered: np.ndarray, knots: np.ndarray) -> np.ndarray:
     return (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")) / (2 * len(ordered))
 
 
+def common_values(ordered: np.ndarray, shares: np.ndarray, n_knots: int) -> np.ndarray:
+    """Return the sorted values at these shares, or for one that few subjects have, a value near it that none has."""
+    values, knots = ordered[(shares * len(ordered)).astype(np.int64)], blurred_quantiles(ordered, n_knots)
+    sharing = np.searchsorted(ordered, values, side="right") - np.searchsorted(ordered, values)
+    return np.where(sharing >= FEWEST_POOLED, values, np.interp(shares, mid_shares(ordered, knots), knots))
+
+
 def stand_ins(X: np.ndarray, sources: np.ndarray, count: int, seed: int) -> np.ndarray:
     """Make up subjects, each of whose columns is drawn on its own from its distribution in `X`.
 
@@ -32,19 +39,11 @@ def stand_ins(X: np.ndarray, sources: np.ndarray, count: int, seed: int) -> np.n
     made = np.empty((count, X.shape[1]))
     for source in np.unique(sources):
         columns = np.flatnonzero(sources == source)
-        made[:, columns] = X[np.ix_(rng.integers(len(X), size=count), columns)]
         if len(columns) == 1:
-            made[:, columns[0]] = _without_rare_values(made[:, columns[0]], np.sort(X[:, columns[0]]), rng)
+            made[:, columns[0]] = common_values(np.sort(X[:, columns[0]]), rng.random(count), _STAND_IN_KNOTS)
+        else:
+            made[:, columns] = X[np.ix_(rng.integers(len(X), size=count), columns)]
     row, drawn = distinct_rows(X)[1], rng.integers(len(X), size=count)
     common = np.bincount(row)[row[drawn]] >= max(FEWEST_POOLED, len(X) / _STAND_IN_KNOTS)
     made[common] = X[drawn[common]]
     return made
-
-
-def _without_rare_values(values: np.ndarray, ordered: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Replace each value that few subjects have by one near it, between two blurred quantiles."""
-    below = np.searchsorted(ordered, values)
-    sharing = np.searchsorted(ordered, values, side="right") - below
-    knots = blurred_quantiles(ordered, _STAND_IN_KNOTS)
-    near = np.interp((below + sharing * rng.random(len(values))) / len(ordered), mid_shares(ordered, knots), knots)
-    return np.where(sharing >= FEWEST_POOLED, values, near)

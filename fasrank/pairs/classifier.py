@@ -11,9 +11,9 @@ from scipy.special import expit, log_expit
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from fasrank.pairs.comparable import sample_pairs
 from fasrank.pairs.conditional import ConditionalMargins
 from fasrank.pairs.logistic import PairLogistic
-from fasrank.pairs.comparable import sample_pairs
 from fasrank.pairs.training import Training
 from fasrank.survival.curves import seeded_copy
 

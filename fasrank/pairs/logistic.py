@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.base import clone
 
-from fasrank.pairs.conditional import ConditionalMargins
 from fasrank.pairs.comparable import sample_pairs
+from fasrank.pairs.conditional import ConditionalMargins
 from fasrank.pairs.training import Training
 
 _PAIRS, _PAIRS_IN_FOLD = 200_000, 20_000  # the subjects, not the pairs, limit the accuracy beyond these

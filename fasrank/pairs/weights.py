@@ -4,17 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from fasrank.losses import fit_cox
 from fasrank.pairs.basis import SmoothBasis
-from fasrank.survival.censoring import CensoringCurve, ObservationCurve
+from fasrank.survival.censoring import ObservationCurve
 from fasrank.survival.curves import checked_curves, fitted_curve_model, fresh_curve_model, quantile_times
 from fasrank.survival.design import Design, Observed
+from fasrank.survival.drop_out import DropOut, significant
 
 _KNOTS = 64  # times at which each subject's chance is kept, so that memory grows as n
 _FLOOR = 0.03  # a model's smaller chances are mostly extrapolation, and would let a few pairs decide everything
-_SIGNIFICANCE = 0.001  # strict, since a needless model of censoring adds variance to every weight
 _RIDGE = 10.0  # keeps that model's weights moderate
 
 
@@ -75,22 +74,9 @@ def follow_up(X: np.ndarray, observed: Observed, tau: float, censoring: Any, see
         model = fitted_curve_model(censoring, X, Observed(exits, ~ended, weight), seed)
         own = checked_curves(model, X, np.maximum(just_before, 0))
     else:
-        curve, last = CensoringCurve(time, ended, weight), time[lost].max()
-        passed = np.searchsorted(curve.times, np.minimum(exits, last), side="right")
-        seen, expected = weight * lost, weight * np.append(0.0, curve.hazard.cumsum())[passed]
-        design = SmoothBasis(X, np.arange(X.shape[1]), seen - expected).design(X)
-        if not _depends(design, seen, expected):
+        drop, last = DropOut.before(ends.max(), observed), time[lost].max()
+        design = SmoothBasis(X, np.arange(X.shape[1]), drop.lost - drop.expected).design(X)
+        if not significant(drop.scores(design)).any():
             return marginal
         own = fit_cox(design, exits, ~ended & (time <= last), weight, alpha=_RIDGE).survival(design, just_before)
     return replace(marginal, own=np.maximum(own, _FLOOR))
-
-
-def _depends(design: np.ndarray, lost: np.ndarray, expected: np.ndarray) -> bool:
-    """Test each column by its log-rank score, with Bonferroni's correction.
-
-    The variance is the larger of the expected and the observed one, since rare categories skew the score.
-    """
-    centred = design - expected @ design / expected.sum()
-    variance = np.maximum(expected @ centred**2, lost @ centred**2)
-    z = np.abs((lost - expected) @ centred) / np.sqrt(variance + 1e-12)
-    return bool((2 * len(z) * ndtr(-z) < _SIGNIFICANCE).any())

@@ -93,7 +93,7 @@ def write_report(
     weight = _for_rows(X, sample_weight, "sample_weight", rows)
     design: dict[str, Any] = {"sample_weight": weight, "strata": _for_rows(X, strata, "strata", rows)}
     who = "this cohort" if len(rows) == len(cohort) else f"the {len(rows):,} new subjects with an outcome"
-    horizon, validation = min(ranker.tau_, ranker.last_time_), None
+    horizon, validation = ranker._one_time(None).item(), None
     if y is not None and y["event"].any():
         with suppress(NoComparablePair):
             validation = validate(ranker, scored, y, ranking.risk[rows] if entry is None else None, **design)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from fasrank.pairs.anonymous import FEWEST_POOLED, blurred_quantiles, mid_shares
+from fasrank.pairs.anonymous import common_values
 
 SIZE = 32  # made-up subjects; the time to explain grows with it, and the error falls with its root
 
@@ -42,9 +42,6 @@ class Background:
 def _quantiles(block: np.ndarray) -> np.ndarray:
     """Return the middle of each of `SIZE` equal shares of one column, or of one category's indicators."""
     shares, ordered = (np.arange(SIZE) + 0.5) / SIZE, block[np.lexsort(block.T)]
-    middles = ordered[(shares * len(ordered)).astype(np.int64)]
     if block.shape[1] > 1:
-        return middles
-    column, knots = ordered[:, 0], blurred_quantiles(ordered[:, 0], SIZE)
-    sharing = np.searchsorted(column, middles, side="right") - np.searchsorted(column, middles)
-    return np.where(sharing >= FEWEST_POOLED, middles, np.interp(shares, mid_shares(column, knots), knots)[:, None])
+        return ordered[(shares * len(ordered)).astype(np.int64)]
+    return common_values(ordered[:, 0], shares, SIZE)[:, None]

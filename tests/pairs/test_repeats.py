@@ -26,8 +26,8 @@ def test_a_forest_gains_no_share_of_a_blend_by_memorising():
 @pytest.mark.parametrize(("table", "groups"), [(X[SUBJECT], None), (MEASURED_AGAIN, SUBJECT.astype(str))])
 def test_the_logistic_penalty_stays_firm_on_noise(table, groups):
     noise = Y[::-1][SUBJECT]
-    firm = PairwiseRanker("logistic").fit(table, noise, groups=groups).model_.alphas_[0]
-    assert firm > 5 * PairLogistic().fit(MEASURED_AGAIN, noise).alphas_[0]
+    firm = PairwiseRanker("logistic").fit(table, noise, groups=groups).model_.coef_
+    assert np.linalg.norm(firm) < np.linalg.norm(PairLogistic().fit(MEASURED_AGAIN, noise).coef_) / 2
 
 
 def test_outcomes_groups_and_weights_follow_the_labels_of_the_rows():

@@ -5,8 +5,8 @@ from scipy.stats import weibull_min
 import fasrank
 from fasrank import PairwiseRanker, concordance, outcome
 from fasrank.pairs import AdditiveHazards
-from fasrank.pairs.kernel import _EntryLikelihood, _OddsLikelihood
 from fasrank.pairs.comparable import sample_pairs
+from fasrank.pairs.kernel import _EntryLikelihood, _OddsLikelihood
 from fasrank.survival.design import UnsupportedDesign
 from fasrank.survival.outcome import read_outcome
 from fasrank.survival.risk_sets import RiskSets

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from fasrank.comparison import Accuracy
 from fasrank.metrics import Validation, net_benefit
-from fasrank.metrics.estimates import without
+from fasrank.metrics.estimates import with_interval, without
 from fasrank.metrics.inputs import copies, with_probabilities
 from fasrank.metrics.status import Status
 from fasrank.plot.axes import GREY
@@ -29,7 +29,7 @@ def lead(accuracy: Accuracy | None, validation: Validation | None, who: str, siz
         paragraphs.append(
             tag(
                 "p",
-                tag("strong", f"Cross-validated C-index: {_c_index(accuracy.estimate, accuracy.low, accuracy.high)}."),
+                tag("strong", f"Cross-validated C-index: {with_interval(accuracy)}."),
                 " Among training subjects held out from the fit, the one who had the event first was ranked higher in "
                 f"{accuracy.estimate:.0%} of pairs, counting events before time {accuracy.tau:g}. Guessing gives 50%.",
             )
@@ -39,7 +39,7 @@ def lead(accuracy: Accuracy | None, validation: Validation | None, who: str, siz
         paragraphs.append(
             tag(
                 "p",
-                tag("strong", f"C-index in {who}: {_c_index(score.estimate, *score.interval())}."),
+                tag("strong", f"C-index in {who}: {with_interval(score)}."),
                 f" Here, the one who had the event first was ranked higher in {score.estimate:.0%} of pairs, counting "
                 f"events before time {validation.time:g}. {_calibration_verdict(validation)}",
             )
@@ -70,6 +70,8 @@ def accuracy_section(
         basis += (
             f" The measures at that time leave out {fit.left_out:,} who entered too late or too early to be seen then."
         )
+    if validation.censoring == "conditional":
+        basis += " Some kinds of subject were lost to follow-up sooner, which the measures at that time allow for."
     if time < horizon:
         basis += f" Too few are followed to judge the model at its own horizon, {horizon:g}."
     if events < _ENOUGH_EVENTS:
@@ -148,18 +150,14 @@ def _calibration_verdict(validation: Validation) -> str:
     if (fit := validation.calibration) is None:
         return ""
     low, high = fit.observed_over_expected.interval()
-    verdict = ", so its probabilities are too low here" * (low > 1) + ", so its probabilities are too high here" * (
-        high < 1
-    )
+    verdict = ""
+    if low > 1 or high < 1:
+        verdict = f", so its probabilities are too {'low' if low > 1 else 'high'} here"
     return f"By then {percent(fit.observed)} had the event, where the model predicted {percent(fit.expected)}{verdict}."
 
 
-def _c_index(estimate: float, low: float, high: float) -> str:
-    return f"{estimate:.3f} (95% interval {low:.3f} to {high:.3f})"
-
-
 def _figure(score: Any, form: str = ".3f") -> Html:
+    if not isfinite(score.estimate):
+        return tag("span", "undefined")
     low, high = score.interval()
-    return tag(
-        "span", f"{score.estimate:{form}} ({low:{form}} to {high:{form}})" if isfinite(score.estimate) else "undefined"
-    )
+    return tag("span", f"{score.estimate:{form}} ({low:{form}} to {high:{form}})")

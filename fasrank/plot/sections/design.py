@@ -34,4 +34,8 @@ def curves_named(y: np.ndarray, weighted: bool) -> str:
     """Return what `plot_survival` draws for this outcome."""
     fields = y.dtype.names or ()
     name = "Aalen-Johansen curves of cumulative incidence" if "competing" in fields else "Kaplan-Meier curves"
-    return "Weighted " * weighted + name + ", allowing for delayed entry," * ("entry" in fields) + " with 95% bands"
+    if weighted:
+        name = f"Weighted {name}"
+    if "entry" in fields:
+        name += ", allowing for delayed entry,"
+    return f"{name} with 95% bands"

@@ -83,10 +83,7 @@ def cycles_section(diagnosis: Diagnosis) -> Iterator[Html]:
         "that the column's does. Blue above the diagonal marks a pair that the order goes against.",
     )
     if diagnosis.cycles:
-        rows = [
-            (" → ".join(map(str, (*cycle.subjects, cycle.subjects[0]))), ", ".join(f"{m:.2g}" for m in cycle.margins))
-            for cycle in diagnosis.cycles
-        ]
+        rows = [(cycle.path, ", ".join(f"{margin:.2g}" for margin in cycle.margins)) for cycle in diagnosis.cycles]
         yield table(["The strongest cycles", "Margins"], rows)
 
 
