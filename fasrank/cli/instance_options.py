@@ -4,9 +4,9 @@ from typing import Annotated, TypedDict
 
 from typer import Option
 
-from fasrank.io.endings import ENDINGS, PROGRAMS
+from fasrank.io.endings import ENDINGS, WRITTEN
 
-_NAMES, _WRITTEN = ", ".join(ENDINGS), ", ".join([*ENDINGS, *PROGRAMS])
+_NAMES, _WRITTEN = ", ".join(ENDINGS), ", ".join(WRITTEN)
 
 
 class ReadingOptions(TypedDict, total=False):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 COMMENT_MARKS = ("#", "%")
 
 _SEPARATORS = "\t;,|"  # a tie goes to the earlier one, which is rarer inside a cell
+_RECORD = r'(?:[^"\n]++|(?<![^\n\t;,|])"(?:[^"]++|"")*+"(?![^\n\t;,|])|")++'
 _TRAILING_COMMENT = r'(?m)^([^"\n]*?\S)[ \t]+#[ \t].*$'
 _QUOTED_OR_ODD_SPACE = r'("[^"\n]*")|[^\S\n\t ]'
 _HEAD_CHARACTERS = 100_000  # enough to judge a wide table by, once there are _HEAD_ROWS rows
@@ -78,10 +79,10 @@ class Delimited:
         self.content, self.wanted, self.free_form = decoded(data), wanted, free_form
         self.notes: list[str] = []  # what a reader decided that the user should know of
 
-    def lines(self, comments: bool = False) -> Iterator[tuple[int, str]]:
-        """Yield the number and the text of each line that holds something."""
+    def lines(self, comments: bool = False, wrapping: bool = False) -> Iterator[tuple[int, str]]:
+        """Yield the number and the text of each line that holds something. `wrapping` joins those of a quoted cell."""
         number, start = 1, 0
-        for match in re.finditer(r".+", self.content):
+        for match in re.finditer(_RECORD if wrapping else ".+", self.content):
             number += self.content.count("\n", start, match.start())
             line, start = match[0], match.start()
             if line.strip() and (comments or not (self.free_form and line.lstrip().startswith(COMMENT_MARKS))):
@@ -158,7 +159,8 @@ class Delimited:
     @cached_property
     def _first_lines(self) -> list[tuple[int, str]]:
         lines, size = [], 0
-        for number, line in islice((pair for pair in self.lines() if pair[1].strip(" \t,;")), SEARCHED_ROWS):
+        filled = (pair for pair in self.lines(wrapping=True) if pair[1].strip(" \t,;"))
+        for number, line in islice(filled, SEARCHED_ROWS):
             lines.append((number, line))
             size += len(line)
             if size > _HEAD_CHARACTERS and len(lines) >= _HEAD_ROWS:

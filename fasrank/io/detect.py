@@ -1,11 +1,12 @@
 """Tell an instance file's format from its name and its first lines."""
 
+import codecs
 import re
 from itertools import pairwise, starmap
 
 from fasrank.io.delimited import Delimited
 from fasrank.io.errors import CommentedRow, FileError, UnclearHeader
-from fasrank.io.formats import dimacs, edge_layout, edge_lines, edges, lolib, matrix, ocr, preflib
+from fasrank.io.formats import blt, dimacs, edge_layout, edge_lines, edges, lolib, matrix, ocr, preflib
 from fasrank.io.reading import Reading
 from fasrank.io.weights import suits_diagonal
 from fasrank.ordering.problem.header_names import are_twins
@@ -25,7 +26,7 @@ _SIGNATURES = {
 
 def by_signature(data: bytes) -> str | None:
     """Return the format that the first bytes announce, if they do."""
-    start = data[:4096].removeprefix(b"\xef\xbb\xbf")
+    start = data[:4096].removeprefix(codecs.BOM_UTF8)
     return next((name for name, signature in _SIGNATURES.items() if signature.match(start)), None)
 
 
@@ -35,6 +36,8 @@ def by_layout(text: Delimited) -> str:
         return "preflib"
     if not text.head:
         return "edges"
+    if blt.recognises(text):
+        return "blt"
     if ocr.recognises(text):
         return "ocr"
     if dimacs.recognises(text):

@@ -11,6 +11,7 @@ ENDINGS = {
     "dimacs": (".d", ".dimacs", ".gr"),
     "ocr": (),  # shares .gr, and is told by its header
     "preflib": (".soc", ".soi", ".toc", ".toi", ".wmd"),
+    "blt": (".blt",),
     "npy": (".npy",),
     "npz": (".npz",),
     "mtx": (".mtx", ".mm"),
@@ -19,6 +20,13 @@ ENDINGS = {
     "dot": (".dot", ".gv"),
 }
 PROGRAMS = ("lp", "mps")  # formats that are only written, each with its name as its ending
+ONLY_READ = {
+    "scores": "judges' scores",
+    "ranks": "judges' ranks",
+    "ocr": "the edges of a crossing file",
+    "blt": "ballots",
+}
+WRITTEN = [name for name in (*ENDINGS, *PROGRAMS) if name not in ONLY_READ]
 _ALIASES = {"csv": "matrix", "matrixmarket": "mtx"} | {end[1:]: name for name, ends in ENDINGS.items() for end in ends}
 
 

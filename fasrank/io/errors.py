@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fasrank.system.errors import raised_by_kernel_cache
+from fasrank.system.errors import AdvisedError, raised_by_kernel_cache
 
 
 class FileError(ValueError):
@@ -20,6 +20,10 @@ class UnclearHeader(FileError):
 
 class CommentedRow(FileError):
     """A line starts with a comment mark, but may be data."""
+
+
+class SeveralSheets(AdvisedError):
+    """More than one sheet of a workbook holds the table."""
 
 
 def at_line(line: int, problem: str) -> FileError:

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fasrank.io.delimited import Delimited
 from fasrank.io.detect import by_signature
-from fasrank.io.endings import by_ending
-from fasrank.io.errors import FileError, UnclearHeader, naming
+from fasrank.io.endings import by_ending, ending
+from fasrank.io.errors import FileError, SeveralSheets, UnclearHeader, naming
 from fasrank.io.header import find_header
 from fasrank.io.instances import parse_instance
 from fasrank.io.reading import Reading
 from fasrank.io.source import load, unzipped
 from fasrank.system.atomic import PathLike
+from fasrank.system.numerals import NotANumber, parse_numbers
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _COLUMNS = ("item", "rank")
 
@@ -46,20 +51,9 @@ def _has_columns(data: bytes, items: str | None) -> bool:
 
 def read_ranking(path: PathLike) -> list[str]:
     """Return the labels in a table with a column "item", sorted by any column "rank"; or else one from each line."""
-    import pandas as pd
-
-    suffix, table = Path(path).suffix.lower(), None
-    if suffix == ".xlsx":  # this reader names the file itself
-        from fasrank.io.tables.files import require_openpyxl
-
-        require_openpyxl()
-        from fasrank.io.tables.excel import read_excel
-
-        table = read_excel(path, _COLUMNS, None)
+    table = _binary_table(path)
     with naming(path):
-        if suffix == ".parquet":
-            table = pd.read_parquet(path)
-        elif table is None:
+        if table is None:
             text = Delimited(unzipped(load(path)), _COLUMNS)
             header = next((row for row in text.head if "item" in map(str.lower, row.cells)), None)
             if header is None or (len(header.cells) == 1 and header is not text.head[0]):
@@ -68,12 +62,24 @@ def read_ranking(path: PathLike) -> list[str]:
         table = table.rename(columns=lambda name: str(name).lower())
         if "item" not in table:
             raise FileError("there is no column named 'item'. Give a table with the columns item and rank.")
-        if "rank" in table:
-            ranks = pd.to_numeric(table["rank"], errors="coerce")
-            if ranks.isna().any():
-                raise FileError(f"the rank of {table['item'][ranks.isna()].iloc[0]!r} is not a number. Correct it.")
-            table = table.iloc[ranks.to_numpy().argsort(kind="stable")]
-        return [str(label) for label in table["item"]]
+        labels = [str(label) for label in table["item"]]
+        if "rank" not in table:
+            return labels
+        try:
+            ranks = parse_numbers([str(rank) for rank in table["rank"]], table.attrs.get("decimal"))
+        except NotANumber as error:
+            raise FileError(f"the rank of {labels[error.position]!r} is not a number. Correct it.") from None
+        return [labels[row] for row in ranks.argsort(kind="stable")]
+
+
+def _binary_table(path: PathLike) -> "pd.DataFrame | None":
+    """Return the cells of a workbook or a Parquet file, and None for any other."""
+    from fasrank.io.tables.files import EXCEL, PARQUET, open_table
+
+    try:
+        return open_table(path, _COLUMNS, None, None).frame if ending(Path(path)) in EXCEL + PARQUET else None
+    except SeveralSheets as error:
+        raise FileError(f"{error.reason} Save the ranking in a file of its own.") from None
 
 
 def label_of(labels: Sequence[Hashable]) -> Callable[[Hashable], Hashable]:

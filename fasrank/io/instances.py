@@ -8,7 +8,7 @@ from fasrank.io import detect
 from fasrank.io.delimited import Delimited
 from fasrank.io.endings import by_ending
 from fasrank.io.errors import FileError, naming
-from fasrank.io.formats import arrays, dimacs, dot, edges, graphs, lolib, matrix, ocr, preflib, score_tables
+from fasrank.io.formats import arrays, blt, dimacs, dot, edges, graphs, lolib, matrix, ocr, preflib, score_tables
 from fasrank.io.reading import Reading
 from fasrank.io.source import load, unzipped
 from fasrank.ordering.problem.tournament import Tournament
@@ -36,13 +36,13 @@ def read_instance(
     path : path-like
         The file.
     format : str, optional
-        "lolib", "matrix", "edges", "scores", "ranks", "dimacs", "ocr", "preflib", "npy", "npz", "mtx", "graphml", "gml"
-        or "dot". By default the file's ending and content decide, and a file that could be either of two is refused.
+        "lolib", "matrix", "edges", "scores", "ranks", "dimacs", "ocr", "preflib", "blt", "npy", "npz", "mtx",
+        "graphml", "gml" or "dot". By default the file's ending and content decide; an ambiguous file is refused.
     unweighted : bool
         Give every arc the weight 1. Ballots then give one arc for each majority.
     items, weight, winner, scores, draw : optional
         The columns of a table, as for `Tournament.from_edges`; with no header they are numbered from 1. `weight` also
-        names a graph's attribute. In a table of scores or ranks, `items` is one column and `scores` lists the judges.
+        names a graph's attribute. In a table of scores or ranks, `items` label a row and `scores` lists the judges.
     omitted : {"last", "ignored"}, optional
         As for `Tournament.from_rankings`.
 
@@ -89,6 +89,8 @@ def _parse_text(text: Delimited, format: str | None, reading: Reading) -> Tourna
     reading.refuse_columns(found)
     if found == "preflib":
         return preflib.read(text, reading)
+    if found == "blt":
+        return blt.read(text, reading)
     if found == "ocr" or (found == "dimacs" and ocr.recognises(text)):
         return _matrix(ocr.read(text), reading.unweighted)
     if found == "dimacs":

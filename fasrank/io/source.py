@@ -1,6 +1,5 @@
 """The bytes of a file, and the limits on what a file may ask for."""
 
-import codecs
 import gzip
 import io
 import os
@@ -45,16 +44,17 @@ def unzipped(data: bytes) -> bytes:
 
 def decoded(data: bytes) -> str:
     """Return UTF-8 bytes as text, without a byte-order mark and with each line ended by a line feed."""
-    data = data.removeprefix(codecs.BOM_UTF8)
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
-        text, fault = data.decode(), data.find(b"\0")
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError as error:
-        fault = error.start
-    if fault >= 0:
-        raise at_line(data.count(b"\n", 0, fault) + 1, "this is not UTF-8 text. Save the file as UTF-8 ('CSV UTF-8').")
+        raise _not_text(error.object[: error.start].count(b"\n")) from None
+    if (fault := text.find("\0")) >= 0:
+        raise _not_text(text.count("\n", 0, fault))
     return text
+
+
+def _not_text(lines_above: int) -> FileError:
+    return at_line(lines_above + 1, "this is not UTF-8 text. Save the file as UTF-8 ('CSV UTF-8').")
 
 
 def require_bytes(size: int, copies: int = 4, what: str = "the content") -> None:

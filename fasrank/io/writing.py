@@ -4,7 +4,7 @@ import gzip
 import warnings
 from pathlib import Path
 
-from fasrank.io.endings import ENDINGS, PROGRAMS, by_ending, checked_format, ending
+from fasrank.io.endings import ENDINGS, ONLY_READ, PROGRAMS, WRITTEN, by_ending, checked_format, ending
 from fasrank.io.formats import arrays, dimacs, dot, edges, graphs, lolib, matrix, preflib, programs
 from fasrank.io.quoting import is_formula
 from fasrank.ordering.problem.tournament import Tournament
@@ -32,12 +32,10 @@ def output_format(path: PathLike, format: str | None) -> str | None:
     implied = end[1:] if end[1:] in PROGRAMS else by_ending(Path(path))
     chosen = checked_format(format, also=PROGRAMS) if format else implied
     if chosen is None and end not in SEPARATORS:
-        names = ", ".join([*ENDINGS, *PROGRAMS])
+        names = ", ".join(WRITTEN)
         raise ValueError(f"The name {path} does not tell the format. Give {option('to')} with one of: {names}.")
-    if chosen == "ocr":
-        raise ValueError("Weights cannot be turned into the edges of a crossing file. Choose another format.")
-    if chosen in ("scores", "ranks"):
-        raise ValueError(f"Weights cannot be turned into judges' {chosen}. Choose another format.")
+    if chosen in ONLY_READ:
+        raise ValueError(f"Weights cannot be turned into {ONLY_READ[chosen]}. Choose another format.")
     if implied not in (None, chosen):
         raise ValueError(f"The ending {end} stands for {implied}, not {chosen}. Choose another name.")
     if implied == "preflib" and end != ".wmd":

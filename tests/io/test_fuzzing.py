@@ -23,6 +23,7 @@ TEXTS = {
     "attributes": "a b {'weight': 2}\nb a {}\n",
     "dimacs": "c x\np g 3 3\na 1 2 5 1\na 2 3 6 1\na 3 1 7 1\n",
     "ballots": "# DATA TYPE: toi\n# NUMBER ALTERNATIVES: 3\n# ALTERNATIVE NAME 1: a\n2: 1,{2,3}\n1: 3,1\n",
+    "ward.blt": '3 1\n-2\n2 1 2=3 0\n1 3 0\n0\n"a"\n"b"\n"c"\n"t"\n',
     "old.soc": "2\n1,a\n2,b\n3,3,2\n2,1,2\n1,2,1\n",
 }
 PIECES = [*"0129 \t\n\r,;\"'#%.-+e{}:ac_|\0\x0b\x1c\xa0²é", "", "", "\n\n", "nan", "inf", "True", "9" * 20, "1e999"]

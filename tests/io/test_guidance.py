@@ -9,3 +9,7 @@ def test_a_ranking_in_a_workbook_may_stand_under_a_title(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "earlier.xlsx")
     assert read_ranking(tmp_path / "earlier.xlsx") == ["007", "NA", "7"]
+    book.copy_worksheet(book.active)
+    book.save(tmp_path / "earlier.xlsx")
+    with pytest.raises(ValueError, match=r"each of the sheets .* a file of its own"):
+        read_ranking(tmp_path / "earlier.xlsx")

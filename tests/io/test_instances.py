@@ -261,6 +261,19 @@ def test_a_tie_costs_nothing_and_an_omitted_item_is_not_compared():
     )
 
 
+BLT = '4 2\n3 3 1=2 0\n(id 7) 2 2 - 1 0 # a skipped rank\n1 1 0\n1 0\n0\n"Ann" "Green"\nBo\n"Cy"\n"Di"\n"Ward 1"\n'
+
+
+@pytest.mark.parametrize("omitted", ["last", "ignored"])
+def test_blt_ballots_equal_the_same_in_preflibs_format_without_those_who_withdrew(omitted):
+    expected = parse(BALLOTS, omitted=omitted).to_dense()
+    election = parse(BLT, omitted=omitted)
+    assert election.labels == ["Ann", "Bo", "Cy", "Di"] and np.array_equal(election.to_dense(), expected)
+    with pytest.warns(UserWarning, match="withdrew are left out: 'Bo'"):
+        election = parse(BLT.replace("\n", "\n-2\n", 1), "ward.blt", omitted=omitted)
+    assert np.array_equal(election.to_dense(), expected[[0, 2, 3]][:, [0, 2, 3]])
+
+
 SAVERS = {
     "npy": lambda path: np.save(path, np.asfortranarray(W.astype(">f4"))),
     "dense.npz": lambda path: np.savez(path, anything=W),
@@ -357,6 +370,12 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         (BALLOTS.replace("2: 2,1", "2: 2,5"), "line 8: '5' is not an alternative"),
         (BALLOTS.replace("2}", "2"), "line 7: expected a ballot"),
         (BALLOTS.replace("toi", "toc"), "line 7: the ballot lists 3 of the 4"),
+        (BLT, "7 of the 7 ballots omit"),
+        (BLT.replace("1 1 0", "1 1"), "line 4: expected a ballot"),
+        (BLT.replace("1 1 0", "1 5 0"), "line 4: '5' is not an alternative"),
+        (BLT.partition("Bo")[0], "line 7: expected 4 names"),
+        ("5\n0 1 2\n1 2 3\n2 3 1\n3 4 1", "line 1: .* put # before this count"),
+        ('digraph { "%a" -> b }', "starts with %"),
         (MARKET + "2 2 2\n1 2 1\n", "cut short"),
         (MARKET + "2 2 1\n1 x 1\n", "line 3"),
         (MARKET + "2 3 0\n", r"shape \(2, 3\)"),

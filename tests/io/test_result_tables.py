@@ -111,7 +111,7 @@ def test_other_text_is_passed_over_and_a_draw_keeps_its_items():
 
 
 def test_matches_with_no_score_are_counted_aloud():
-    with pytest.warns(UserWarning, match="1 of the 3 matches have no score"):
+    with pytest.warns(UserWarning, match="1 of the 3 matches have no result"):
         assert arcs(parse("a,b,s,t\nx,y,1,0\nz,y,0,3\nz,x,NA,NA", items="a,b", scores="s,t")) == CHAIN
 
 
@@ -247,7 +247,10 @@ def test_score_lines_are_not_proposed_as_items():
 def test_sizes_and_averages_are_first_proposed_as_no_judges_and_names_may_hold_commas():
     text = 'model,Size (B),"qa,strict",sums,Average\nx,7,90,90,90\ny,70,50,10,30\nz,13,40,30,35'
     narrow, wide = advised(text)
-    assert arcs(parse(text, **keywords(narrow))) == ORDER and wide == "--format scores"
+    assert arcs(parse(text, **keywords(narrow))) == ORDER
+    assert parse(text, **keywords(wide)).total_weight == 12
+    with pytest.raises(ValueError, match=r"'Size \(B\)', 'Average' may not be a judge's"):
+        parse(text, format="scores")
 
 
 def test_a_decimal_comma_in_one_judges_column_makes_anothers_point_one_of_thousands():
@@ -282,3 +285,30 @@ def test_a_row_with_the_words_of_a_header_does_not_hide_the_rows_above_it():
 def test_files_that_were_joined_lose_and_gain_no_arc(text, message):
     with pytest.raises(ValueError, match=message):
         parse(text)
+
+
+def test_headings_may_wrap_and_two_columns_may_name_an_item():
+    text = 'net,data,"qa\n(5-shot)","sums,\r\nhard",code\nvit,web,9,9,\nvit,books,5,1,1\ncnn,web,4,3,2\n'
+    (way,) = advised(text)
+    assert keywords(way)["scores"] == "qa (5-shot),sums, hard,code"
+    table = parse(text, **keywords(way))
+    assert table.labels == ["vit web", "vit books", "cnn web"]
+    assert table.to_dense().tolist() == [[0, 2, 2], [0, 0, 1], [0, 2, 0]]
+
+
+def test_the_sides_are_those_that_the_winner_is_among_and_na_is_no_result():
+    rows = ["x,y,y,x,p,q", "y,z,z,NA,q,r", "z,y,z,z,r,s", "z,x,x,x,s,p"]
+    text = "\n".join(["team1,team2,toss_winner,winner,umpire1,umpire2", *rows])
+    assert advised(text)[0] == "--items team1,team2 --winner winner"
+    with pytest.warns(UserWarning, match="1 of the 4 matches have no result"):
+        assert arcs(parse(text, items="team1,team2", winner="winner")) == {("x", "y"): 1, ("z", "y"): 1, ("x", "z"): 1}
+
+
+def test_two_spellings_of_a_team_are_refused_but_two_modules_may_differ_in_case():
+    rows = "Ajax,PSV\npsv,AZ\nAZ,Ajax\n"
+    with pytest.raises(ValueError, match=r"'PSV' and 'psv'.*--format edges"):
+        parse("winner,loser\n" + rows)
+    with pytest.warns(UserWarning, match="'PSV' and 'psv' are different items") as notes:
+        assert parse("winner,loser\n" + rows, format="edges").n == parse("from,to\n" + rows).n == 4
+        assert Tournament.from_edges(pd.read_csv(io.StringIO("winner,loser\n" + rows))).n == 4
+    assert len(notes) == 3

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -34,14 +35,21 @@ def named_header(text: Delimited) -> HeadRow | None:
 
 def table(text: Delimited, header: HeadRow | None, start: int = 1, of_arcs: bool = True) -> pd.DataFrame:
     """Return the cells under a header or, from line `start` on, in columns that are numbered from 1."""
-    wide = header is not None and len(header.cells) > 3 and text.separator != SPACE  # may have prose in some columns
-    return rows_frame(text, text.rows(header.line if header else start, wrapping=wide), header is not None, of_arcs)
+    return rows_frame(text, rows_from(text, header.line if header else start), header is not None, of_arcs)
+
+
+def rows_from(text: Delimited, start: int) -> CellRows:
+    """Return the rows from line `start` on. A wide table may have prose or wrapped headings, which run over lines."""
+    wide = any(len(row.cells) > 3 for row in text.head)
+    return text.rows(start, wrapping=wide and text.separator != SPACE)
 
 
 def rows_frame(text: Delimited, rows: CellRows, headed: bool, of_arcs: bool = True) -> pd.DataFrame:
     """Return rows as `table` does. ``attrs["top"]`` is the line on which they start."""
     body = rows[int(headed) :]
-    names = column_names(text.header_cells(rows, of_arcs), 0) if headed else range(1, max(text.width, 2) + 1)
+    names: Sequence[str | int] = range(1, max(text.width, 2) + 1)
+    if headed:
+        names = [re.sub(r"\s*\n\s*", " ", name) for name in column_names(text.header_cells(rows, of_arcs), 0)]
     if (k := first_true((body.widths < (2 if headed else len(names))) | (body.filled > len(names)))) is not None:
         if headed and (body.filled > len(names)).all():
             raise at_line(

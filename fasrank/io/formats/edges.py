@@ -15,7 +15,9 @@ from fasrank.io.quoting import quoted
 from fasrank.io.reading import Reading
 from fasrank.io.rows import SPACE, split_line
 from fasrank.io.weights import on_lines
+from fasrank.ordering.problem.labels import TYPED_LABELS, respelt_pairs
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.names import first_few
 from fasrank.system.numerals import are_numbers
 from fasrank.system.options import option
 
@@ -23,16 +25,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SAMPLED_ITEMS = 1000  # enough to show a series of names
-_COMPARED_ITEMS = 100_000  # labels beyond these were not typed by hand
+_SHOWN_PAIRS = 10
 
 
 def read(text: Delimited, reading: Reading, cautious: bool = False) -> Tournament:
     """Read an edge list. Labels are text, exactly as typed, and items are numbered as they first appear.
 
-    If `cautious`, a first row that could be either a header or an arc is refused, and otherwise it is an arc.
+    If `cautious`, a first row that could be either a header or an arc is refused, and otherwise it is an arc. So are
+    two spellings of one name in a table of results.
     """
     from fasrank.ordering.problem.edge_table import table_arcs
-    from fasrank.ordering.problem.roles import Roles, UnclearColumns
+    from fasrank.ordering.problem.roles import Roles, UnclearColumns, lists_results
 
     given = Roles.named(**reading.columns())
     spelt_out = edge_lines.read(text, reading)
@@ -50,6 +53,7 @@ def read(text: Delimited, reading: Reading, cautious: bool = False) -> Tournamen
     if plain and cautious and len(labels) > len(tail):
         _refuse_scores(frame)
     _check_labels(text, labels)
+    _check_spellings(text, labels, refused=cautious and lists_results(frame, given))
     if reading.unweighted and not reading.columns() and (loops := tail == head).any():
         with suppress(ValueError):  # a loop of weight 0 is no arc: it only names an item
             weights = _paid_arcs(frame, loops)
@@ -80,7 +84,7 @@ def _table(text: Delimited, numbered: bool) -> pd.DataFrame:
         frame = edge_layout.table(text, header)
         edge_layout.refuse_stray_header(text, header, frame)
     else:
-        rows = text.rows()
+        rows = edge_layout.rows_from(text, 1)
         titles, headed = edge_layout.skip_titles(text, rows, numbered)
         for line, cells in text.head[:titles]:
             text.notes.append(f"line {line}, {shown(text.separator.join(cells))}, is taken for a title.")
@@ -126,21 +130,29 @@ def _refuse_scores(frame: pd.DataFrame) -> None:
 
 
 def _check_labels(text: Delimited, labels: list[Any]) -> None:
-    """Refuse a comment that starts with an item's label, and note labels that look alike."""
+    """Refuse a comment that starts with an item's label, and labels that are broken or look the same."""
     commented = any(mark in text.content for mark in COMMENT_MARKS)
     if commented and (marked := {label for label in labels if label.startswith(COMMENT_MARKS)}):
         for number, line in text.lines(comments=True):
             if line.lstrip().startswith(COMMENT_MARKS) and (first := split_line(line, text.separator)[0]) in marked:
                 raise edge_layout.commented_row(number, first)
     if not text.content.isascii():
-        _refuse_lookalikes(labels[:_COMPARED_ITEMS])
-    spellings: dict[str, str] = {}
-    for label in labels[:_COMPARED_ITEMS]:
-        if "\n" in label:
-            raise ValueError(f"the label {shown(label)} runs over several lines. Close each quote.")
-        if (other := spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)) != label:
-            text.notes.append(f"labels are read as typed, so {shown(other)} and {shown(label)} are different items.")
-            return
+        _refuse_lookalikes(labels[:TYPED_LABELS])
+    if '"' in text.content and (broken := next((label for label in labels if "\n" in label), None)):
+        raise ValueError(f"the label {shown(broken)} runs over several lines. Close each quote.")
+
+
+def _check_spellings(text: Delimited, labels: list[Any], refused: bool) -> None:
+    """Doubt labels that differ only in letter case. Modules and variables may, but teams and players hardly do."""
+    if not (pairs := respelt_pairs(labels)):
+        return
+    listed = first_few((f"{shown(first)} and {shown(second)}" for first, second in pairs), _SHOWN_PAIRS)
+    if refused and any(len(first) > 1 for first, _ in pairs):  # a and A are two symbols
+        raise ValueError(
+            f"these labels differ only in letter case or a full stop, which would split an item's results: {listed}. "
+            f"Spell each item in one way or, if they are different items, give {option('format', 'edges')}."
+        )
+    text.notes.append(f"labels are read as typed, so {listed} are different items.")
 
 
 def _refuse_lookalikes(labels: list[str]) -> None:

@@ -2,9 +2,12 @@
 
 import io
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any
 from xml.etree import ElementTree
+
+import numpy as np
 
 from fasrank.io.errors import FileError
 from fasrank.io.reading import Reading
@@ -15,7 +18,6 @@ from fasrank.system.errors import damaged
 from fasrank.system.options import option
 
 BYTES_PER_BYTE = 25  # what a parser's trees and dictionaries take
-Arc = tuple[Hashable, Hashable, Mapping[str, Any]]
 
 _GML_GRAPH = re.compile(r"^\s*graph\s*\[", re.MULTILINE)
 _GML_TEXT_OR_REAL = re.compile(r'("[^"]*"|#.*)|(?<![\w.])([-+]?(?:\d*\.\d+|\d+\.?(?=[eE])|\d+\.)(?:[eE][-+]?\d+)?)')
@@ -30,27 +32,28 @@ def read_graphml(data: bytes, reading: Reading) -> Tournament:
     require_bytes(len(data), BYTES_PER_BYTE)
     with damaged("GraphML"):
         root = ElementTree.fromstring(data)
-    if len(root.findall("{*}graph")) != 1 or root.find(".//{*}hyperedge") is not None:
+    space = root.tag[: root.tag.find("}") + 1]  # a search for a tag in any namespace is several times as slow
+    if len(root.findall(f"{space}graph")) != 1 or root.find(f".//{space}hyperedge") is not None:
         raise FileError("expected one <graph>, with no hyperedges. Save each graph in a file of its own.")
-    keys = [key for key in root.iterfind("{*}key") if key.get("for", "all") in ("edge", "all")]
+    edges: list[ElementTree.Element] = []
+    for graph in root.iter(f"{space}graph"):
+        own, directed = graph.findall(f"{space}edge"), "true" if graph.get("edgedefault") == "directed" else "false"
+        if {edge.get("directed", directed) for edge in own} - {"true", "1"}:
+            raise undirected('edgedefault="directed"')
+        edges += own
+    keys = [key for key in root.iterfind(f"{space}key") if key.get("for", "all") in ("edge", "all")]
     names = {key.get("id", ""): key.get("attr.name", key.get("id", "")) for key in keys}
-    defaults = {names[key.get("id", "")]: text for key in keys if (text := key.findtext("{*}default"))}
-    arcs: list[Arc] = []
+    defaults = {names[key.get("id", "")]: text for key in keys if (text := key.findtext(f"{space}default"))}
+    values: dict[str, dict[int, str]] = defaultdict(dict)
     with damaged("GraphML"):
-        nodes = {node.attrib["id"]: node.attrib["id"] for node in root.iterfind(".//{*}graph/{*}node")}
-    for graph in root.iterfind(".//{*}graph"):
-        directed = "true" if graph.get("edgedefault") == "directed" else "false"
-        for edge in graph.iterfind("{*}edge"):
-            if edge.get("directed", directed) not in ("true", "1"):
-                raise undirected('edgedefault="directed"')
-            with damaged("GraphML"):
-                given = {
-                    names.get(key := cell.attrib["key"], key): cell.text or "" for cell in edge.iterfind("{*}data")
-                }
-                ends = edge.attrib["source"], edge.attrib["target"]
-            nodes.update({end: end for end in ends if end not in nodes})
-            arcs.append((*ends, defaults | given))
-    return attributed_graph(nodes, arcs, reading, "graphml")
+        nodes = [node.attrib["id"] for node in root.iterfind(f".//{space}graph/{space}node")]
+        ends = [edge.attrib[end] for edge in edges for end in ("source", "target")]
+        for k, edge in enumerate(edges):
+            for cell in edge.findall(f"{space}data"):
+                values[names.get(key := cell.attrib["key"], key)][k] = cell.text or ""
+    name = weight_name({*values, *defaults}, reading, "graphml")
+    weights = [values[name].get(k, defaults.get(name, 1)) for k in range(len(edges))] if name else None
+    return graph_of({node: node for node in (*nodes, *ends)}, ends, weights)
 
 
 def read_gml(data: bytes, reading: Reading) -> Tournament:
@@ -68,7 +71,10 @@ def read_gml(data: bytes, reading: Reading) -> Tournament:
         raise undirected("directed 1")
     labels = [str(attributes.get("label", attributes.get("name", node))) for node, attributes in graph.nodes.items()]
     nodes = dict(zip(graph, labels if len(set(labels)) == len(labels) else graph, strict=True))
-    return attributed_graph(nodes, list(graph.edges(data=True)), reading, "gml")
+    arcs = list(graph.edges(data=True))
+    name = weight_name({name for arc in arcs for name in arc[2]}, reading, "gml")
+    weights = [arc[2].get(name, 1) for arc in arcs] if name else None
+    return graph_of(nodes, [end for arc in arcs for end in arc[:2]], weights)
 
 
 def undirected(remedy: str) -> FileError:
@@ -76,25 +82,27 @@ def undirected(remedy: str) -> FileError:
     return FileError(f"the graph is undirected, so it prefers no order. If its edges are arcs, write {remedy}.")
 
 
-def attributed_graph(nodes: Mapping[Any, Hashable], arcs: Sequence[Arc], reading: Reading, format: str) -> Tournament:
-    """Return a graph, given each node's label and each arc's attributes. An arc with no weight counts 1."""
-    index, labels = {node: k for k, node in enumerate(nodes)}, list(nodes.values())
-    tail, head = [index[arc[0]] for arc in arcs], [index[arc[1]] for arc in arcs]
+def weight_name(present: Collection[str], reading: Reading, format: str) -> str | None:
+    """Return which of the arcs' attributes holds their weights, or None if each arc counts 1."""
     reading.refuse_columns(format, but="weight")
-    present = sorted({name for arc in arcs for name in arc[2]})
     if reading.weight is not None and reading.weight not in present:
         raise FileError(
-            f"no arc has the attribute {reading.weight!r}, named in {option('weight')}. They have {present}."
+            f"no arc has the attribute {reading.weight!r}, named in {option('weight')}. They have {sorted(present)}."
         )
     name = reading.weight or next((name for name in _WEIGHT_NAMES if name in present), None)
-    weights = None
-    if name and not reading.unweighted:
-        try:
-            weights = parse_weights([str(arc[2].get(name, 1)).strip() for arc in arcs])
-        except BadArc as error:
-            k = error.position
-            raise FileError(f"the arc {labels[tail[k]]!r} -> {labels[head[k]]!r}: {error.problem}") from None
-    return Tournament.from_arcs(len(labels), tail, head, weights, labels)
+    return None if reading.unweighted else name
+
+
+def graph_of(nodes: Mapping[Any, Hashable], ends: Sequence[Any], weights: Sequence[Any] | None) -> Tournament:
+    """Return a graph, given each node's label, the nodes at the tail and head of each arc in turn, and any weights."""
+    index, labels = {node: k for k, node in enumerate(nodes)}, list(nodes.values())
+    tail, head = np.fromiter(map(index.__getitem__, ends), np.int32, len(ends)).reshape(-1, 2).T
+    try:
+        numbers = None if weights is None else parse_weights([str(weight).strip() for weight in weights])
+    except BadArc as error:
+        k = error.position
+        raise FileError(f"the arc {labels[tail[k]]!r} -> {labels[head[k]]!r}: {error.problem}") from None
+    return Tournament.from_arcs(len(labels), tail, head, numbers, labels)
 
 
 def write(tournament: Tournament, format: str) -> bytes:

@@ -34,8 +34,15 @@ def read(text: Delimited) -> Tournament:
         line, first = text.head[0]
         raise at_line(line, f"a LOLIB file starts with its number of items, not {shown(' '.join(first))}.")
     n = int(row.cells[0])
-    require_size(f"line {row.line}", n)
     cells, lines = (part[1:] for part in text.rows(row.line).flat())
+    widths = [len(below.cells) for below in text.head if below.line > row.line]
+    if len(cells) != n * n and min(n, len(widths)) > 3 and set(widths) in ({2}, {3}):
+        raise at_line(
+            row.line,
+            f"{len(cells):,} cells follow, not the {n * n:,} of a {n} x {n} matrix. "
+            "If the lines below are arcs, put # before this count. Otherwise, is the file cut short?",
+        )
+    require_size(f"line {row.line}", n)
     entries = f"the {n * n:,} entries of the {n} x {n} matrix that line {row.line} announces"
     if len(cells) > n * n:
         raise at_line(lines[n * n], f"the file goes on after {entries}. Correct the size, or remove what follows.")

@@ -1,23 +1,22 @@
 """PrefLib files: ballots (``.soc``, ``.soi``, ``.toc``, ``.toi``) and weighted digraphs (``.wmd``)."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 from fasrank.io.delimited import Delimited
 from fasrank.io.errors import at_line, shown
+from fasrank.io.formats.ballot_lines import distinct_names, read_ballots, unknown_alternative
 from fasrank.io.quoting import one_line
 from fasrank.io.reading import Reading
 from fasrank.io.source import require_size
 from fasrank.io.weights import from_votes, is_count, on_lines
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.problem.weight_cells import parse_weights
+from fasrank.system.arrays import first_true
+from fasrank.system.numerals import text_array
 
 _KEY = re.compile(r"^#\s*(DATA TYPE|NUMBER ALTERNATIVES)\s*:", re.MULTILINE | re.IGNORECASE)
 _FIELD = re.compile(r"#([^:]*):(.*)")
-_PLACE = r"(?:\d+|\{(?:\d+(?:,\d+)*+)?\})"
-_BALLOT = re.compile(rf"(\d{{1,18}})[:,]((?:{_PLACE}(?:,{_PLACE})*+)?),?", re.ASCII)
-_GAP = re.compile(r"\s*([:,{}])\s*")
 
 Line = tuple[int, str]
 
@@ -66,10 +65,16 @@ def read(text: Delimited, reading: Reading) -> Tournament:
     numbers = range(n) if _counts_from_zero(header, n, kind.lower()) else range(1, n + 1)
     if kind.lower() == "wmd":
         return _digraph(header, numbers, reading.unweighted)
-    from fasrank.ordering.problem.ballots import ballot_weights
-
-    votes, _ = ballot_weights(*_ballots(header, numbers, complete=kind.lower().endswith("c")), reading.omitted, n)
-    return from_votes(votes, _labels(header, numbers), reading.unweighted)
+    lines = [number for number, _ in header.body]
+    ballots = read_ballots(text_array([line for _, line in header.body]), lines, numbers)
+    if kind.lower().endswith("c") and (k := first_true(ballots.lengths() < n)) is not None:
+        raise at_line(
+            lines[k],
+            f"the ballot lists {ballots.lengths()[k]} of the {n} alternatives. Is it cut short? "
+            "Ballots that may omit some have the data type soi or toi.",
+        )
+    header.require("NUMBER VOTERS", int(ballots.votes.sum()))
+    return from_votes(ballots.pair_votes(n, reading.omitted), _labels(header, numbers), reading.unweighted)
 
 
 def write(tournament: Tournament) -> bytes:
@@ -113,43 +118,13 @@ def _counts_from_zero(header: Preamble, n: int, kind: str) -> bool:
 
 
 def _labels(header: Preamble, numbers: range) -> list[str]:
-    names = [header.fields.get(f"ALTERNATIVE NAME {k}", (0, ""))[1] or str(k) for k in numbers]
-    counts = Counter(names)
-    return [name if counts[name] == 1 else f"{name} ({k})" for k, name in zip(numbers, names, strict=True)]
+    return distinct_names([header.fields.get(f"ALTERNATIVE NAME {k}", (0, ""))[1] for k in numbers], numbers)
 
 
 def _item(name: str, numbers: range, line: int) -> int:
     if not (is_count(name) and int(name) in numbers):
-        span = f"{numbers.start} to {numbers.stop - 1}"
-        raise at_line(line, f"{shown(name)} is not an alternative. The header numbers them {span}.")
+        raise unknown_alternative(line, name, numbers)
     return int(name) - numbers.start
-
-
-def _ballots(header: Preamble, numbers: range, complete: bool) -> tuple[list[list], list[int]]:
-    """Return the ballots, with items numbered from 0, and how often each was cast."""
-    ballots: list[list] = []
-    counts, n = [], len(numbers)
-    for number, line in header.body:
-        match = _BALLOT.fullmatch(_GAP.sub(r"\1", line) if " " in line or "\t" in line else line)
-        if match is None:
-            raise at_line(number, f"expected a ballot such as '12: 3,{{1,4}},2', found {shown(line)}.")
-        places = [
-            [_item(name, numbers, number) for name in place.strip("{}").split(",")]
-            for place in re.findall(r"\{[^}]+\}|\d+", match[2])
-        ]
-        items = [item for place in places for item in place]
-        if len(set(items)) < len(items):
-            raise at_line(number, f"the ballot lists {Counter(items).most_common(1)[0][0] + numbers.start} twice.")
-        if complete and len(items) < n:
-            raise at_line(
-                number,
-                f"the ballot lists {len(items)} of the {n} alternatives. Is it cut short? "
-                "Ballots that may omit some have the data type soi or toi.",
-            )
-        ballots.append(items if len(items) == len(places) else places)
-        counts.append(int(match[1]))
-    header.require("NUMBER VOTERS", sum(counts))
-    return ballots, counts
 
 
 def _digraph(header: Preamble, numbers: range, unweighted: bool) -> Tournament:

@@ -13,7 +13,7 @@ from fasrank.io.weights import from_votes, on_lines, suits_diagonal
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.system.arrays import first_true
 from fasrank.system.numerals import decimal_marks
-from fasrank.system.options import options_text
+from fasrank.system.options import option, options_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,24 +25,23 @@ def read(text: Delimited, reading: Reading, format: str) -> Tournament:
     from fasrank.ordering.problem.column_content import read_scores
     from fasrank.ordering.problem.edge_table import with_distinct_names
     from fasrank.ordering.problem.roles import Roles, UnclearColumns, listed
-    from fasrank.ordering.problem.score_table import score_readings, score_roles
+    from fasrank.ordering.problem.score_table import item_labels, score_readings, score_roles
 
     frame = with_distinct_names(_table(text, reading, format))
     edge_layout.refuse_commented_rows(text, frame)
     try:
-        item, judges = score_roles(frame, Roles.named(**reading.columns()), format)
+        items, judges = score_roles(frame, Roles.named(**reading.columns()), format)
     except UnclearColumns as error:
         top, ways = frame.attrs["top"], "".join(f"\n  {way}" for way in score_readings(frame, True, format))
         raise UnclearHeader(f"line {top}: {error} Name the columns that you mean:{ways}", top) from None
-    labels = frame[item]
+    labels = item_labels(frame, items)
     if (k := first_true((labels.duplicated() | (labels == "")).to_numpy(dtype=bool))) is not None:
-        raise at_line(
-            frame.index[k], f"the label {shown(labels.iloc[k])} is empty or repeated. Give each item one row."
-        )
+        advice = f"Give each item one row, or name the columns that tell them apart in {option('items')}."
+        raise at_line(frame.index[k], f"the label {shown(labels.iloc[k])} is empty or repeated. {advice}")
     if len(labels) > 1 and names_totals(labels.iloc[-1]):
         advice = "Remove it or, if it is an item, move it up."
         raise at_line(frame.index[-1], f"{shown(labels.iloc[-1])} looks like a row of totals. {advice}")
-    if reading.scores is None and (others := [name for name in frame.columns if name not in (item, *judges)]):
+    if reading.scores is None and (others := [name for name in frame.columns if name not in (*items, *judges)]):
         text.notes.append(f"the columns {listed(others)} are not read as {format}.")
     with on_lines(frame.index):
         commas = any("," in decimal_marks(frame[judge]) for judge in judges)

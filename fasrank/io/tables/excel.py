@@ -16,6 +16,7 @@ from openpyxl import load_workbook
 from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
+from fasrank.io.errors import SeveralSheets
 from fasrank.io.header import SEARCHED_ROWS, column_names, find_header, is_blank
 from fasrank.survival.cells import UNSAVED
 from fasrank.system.atomic import PathLike
@@ -123,9 +124,9 @@ def _find_sheet(path: PathLike, book: Any, wanted: Sequence[str], sheet: str | N
     most = max(header.matches for header in headers.values())
     best = [title for title, header in headers.items() if header.matches == most]
     if len(best) > 1 and (most or not wanted):
-        raise ValueError(
-            f"{path} has a table on each of the sheets {', '.join(best)}. "
-            f"Choose one with {option('sheet', 'NAME')} or, for a cohort to rank, {option('cohort_sheet', 'NAME')}."
+        raise SeveralSheets(
+            f"{path} has a table on each of the sheets {', '.join(best)}.",
+            f"Choose one with {option('sheet', 'NAME')} or, for a cohort to rank, {option('cohort_sheet', 'NAME')}.",
         )
     return book[best[0]], headers[best[0]].row, _survey(book[best[0]])
 

@@ -1,8 +1,8 @@
 """Count, for each pair of items, the ballots that put one ahead of the other."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Set
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -17,13 +17,47 @@ from fasrank.system.options import option
 _TIES = (set, frozenset, list, tuple, np.ndarray)
 
 
-def ballot_weights(
-    ballots: Iterable[Any], counts: Iterable[float] | None = None, omitted: str | None = None, n: int | None = None
-) -> tuple[Any, Sequence[Hashable]]:
-    """Return the weights and labels for `Tournament.from_rankings`. The weights are sparse if few pairs are compared.
+class Ballots(NamedTuple):
+    """The `items` of all ballots in one array, where each item's tie ends in it, and each ballot's end and `votes`."""
 
-    The labels are sorted where they can be, and otherwise stand as they first appear. Given `n`, the items are
-    the numbers below it, whether or not any ballot lists them.
+    items: np.ndarray
+    tie_end: np.ndarray
+    end: np.ndarray
+    votes: np.ndarray
+
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.end, prepend=0)
+
+    def owners(self) -> np.ndarray:
+        """Return the ballot of each of `items`."""
+        return np.arange(len(self.end)).repeat(self.lengths())
+
+    def first_repeat(self, n: int) -> tuple[int, int] | None:
+        """Return the first ballot that lists one of the n items twice, and that item."""
+        listed = np.sort(self.owners() * n + self.items)
+        repeats = listed[1:][listed[1:] == listed[:-1]]
+        return divmod(int(repeats[0]), n) if len(repeats) else None
+
+    def pair_votes(self, n: int, omitted: str | None) -> Any:
+        """Return the votes for each of n items over each other. They are sparse if few pairs are compared."""
+        short, ballot, votes = self.lengths() < n, self.owners(), self.votes
+        if short.any() and omitted is None:
+            raise ValueError(
+                f"{votes[short].sum():,} of the {votes.sum():,} ballots omit some of the {n:,} items. "
+                "Give the one that is true:\n"
+                f"  {option('omitted', 'last')}  (a voter prefers the listed items to the others, as in an election)\n"
+                f"  {option('omitted', 'ignored')}  (a voter saw only the listed items, and says nothing of the others)"
+            )
+        weights = _pair_weights(n, self.items, self.tie_end, self.end[ballot] - self.tie_end, votes[ballot])
+        if short.any() and omitted == "last":
+            weights = weights + _over_omitted(n, self.items, ballot, votes)
+        return weights
+
+
+def ballot_weights(
+    ballots: Iterable[Any], counts: Iterable[float] | None = None, omitted: str | None = None
+) -> tuple[Any, list[Hashable]]:
+    """Return the weights and labels for `Tournament.from_rankings`.
 
     Examples
     --------
@@ -33,30 +67,14 @@ def ballot_weights(
     """
     checked_omitted(omitted)
     rows = _checked_ballots(ballots)
-    votes = _checked_counts(counts, len(rows))
+    votes = checked_counts(counts, len(rows))
     names, tie_end, ballot_end = _flatten(rows)
-    labels = _labels(names) if n is None else range(n)
+    labels = _labels(names)
     index = {label: k for k, label in enumerate(labels)}
-    items = np.fromiter(map(index.__getitem__, names), np.int64, len(names))
-
-    n, lengths = len(labels), np.diff(ballot_end, prepend=0)
-    ballot = np.arange(len(rows)).repeat(lengths)
-    listed = np.sort(ballot * n + items)
-    if len(repeats := listed[1:][listed[1:] == listed[:-1]]):
-        k, item = divmod(int(repeats[0]), n)
-        raise ValueError(f"Ballot {k} lists {labels[item]!r} more than once. Give each item one place.")
-    short = lengths < n
-    if short.any() and omitted is None:
-        raise ValueError(
-            f"{votes[short].sum():,} of the {votes.sum():,} ballots omit some of the {n:,} items. "
-            "Give the one that is true:\n"
-            f"  {option('omitted', 'last')}  (a voter prefers the listed items to the others, as in an election)\n"
-            f"  {option('omitted', 'ignored')}  (a voter saw only the listed items, and says nothing of the others)"
-        )
-    weights = _pair_weights(n, items, tie_end, ballot_end[ballot] - tie_end, votes[ballot])
-    if short.any() and omitted == "last":
-        weights = weights + _over_omitted(n, items, ballot, votes)
-    return weights, labels
+    numbered = Ballots(np.fromiter(map(index.__getitem__, names), np.int64, len(names)), tie_end, ballot_end, votes)
+    if repeat := numbered.first_repeat(len(labels)):
+        raise ValueError(f"Ballot {repeat[0]} lists {labels[repeat[1]]!r} more than once. Give each item one place.")
+    return numbered.pair_votes(len(labels), omitted), labels
 
 
 def score_weights(n: int, judges: Iterable[tuple[np.ndarray, np.ndarray]]) -> Any:
@@ -137,7 +155,8 @@ def _could_be_ranks(series: Any) -> bool:
     return list(index) != list(range(len(index))) and values.min() == 1 and values.max() <= len(values)
 
 
-def _checked_counts(counts: Iterable[float] | None, n_ballots: int) -> np.ndarray:
+def checked_counts(counts: Iterable[float] | None, n_ballots: int) -> np.ndarray:
+    """Return how often each ballot was cast."""
     if counts is None:
         return np.ones(n_ballots, np.int64)
     votes = np.array(numeric_array(list(counts), "The counts"))

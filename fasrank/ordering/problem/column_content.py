@@ -9,7 +9,8 @@ from fasrank.ordering.problem.weight_cells import BadArc
 from fasrank.system.arrays import first_true
 from fasrank.system.numerals import NotANumber, are_numbers, flags, parse_numbers, text_array
 
-MISSING = ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none"]
+NULLS = ["na", "n/a", "#n/a", "nan", "null"]  # as programs write an empty cell
+MISSING = ["", "-", "--", "–", "—", ".", "?", "none", *NULLS]
 SCORE_LINE = r"(\d{1,3}) ?[-–:] ?(\d{1,3})"
 
 _DATE = r"\d+[-/.]\w+[-/.]\d|.*\b\d{1,2}:\d\d\b|.*[a-z]{3}.*\b(?:19|20)\d\d$"

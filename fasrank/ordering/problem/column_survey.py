@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fasrank.ordering.problem.column_content import has_amounts, has_dates, has_score_lines, has_unix_times, texts
-from fasrank.ordering.problem.header_names import are_twins
+from fasrank.ordering.problem.header_names import WINNER_NAMES, are_twins, column_word
+from fasrank.ordering.problem.matches import holds_winners
 from fasrank.ordering.problem.roles import is_key
 
 Pair = tuple[Any, Any]
@@ -34,7 +35,7 @@ class ColumnSurvey:
         """
         cells = {name: texts(self.sample[name]).to_numpy(dtype=object) for name in self.names}
         labels = {name: set(column) for name, column in cells.items() if self._could_be_labels(name, column)}
-        merits = {}
+        winners, merits = [name for name in labels if WINNER_NAMES.fullmatch(column_word(name))], {}
         for pair in combinations(labels, 2):
             first, second = pair[::-1] if are_twins(*pair[::-1]) else pair
             worded = first not in self.numbers
@@ -43,7 +44,8 @@ class ColumnSurvey:
             shared, twins = len(labels[first] & labels[second]), are_twins(first, second)
             convincing = worded and (shared > 0 or twins)
             if convincing or not strict:
-                merits[first, second] = (convincing, shared > 0, twins, worded, shared if worded else 0)
+                decided = twins and any(holds_winners(*map(self.sample.get, (*pair, name))) for name in winners)
+                merits[first, second] = (convincing, decided, shared > 0, twins, worded, shared if worded else 0)
         return max(merits, key=merits.__getitem__, default=None)
 
     def numbered_twins(self) -> Pair | None:

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fasrank.ordering.problem.labels import respelt_pairs
 from fasrank.ordering.problem.readings import advice
-from fasrank.ordering.problem.roles import Roles, UnclearColumns, column_roles
+from fasrank.ordering.problem.roles import Roles, UnclearColumns, column_roles, lists_results
 from fasrank.ordering.problem.row_arcs import row_arcs
 from fasrank.ordering.problem.weight_cells import BadArc
 from fasrank.system.arrays import first_true
@@ -35,7 +36,9 @@ def table_arcs(
     labels, first, second = _numbered(frame[roles.items[0]], frame[roles.items[1]])
     rows, turned, weights, unplayed = row_arcs(frame, roles)
     if unplayed:
-        warnings.warn(f"{unplayed:,} of the {len(frame):,} matches have no score, and give no arc.", stacklevel=3)
+        warnings.warn(f"{unplayed:,} of the {len(frame):,} matches have no result, and give no arc.", stacklevel=3)
+    if not in_file and lists_results(frame, given) and (pairs := respelt_pairs(labels)):
+        warnings.warn("Labels are read as typed, so {!r} and {!r} are different items.".format(*pairs[0]), stacklevel=3)
     tail, head = first[rows], second[rows]
     if turned is not None:
         tail, head = np.where(turned, head, tail), np.where(turned, tail, head)

@@ -30,8 +30,10 @@ KEY_NAMES = re.compile(
     r"|id|index|key|no|row|unnamed\d+|edge|match|game|round|week|day|month|season|year|date|timestamp"
 )
 PLACE_NAMES = re.compile(r"rank|ranking|place|pos|position")
-# Columns of a leaderboard that describe an item, or sum up its scores. They only shape advice.
-ASIDE_WORDS = re.compile(r"\b(average|avg|mean|total|overall|size|params|parameters|flops|votes|price|cost|latency)\b")
+# Columns of a leaderboard that describe an item or sum up its scores, and so are seldom meant as judges.
+ASIDE_WORDS = re.compile(
+    r"\b(average|avg|mean|total|overall|size|params|parameters|[gt]?flops|votes|price|cost|latency|length|tokens)\b"
+)
 DRAW_NAMES = re.compile(r"(is|was)?(draws?|drawn|ties?|tied)(flag)?")
 WINNER_NAMES = re.compile("|".join([*_WINNERS, "wonby|choice|chosen|preferred|picked"]))
 THIRD_NAMES = re.compile(r"third|(node|vertex|id|item)3")

@@ -4,11 +4,13 @@ import warnings
 from collections.abc import Callable, Hashable, Sequence
 from numbers import Integral, Number
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
 from fasrank.ordering.problem.checks import checked_order
 
+TYPED_LABELS = 100_000  # labels beyond these were not typed by hand, and are not compared
 _MANY_LABELS = 20_000  # from here on, Arrow's sort pays for its import
 
 
@@ -84,6 +86,14 @@ def _by_label(order: list | np.ndarray, labels: Sequence[Hashable], what: str, p
     else:
         return known
     raise ValueError(f"{what} must list each item once, first to last, by index or by label, but {fault}.")
+
+
+def respelt_pairs(labels: Sequence[Hashable]) -> list[tuple[str, str]]:
+    """Return each label that differs from an earlier one only in letter case or a last full stop, after that one."""
+    first: dict[str, str] = {}
+    words = (label for label in labels[:TYPED_LABELS] if isinstance(label, str))
+    pairs = ((first.setdefault(normalize("NFKC", word).casefold().rstrip("."), word), word) for word in words)
+    return [pair for pair in pairs if pair[0] != pair[1]]
 
 
 def by_label(labels: Sequence[Hashable]) -> np.ndarray:

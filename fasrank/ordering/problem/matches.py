@@ -8,6 +8,7 @@ import pandas as pd
 
 from fasrank.ordering.problem.column_content import (
     MISSING,
+    NULLS,
     SCORE_LINE,
     filled_words,
     matching,
@@ -27,7 +28,7 @@ _LEADS = {1: "1|true|w|win|won", -1: "0|false|l|loss|lost", 0: f"0?[.,]50*|1/2|Â
 
 
 def winner_leads(first: pd.Series, second: pd.Series, winner: pd.Series) -> np.ndarray:
-    """Return 1 where the `first` item won, -1 where the `second` did, and 0 for a draw."""
+    """Return 1 where the `first` item won, -1 where the `second` did, 0 for a draw, and NaN for the likes of NA."""
     leads, unclear = _winners(first, second, winner)
     refuse_first(
         unclear,
@@ -40,7 +41,7 @@ def winner_leads(first: pd.Series, second: pd.Series, winner: pd.Series) -> np.n
 def holds_winners(first: pd.Series, second: pd.Series, column: pd.Series) -> bool:
     """Say whether a column picks the first item in some rows and the second in others, and nothing else."""
     leads, unclear = _winners(first, second, column)
-    return not unclear.any() and leads.min(initial=0) < 0 < leads.max(initial=0)
+    return not unclear.any() and bool((leads < 0).any() and (leads > 0).any())
 
 
 def score_leads(first: pd.Series, second: pd.Series, decimal: str | None) -> np.ndarray:
@@ -94,9 +95,10 @@ def _winners(first: pd.Series, second: pd.Series, winner: pd.Series) -> tuple[np
     words = np.array([column_word(cell) for cell in distinct], dtype=object)
     names = [column_word(side.name) if isinstance(side.name, str) else None for side in (first, second)]
     by_name = [(words == name)[codes] & bool(name) & (names[0] != names[1]) for name in names]
-    drawn = matching(cells.str.lower(), "|(?:tie|draw).*")
+    lowered = cells.str.lower()
+    drawn = matching(lowered, "|(?:tie|draw).*")
     leads = np.select([*by_label, *by_name, drawn], [1, -1, 1, -1, 0], np.nan)
-    return leads, np.isnan(leads)
+    return leads, np.isnan(leads) & ~lowered.isin(NULLS).to_numpy()
 
 
 def _lead(word: str) -> float:

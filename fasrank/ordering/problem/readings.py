@@ -89,6 +89,7 @@ class Proposals:
         if self.words in known.WINNER_ENDS:
             return []
         winners = [name for name in self.others if says_who_won(self.sample, self.items, name)]
+        winners.sort(key=lambda name: not _names_outcome(name))  # "winner" before "toss_winner"
         mark = next((mark for mark in marks if known.DRAW_NAMES.fullmatch(column_word(mark["draw"]))), {})
         ways = self._working({"items": self.items, "winner": name} | mark for name in winners)
         return self._working(way | {"weight": name} for way in ways for name in named_weights(self.numbers)) + ways

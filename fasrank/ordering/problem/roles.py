@@ -75,6 +75,12 @@ def column_roles(frame: pd.DataFrame, given: Roles, unweighted: bool = False) ->
     return roles
 
 
+def lists_results(frame: pd.DataFrame, given: Roles) -> bool:
+    """Say whether the options or the header show that the rows are matches, and not the arcs of any graph."""
+    has_winners = any(words in known.WINNER_ENDS for words in known.end_words(frame.columns))
+    return has_winners or bool(given.winner or given.scores or given.draw or len(given.weight) == 2)
+
+
 def is_numbered(frame: pd.DataFrame) -> bool:
     """Say whether a table has no header."""
     return frame.columns.inferred_type in ("integer", "empty")

@@ -17,7 +17,7 @@ class RowArcs(NamedTuple):
     rows: np.ndarray | slice
     turned: np.ndarray | None
     weights: Any  # None, for 1 each
-    unplayed: int = 0  # rows that have no score
+    unplayed: int = 0  # rows that have no result
 
 
 def row_arcs(frame: pd.DataFrame, roles: Roles) -> RowArcs:

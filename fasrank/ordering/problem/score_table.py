@@ -12,6 +12,7 @@ from fasrank.system.numerals import are_numbers
 from fasrank.system.options import option, options_text
 
 _MEANINGS = {"scores": "the highest number is best", "ranks": "1 is best"}
+_FEWEST_JUDGES = 3  # with fewer numbers, two columns of words are likelier the ends of an arc
 
 
 def judges_scores(frame: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -25,44 +26,53 @@ def judges_scores(frame: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
     return [read_scores(column, None) for _, column in frame.items()]
 
 
-def score_roles(frame: pd.DataFrame, given: Roles, format: str) -> tuple[Any, list[Any]]:
-    """Return the column of items and those of the judges: by default the first, and all others that hold numbers."""
+def score_roles(frame: pd.DataFrame, given: Roles, format: str) -> tuple[list[Any], list[Any]]:
+    """Return the columns of items and those of the judges: by default the first, and all others that hold numbers."""
     given = given.spelt_as(frame)
-    if given.weight or given.winner or given.draw or len(given.items) > 1:
+    if given.weight or given.winner or given.draw:
         raise ValueError(
-            f"With {option('format', format)}, only two options name columns: {option('items')} the one of items, "
+            f"With {option('format', format)}, only two options name columns: {option('items')} those of the items, "
             f"and {option('scores')} those of the judges."
         )
-    item = given.items[0] if given.items else _item_column(frame)
-    numbers = _number_columns(frame, item)
-    if not given.items and item != _named_columns(frame)[0]:
-        raise UnclearColumns(f"Either the first column or {item!r} could name the items.")
+    items = list(given.items) or _item_columns(frame)
+    if not given.items and items != _named_columns(frame)[:1]:
+        raise UnclearColumns(f"The items could be named by {listed(items)}, and not by the first column alone.")
     if given.scores:
-        return item, list(given.scores)
-    if not numbers:
-        raise ValueError(f"There are no numbers beside {item!r}. Give a row for each item and a column for each judge.")
-    if doubtful := [name for name in numbers if _is_no_judge(name, format)]:
+        return items, list(given.scores)
+    if not (numbers := _number_columns(frame, items)):
+        raise ValueError(
+            f"There are no numbers beside {listed(items)}. Give a row for each item and a column for each judge."
+        )
+    if doubtful := [name for name in numbers if _is_no_judge(name, format) or _is_aside(name)]:
         raise UnclearColumns(f"The numbers in {listed(doubtful)} may not be a judge's {format}.")
-    return item, numbers
+    return items, numbers
+
+
+def item_labels(frame: pd.DataFrame, items: list[Any]) -> pd.Series:
+    """Return each row's label: its cells in the columns of `items`, with a space between them."""
+    first, *others = (frame[name].astype("string[pyarrow]").fillna("") for name in items)
+    return first.str.cat(others, sep=" ").str.strip() if others else first
 
 
 def score_readings(frame: pd.DataFrame, in_file: bool, format: str | None = None) -> list[str]:
     """Return the ways to read a table as scores or as ranks, or in the `format` that is known, with their meanings."""
-    item = _item_column(frame)
-    if format is None and not (_names_items(frame[item]) or _numbers_items(frame, item)):
+    items = _item_columns(frame)
+    if format is None and not (_names_items(item_labels(frame, items)) or _numbers_items(frame, items[0])):
         return []
-    numbers, ways = _number_columns(frame, item), []
+    numbers, ways = _number_columns(frame, items), []
+    index = items if len(items) > 1 else items[0]
     for name in [format] if format else _likely_formats(frame, numbers):
         judges = [column for column in numbers if not _is_no_judge(column, name)]
-        likelier = [column for column in judges if not ASIDE_WORDS.search(str(column).lower().replace("_", " "))]
+        likelier = [column for column in judges if not _is_aside(column)]
         for chosen in (likelier, judges) if likelier != judges else (judges,):
             options: dict[str, Any] = {"format": name}
-            if chosen != numbers or item != _named_columns(frame)[0]:
-                options |= {"items": item, "scores": chosen}
+            if chosen != numbers or chosen != likelier or items != _named_columns(frame)[:1]:
+                options |= {"items": index, "scores": chosen}
             elif is_numbered(frame):
-                options |= {"items": item}
-            call = f"Tournament.from_scores({'-' * (name == 'ranks')}frame.set_index({item!r})[{chosen!r}])"
-            meaning = f"{item!r} names the items; each of {listed(chosen)} judges them, and {_MEANINGS[name]}"
+                options |= {"items": index}
+            call = f"Tournament.from_scores({'-' * (name == 'ranks')}frame.set_index({index!r})[{chosen!r}])"
+            naming = " with ".join(map(repr, items))
+            meaning = f"{naming} names the items; each of {listed(chosen)} judges them, and {_MEANINGS[name]}"
             ways += [f"{options_text(options) if in_file else call}  ({meaning})"] if chosen else []
     return ways
 
@@ -74,11 +84,22 @@ def _named_columns(frame: pd.DataFrame) -> list[Any]:
     return names[1:] if counts and _names_items(frame[names[1]]) else names
 
 
-def _item_column(frame: pd.DataFrame) -> Any:
+def _item_columns(frame: pd.DataFrame) -> list[Any]:
+    """Return a column that tells the rows apart; or else the first two, such as a model and its training data."""
     names = _named_columns(frame)
     if not has_amounts(frame[names[0]]) and texts(frame[names[0]]).is_unique:
-        return names[0]
-    return next((name for name in names if _names_items(frame[name])), names[0])
+        return names[:1]
+    for name in names:
+        if _names_items(frame[name]):
+            return [name]
+    words = [name for name in names if not has_amounts(frame[name])]
+    is_leaderboard = words == names[:2] and len(names) >= 2 + _FEWEST_JUDGES and not _share_labels(frame, *words)
+    return words if is_leaderboard and _names_items(item_labels(frame, words)) else names[:1]
+
+
+def _share_labels(frame: pd.DataFrame, first: Any, second: Any) -> bool:
+    """Say whether two columns could be the sides of a match."""
+    return are_twins(first, second) or bool(filled_words(frame[first]).isin(filled_words(frame[second])).any())
 
 
 def _names_items(column: pd.Series) -> bool:
@@ -94,19 +115,23 @@ def _numbers_items(frame: pd.DataFrame, item: Any) -> bool:
     return all(has_amounts(frame[name]) and not are_twins(item, name) for name in others)
 
 
-def _number_columns(frame: pd.DataFrame, item: Any) -> list[Any]:
+def _number_columns(frame: pd.DataFrame, items: list[Any]) -> list[Any]:
     """Return the columns that are mostly amounts, or whose cells mostly start with one, as 81.2* and 7B do."""
 
     def is_marked(column: pd.Series) -> bool:
         words = filled_words(column)
         return bool(len(words) > 0 and are_numbers(words).any() and words.str.match(r"\d").mean() >= 0.5)
 
-    others = [name for name in _named_columns(frame) if name != item]
+    others = [name for name in _named_columns(frame) if name not in items]
     return [name for name in others if has_amounts(frame[name]) or is_marked(frame[name])]
 
 
 def _is_no_judge(name: Any, format: str) -> bool:
     return is_key(name) or (format == "scores" and PLACE_NAMES.fullmatch(column_word(name)) is not None)
+
+
+def _is_aside(name: Any) -> bool:
+    return ASIDE_WORDS.search(str(name).lower().replace("_", " ")) is not None
 
 
 def _likely_formats(frame: pd.DataFrame, numbers: list[Any]) -> list[str]:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import fasrank
-from fasrank.ordering.problem.ballots import ballot_weights
+from fasrank.ordering.problem.ballots import Ballots, ballot_weights
 
 
 def random_ballots(rng, n_items, n_ballots, longest):
@@ -35,7 +35,7 @@ def test_counts_each_strict_preference(n_items, longest, sparse, unit, omitted):
 
 
 def test_few_listed_among_many_stay_sparse_when_the_rest_come_last():
-    weights, _ = ballot_weights([[5, 7], [7]], [2, 1], "last", n=5000)
+    weights = Ballots(*map(np.array, ([5, 7, 7], [1, 2, 3], [2, 3], [2, 1]))).pair_votes(5000, "last")
     assert (weights.nnz, weights[5, 7], weights[7, 5], weights[7, 0], weights[0, 7]) == (2 * 4999, 2, 1, 3, 0)
 
 
