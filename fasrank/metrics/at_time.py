@@ -141,11 +141,11 @@ def auc_under(status: Status, scored: Scored, convention: str = "default") -> Ti
 def _designed_auc(scored: Scored, status: Status, convention: str) -> tuple[float, Callable[[], NDArray[np.float64]]]:
     """Return the AUC and its derivative with the censoring curve held fixed. Controls span the time of all cases."""
     case, control, weight = status.case, status.control, scored.observed.weight
-    spans = Spans(np.full(len(case), -1.0), 1.0 * control, case, case * status.inverse, control * status.inverse)
+    spans = Spans(np.full(len(case), -np.inf), 1.0 * control, case, case * status.inverse, control * status.inverse)
     ranks = risk_ranks(scored.values, convention)
     if not (found := concordant_share([spans], ranks, weight, copies(weight), scored.strata)):
         raise CannotScore(f"No stratum has a subject with the event by time {status.by:g} and one without.")
-    return found.estimate, found.influence.copy
+    return found.estimate, found.influence
 
 
 def _plain_auc(scored: Scored, status: Status, convention: str) -> tuple[float, Callable[[], NDArray[np.float64]]]:

@@ -2,17 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fasrank.metrics.censoring_weights import followed_at, still_followed
-from fasrank.metrics.counting import mass_below, risk_ranks, time_order
+from fasrank.metrics.counting import Pairs, risk_ranks, share_of
 from fasrank.metrics.designed_pairs import comparable_pairs, inverse_chances
 from fasrank.metrics.estimates import Share, with_interval
 from fasrank.metrics.inputs import CONVENTIONS, Scored, copies, read_train, require_choice, with_risks
+from fasrank.metrics.sorting import sort_floats
 from fasrank.metrics.spans import concordant_share
 from fasrank.survival.censoring import NoComparablePair
 from fasrank.survival.design import Design, Observed
@@ -122,13 +122,13 @@ def concordance(
 def _plain(scored: Scored, method: str, tau: float | None, train: Observed | None, convention: str) -> Concordance:
     """Score an outcome without a design, where an event's partners are simply all who come later."""
     time, event, risks = scored.observed.time, scored.observed.event, scored.values
-    order, edges = time_order(time, event)
+    order, starts = sort_floats(time, ~event)
     event = event[order]
-    partners = np.repeat(len(time) - edges[1:], np.diff(edges))
-    counted = event & (partners > 0)
+    counted = event.copy()
+    counted[len(time) - 1 - starts[::-1].argmax() :] = False  # the last run has no partner
     if tau is not None:
         counted[np.count_nonzero(_before(time, tau, convention)) :] = False
-    if not counted.any():
+    if not (n_events := np.count_nonzero(counted)):
         raise _no_pair(tau)
     if method == "harrell":
         weight = counted.astype(np.float64)
@@ -139,12 +139,10 @@ def _plain(scored: Scored, method: str, tau: float | None, train: Observed | Non
         _require_followed(time[order][counted & (followed == 0)])
         weight = np.divide(1, followed * followed, out=np.zeros(len(time)), where=counted)
 
-    ranks = risk_ranks(risks[order], convention)
-    concordant = mass_below(edges, ranks, np.ones(len(time)), counted, later=True)
-    estimate = float((weight * concordant).sum() / (weight * partners).sum())
-    influence = partial(_influence, estimate, order, edges, ranks, weight, concordant, partners)
-    disjoint = min(np.count_nonzero(counted), (len(time) - np.argmax(counted)) // 2)
-    return Concordance(estimate, int(disjoint), influence, method, tau, int(partners.sum(where=counted)))
+    pairs = Pairs(starts, risk_ranks(risks[order], convention), weight, scored.observed.weight)
+    estimate, influence = share_of([(order, pairs)], scored.observed.weight)
+    disjoint = min(n_events, (len(time) - counted.argmax()) // 2)
+    return Concordance(estimate, int(disjoint), influence, method, tau, int(pairs.later.sum()))
 
 
 def _designed(scored: Scored, method: str, tau: float | None, train: Observed | None, convention: str) -> Concordance:
@@ -159,7 +157,7 @@ def _designed(scored: Scored, method: str, tau: float | None, train: Observed | 
     kinds = comparable_pairs(scored.observed, counted, inverse)
     if not (found := concordant_share(kinds, ranks, weight, held, scored.strata)):
         raise _no_pair(tau, scored.designs)
-    estimate, partners, influence = found.estimate, found.partners, found.influence.copy
+    estimate, partners, influence = found.estimate, found.partners, found.influence
     disjoint = int(min(held[partners > 0].sum(), held.sum() // 2))
     spread = weight if convention == "r" else weight / np.sqrt(held)
     pairs = int((held * partners).sum())
@@ -186,23 +184,6 @@ def _require_followed(lost: np.ndarray) -> None:
             f"The censoring curve is 0 at time {lost.min():g}, so Uno's weight for that event is infinite. "
             f"Choose a smaller horizon, below {option('tau', float(lost.min()))}."
         )
-
-
-def _influence(
-    estimate: float,
-    order: np.ndarray,
-    edges: np.ndarray,
-    ranks: tuple[np.ndarray, ...],
-    weight: np.ndarray,
-    concordant: np.ndarray,
-    partners: np.ndarray,
-) -> NDArray[np.float64]:
-    """Sum weight·(score − estimate) over the pairs that hold each subject, as the earlier one and as the later."""
-    earlier = np.repeat(np.concatenate(([0.0], np.cumsum(weight)))[edges[:-1]], np.diff(edges))
-    discordant = mass_below(edges, ranks, weight, np.ones(len(order), dtype=bool), later=False)
-    influence = np.empty(len(order))
-    influence[order] = weight * (concordant - estimate * partners) + (1 - estimate) * earlier - discordant
-    return influence / (weight @ partners)
 
 
 def _merge_close_times(observed: Observed) -> Observed:

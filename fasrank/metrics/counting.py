@@ -1,5 +1,7 @@
 """Count concordant pairs for every subject in O(n log n): two sorts and a sweep over a tree of risk ranks."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,150 +11,135 @@ from numpy.typing import NDArray
 from fasrank.metrics.sorting import sort_floats
 
 SKSURV_TOLERANCE = 1e-8  # scikit-survival ties risks that are this close
-BEGIN, END, EVENT = range(3)  # the marks of a subject's span on the time axis; an event ends it too
 
 
-class SpanSums(NamedTuple):
-    """For each event, sums over its partners; and for each partner, sums over its events. A tied risk counts half."""
+class Ranks(NamedTuple):
+    """Each risk's `rank` among the `distinct` ones. Under a tolerance, `ties` has the first and last that tie."""
 
-    partners: np.ndarray
-    partner_mass: np.ndarray
-    beaten: np.ndarray
-    event_mass: np.ndarray
-    beaten_by: np.ndarray
+    rank: NDArray[np.int32]
+    distinct: int
+    tied: bool
+    ties: tuple[NDArray[np.int32], NDArray[np.int32]] | None = None
 
-
-def time_order(time: np.ndarray, event: np.ndarray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Order subjects by time, events first, and return the edges of the runs that share a time and status.
-
-    An event is then comparable with exactly the subjects after its run.
-    """
-    order, starts = sort_floats(time, ~event)
-    return order, np.flatnonzero(np.append(starts, True))
+    def of(self, subjects: np.ndarray) -> "Ranks":
+        """Return those of some subjects, who may repeat."""
+        ties = self.ties and (self.ties[0][subjects], self.ties[1][subjects])
+        return Ranks(self.rank[subjects], self.distinct, self.tied, ties)
 
 
-def risk_ranks(risk: np.ndarray, convention: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each risk's rank among the distinct risks, and the lowest and the highest rank that tie with it."""
+def risk_ranks(risk: np.ndarray, convention: str) -> Ranks:
+    """Rank the risks, with the ties of a convention."""
     order, starts = sort_floats(risk, np.zeros(len(risk), dtype=bool))
     rank = np.empty(len(risk), dtype=np.int32)
-    rank[order] = np.cumsum(starts, dtype=np.int32) - 1
+    distinct = _number_runs(order, starts, rank)
     if convention != "sksurv":
-        return rank, rank, rank
+        return Ranks(rank, distinct, distinct < len(risk))
     lowest = _lowest_tied(risk[order[starts]], SKSURV_TOLERANCE)
-    highest = np.searchsorted(lowest, np.arange(len(lowest)), side="right").astype(np.int32) - 1
-    return rank, lowest[rank], highest[rank]
+    highest = np.searchsorted(lowest, np.arange(distinct), side="right").astype(np.int32) - 1
+    return Ranks(rank, distinct, True, (lowest[rank], highest[rank]))
 
 
-def mass_below(
-    edges: np.ndarray, ranks: tuple[np.ndarray, ...], mass: np.ndarray, asks: np.ndarray, later: bool
-) -> NDArray[np.float64]:
-    """For each subject who `asks`, sum the `mass` of lower risks in later (or earlier) runs; a tied risk counts half.
+class Pairs:
+    """Marks on the time axis, of which each event is paired with the partners in all later runs.
 
-    `edges` comes from `time_order` and `ranks` from `risk_ranks`; every array is in time order.
+    A pair weighs the mass of its event times that of its partner. A mark of negative mass cancels a partner for the
+    events before it, who has not yet entered then.
+
+    Parameters
+    ----------
+    starts : ndarray of bool
+        Where a run of simultaneous marks begins.
+    ranks : Ranks
+    event_mass, partner_mass : ndarray
+        Like `ranks`, for each mark. They are 0 for a mark that has no part in that role.
+
+    Attributes
+    ----------
+    concordant, total : float
+        The weight of the pairs whose event has the higher risk, with a tie as half, and that of all pairs.
+    later : ndarray
+        For each event, the mass of its partners.
     """
-    below = np.zeros(len(mass))
-    rank, lowest, highest = ranks
-    distinct, tied = _ties(ranks)
-    runs = (len(edges) - 2, -1, -1) if later else (0, len(edges) - 1, 1)
-    _sweep(edges, *runs, rank, lowest, highest, tied, mass, asks, np.zeros(distinct + 1), below)
-    return below
+
+    def __init__(self, starts: np.ndarray, ranks: Ranks, event_mass: np.ndarray, partner_mass: np.ndarray) -> None:
+        self._starts, self._ranks, self._event_mass, self._partner_mass = starts, ranks, event_mass, partner_mass
+        self.concordant, self.total, self._beaten, self.later = self._sweep(event_mass, partner_mass, step=-1)
+
+    def surplus(self, estimate: float) -> NDArray[np.float64]:
+        """Sum weight·(score − estimate) over the pairs that hold each mark, as the event and as the partner."""
+        _, _, discordant, earlier = self._sweep(self._partner_mass, self._event_mass, step=1)
+        as_event = self._event_mass * (self._beaten - estimate * self.later)
+        return as_event + self._partner_mass * ((1 - estimate) * earlier - discordant)
+
+    def _sweep(self, asking: np.ndarray, mass: np.ndarray, step: int) -> tuple[float, float, np.ndarray, np.ndarray]:
+        rank, distinct, tied, ties = self._ranks
+        below, passed, tree = np.zeros(len(mass)), np.zeros(len(mass)), np.zeros(distinct + 1)
+        lowest, highest = ties or (rank, rank)
+        totals = _sweep(self._starts, step, rank, lowest, highest, tied, asking, mass, tree, below, passed)
+        return *totals, below, passed
 
 
-def sum_over_spans(
-    subject: np.ndarray, kind: np.ndarray, run: np.ndarray, ranks: tuple[np.ndarray, ...], *masses: np.ndarray
-) -> SpanSums:
-    """Sweep marks in time order, where those of one `run` are simultaneous.
+def share_of(
+    kinds: list[tuple[np.ndarray, Pairs]], weight: np.ndarray
+) -> tuple[float, Callable[[], NDArray[np.float64]]]:
+    """Return the weighted share of concordant pairs, and a call for its derivative by each case weight.
 
-    The `masses` are each subject's as an event and as a partner, and what it counts for among the `partners`.
+    Each kind of pairs comes with the subject of each of its marks.
     """
-    distinct, tied = _ties(ranks)
-    sums = np.zeros((len(ranks[0]), len(SpanSums._fields)))
-    trees = np.zeros((2, distinct + 1))
-    _sweep_spans(subject, kind, run, np.column_stack(ranks), tied, np.column_stack(masses), trees, sums)
-    return SpanSums(*sums.T)
+    total = sum(pairs.total for _, pairs in kinds)
+    estimate = min(max(sum(pairs.concordant for _, pairs in kinds) / total, 0.0), 1.0)
+    return estimate, partial(_influence, kinds, weight, estimate, total)
 
 
-def _ties(ranks: tuple[np.ndarray, ...]) -> tuple[int, bool]:
-    """Return the number of distinct risks, and whether any may tie."""
-    distinct = int(ranks[0].max()) + 1
-    return distinct, distinct < len(ranks[0]) or ranks[1] is not ranks[0]
-
-
-@njit(cache=True, nogil=True)
-def _sweep_spans(
-    subject: np.ndarray,
-    kind: np.ndarray,
-    run: np.ndarray,
-    ranks: np.ndarray,
-    tied: bool,
-    masses: np.ndarray,
-    trees: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Fill `sums`, whose columns are those of `SpanSums`. One Fenwick tree holds the open spans, and one past events.
-
-    A partner's events are those that are past at its end, less those that were at its beginning.
-    """
-    spans, events = trees[0], trees[1]
-    open_count, open_mass, past_mass, first = 0.0, 0.0, 0.0, 0
-    for mark in range(len(subject)):
-        one, sign = subject[mark], 1.0 if kind[mark] == BEGIN else -1.0
-        if masses[one, 1]:
-            sums[one, 3] -= sign * past_mass
-            sums[one, 4] -= sign * (past_mass - _below(events, ranks[one, 1], ranks[one, 2], tied))
-            _add(spans, ranks[one, 0], sign * masses[one, 1])
-            open_mass += sign * masses[one, 1]
-            open_count += sign * masses[one, 2]
-        if mark + 1 < len(subject) and run[mark + 1] == run[mark]:
-            continue
-        for place in range(first, mark + 1):  # only now have all of this time's events closed their own spans
-            one = subject[place]
-            if kind[place] == EVENT and masses[one, 0] and open_count:
-                sums[one, 0], sums[one, 1] = open_count, open_mass
-                sums[one, 2] = _below(spans, ranks[one, 1], ranks[one, 2], tied)
-                _add(events, ranks[one, 0], masses[one, 0])
-                past_mass += masses[one, 0]
-        first = mark + 1
+def _influence(kinds: list[tuple[np.ndarray, Pairs]], weight: np.ndarray, estimate: float, total: float) -> np.ndarray:
+    surplus = sum(np.bincount(subject, pairs.surplus(estimate), len(weight)) for subject, pairs in kinds)
+    return surplus / (total * weight)
 
 
 @njit(cache=True, nogil=True)
 def _sweep(
-    edges: np.ndarray,
-    first_run: int,
-    stop_run: int,
+    starts: np.ndarray,
     step: int,
     rank: np.ndarray,
     lowest: np.ndarray,
     highest: np.ndarray,
     tied: bool,
+    asking: np.ndarray,
     mass: np.ndarray,
-    asks: np.ndarray,
     tree: np.ndarray,
     below: np.ndarray,
-) -> None:
-    """Visit the runs in turn: answer each one's queries from the Fenwick `tree`, then add its mass. Fills `below`."""
-    for run in range(first_run, stop_run, step):
-        for subject in range(edges[run], edges[run + 1]):
-            if asks[subject]:
-                below[subject] = _below(tree, lowest[subject], highest[subject], tied)
-        for subject in range(edges[run], edges[run + 1]):
-            if mass[subject]:
-                _add(tree, rank[subject], mass[subject])
+    passed: np.ndarray,
+) -> tuple[float, float]:
+    """Visit the marks forward or backward, and add each run's `mass` to the Fenwick `tree` once the next begins.
+
+    For each mark that is `asking`, fills `passed` with the mass so far and `below` with that of lower risks, where a
+    tie counts half. Returns the sums of `below` and of `passed`, weighted by `asking`.
+    """
+    mark = waiting = 0 if step > 0 else len(mass) - 1
+    so_far, all_below, all_passed = 0.0, 0.0, 0.0
+    for _ in range(len(mass)):
+        if mark != waiting and starts[max(mark, mark - step)]:
+            while waiting != mark:
+                if mass[waiting]:
+                    _add(tree, rank[waiting], mass[waiting])
+                    so_far += mass[waiting]
+                waiting += step
+        if asking[mark]:
+            lower = _prefix(tree, lowest[mark])
+            below[mark] = (lower + _prefix(tree, np.int32(highest[mark] + 1))) / 2 if tied else lower
+            passed[mark] = so_far
+            all_below += asking[mark] * below[mark]
+            all_passed += asking[mark] * so_far
+        mark += step
+    return all_below, all_passed
 
 
 @njit(cache=True, nogil=True)
 def _add(tree: np.ndarray, rank: np.int32, amount: float) -> None:
     node = np.int64(rank) + 1
     while node < len(tree):
-        tree[node] += amount
+        tree[np.uint64(node)] += amount  # Numba tests a signed index for being negative
         node += node & -node
-
-
-@njit(cache=True, nogil=True)
-def _below(tree: np.ndarray, lowest: np.int32, highest: np.int32, tied: bool) -> float:
-    """Return the mass at ranks below `lowest` and, if risks are `tied`, half of that from there to `highest`."""
-    total = _prefix(tree, lowest)
-    return (total + _prefix(tree, np.int32(highest + 1))) / 2 if tied else total
 
 
 @njit(cache=True, nogil=True)
@@ -160,9 +147,19 @@ def _prefix(tree: np.ndarray, stop: np.int32) -> float:
     """Return the mass at ranks below `stop`."""
     total, node = 0.0, np.int64(stop)
     while node > 0:
-        total += tree[node]
+        total += tree[np.uint64(node)]
         node &= node - 1
     return total
+
+
+@njit(cache=True, nogil=True)
+def _number_runs(order: np.ndarray, starts: np.ndarray, run: np.ndarray) -> int:
+    """Fill `run` with the number of each subject's run along `order`, and return how many there are."""
+    count = 0
+    for place in range(len(order)):
+        count += starts[place]
+        run[order[place]] = count - 1
+    return count
 
 
 @njit(cache=True, nogil=True)

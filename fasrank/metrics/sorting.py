@@ -12,7 +12,7 @@ def sort_floats(values: NDArray[np.float64], late: NDArray[np.bool_]) -> tuple[N
     share their leading bits without being equal are sorted again.
     """
     n = len(values)
-    values = np.require(values, requirements=["C", "W"])  # a read-only array would compile the kernels again
+    values = values if values.flags.carray else values.copy()  # a read-only array would compile the kernels again
     order, starts, unclear = np.empty(n, dtype=np.int64), np.empty(n, dtype=bool), np.zeros(n, dtype=bool)
     _pack(values.view(np.int64), late, n.bit_length(), order)
     order.sort()
