@@ -5,8 +5,8 @@ from functools import partial
 
 from fasrank.losses.base import RiskEstimator
 from fasrank.losses.bounds import fenchel_young_bound, lipschitz_constant, measured_lipschitz, score_error_bound
-from fasrank.losses.cox import CoxRanker
-from fasrank.losses.cox_fit import fit_cox
+from fasrank.losses.cox.estimator import CoxRanker
+from fasrank.losses.cox.fit import fit_cox
 from fasrank.losses.fenchel_young import FenchelYoungRanker
 from fasrank.losses.likelihood import fit_aft
 from fasrank.losses.omega import OMEGAS, Omega

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from fasrank.estimator import SurvivalEstimator
-from fasrank.losses.calibration import Risk, ScoreCurves
 from fasrank.losses.penalised import PenalisedFit
+from fasrank.losses.score_curves import Risk, ScoreCurves
 from fasrank.survival.alignment import aligned
 from fasrank.survival.censoring import automatic_horizon
 from fasrank.survival.design import Design
 from fasrank.survival.groups import read_strata
 from fasrank.survival.sample import Sample, read_sample
+from fasrank.system.arrays import row_dots
 
 _AMPLE_EVENTS = 20  # for each column: the usual rule for a regression that needs no shrinking
 
@@ -98,8 +99,7 @@ class RiskEstimator(SurvivalEstimator, ABC):
         """Set `_risk_slopes` and the public attributes."""
 
     def _risk(self, Z: np.ndarray) -> np.ndarray:
-        # Unlike a BLAS product, this rounds every row alike, so identical rows tie.
-        return np.einsum("ij,j->i", Z, self._risk_slopes)
+        return row_dots(Z, self._risk_slopes)
 
     def _learn_survival(self, sample: Sample) -> None:
         """Calibrate the risk. A linear one with many events for each column is no surer of its own subjects."""

@@ -1,6 +1,7 @@
 """Regression on the time, made consistent under censoring by weights or by augmented targets."""
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,12 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from fasrank.losses.base import RiskEstimator
-from fasrank.losses.cox_fit import fit_cox
+from fasrank.losses.cox.competing import fit_causes
 from fasrank.losses.omega import OMEGAS, FenchelYoungLoss, Omega, Units
 from fasrank.losses.penalised import fit_penalised
 from fasrank.losses.targets import Curves, augmented_targets, require_follow_up, weighted_targets
 from fasrank.survival.censoring import CensoringCurve, horizon
-from fasrank.survival.curves import fresh_curve_model
-from fasrank.survival.outcome import outcome
+from fasrank.survival.curves import fitted_curve_model
 from fasrank.survival.sample import Sample
 
 
@@ -111,10 +111,8 @@ class FenchelYoungRanker(RiskEstimator):
             return
 
         units = Units(omega, target, weight)
-        estimate = fit_penalised(
-            lambda design: FenchelYoungLoss(design, omega, target, weight, units),
-            *(Z, weight, sample.weight[sample.event], self.alpha, self.l1_ratio, self._names),
-        )
+        build = partial(FenchelYoungLoss, omega=omega, target=target, weight=weight, units=units)
+        estimate = fit_penalised(build, Z, weight, sample.weight[sample.event], self.alpha, self.l1_ratio, self._names)
         self._note_penalty(estimate)
         self._mean_score = units.origin + units.score * estimate.intercepts[0]
         self._risk_slopes = -units.score * estimate.slopes[0]
@@ -122,10 +120,9 @@ class FenchelYoungRanker(RiskEstimator):
 
     def _working(self, sample: Sample) -> Curves:
         if self.working_model is None:
-            return fit_cox(*sample[:4], alpha="ridge", ties="breslow", names=self._names).survival
-        model = fresh_curve_model(self.working_model)
-        model.fit(sample.Z, outcome(sample.time, sample.event))
-        return model.predict_survival
+            return fit_causes(sample, "ridge", ties="breslow", names=self._names).survival
+        unweighted = sample.observed._replace(weight=np.ones(len(sample.Z)))
+        return fitted_curve_model(self.working_model, sample.Z, unweighted).predict_survival
 
     def _fit_regressor(self, Z: np.ndarray, target: np.ndarray, weight: np.ndarray) -> None:
         regressor = clone(self.regressor)

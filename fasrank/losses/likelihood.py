@@ -8,8 +8,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from fasrank.losses.laws import GUMBEL, LAPLACE, LOGISTIC, NORMAL, Law, LocationScale, Terms
-from fasrank.losses.newton import Evaluation, columns, gram
+from fasrank.losses.newton import Evaluation, columns, gram, inverse
 from fasrank.losses.penalised import PenalisedFit, fit_penalised
+from fasrank.system.arrays import all_whole, mean_and_spread, row_dots
 
 AFT_NOISE = {"weibull": GUMBEL, "lognormal": NORMAL, "loglogistic": LOGISTIC}
 
@@ -100,16 +101,21 @@ class CensoredLikelihood:
         return Evaluation(-float(self.weight @ value), -np.concatenate(gradient), hessian)
 
     @np.errstate(all="ignore")  # a far subject's terms may underflow
-    def information(self, theta: np.ndarray) -> np.ndarray:
-        """Return Fisher's information at the maximum `theta`: the Hessian, as a rule."""
-        if self.law != LocationScale(LAPLACE):
-            return self(theta).hessian(np.ones(len(theta), dtype=bool))
-        # All of Laplace's curvature is at its corner, where a maximum puts some subjects. So use the scores' variance.
+    def covariance(self, theta: np.ndarray) -> np.ndarray:
+        """Return the covariance of the maximum `theta`. Weights that are not counts get the sandwich, as in Cox's."""
+        if self.law == LocationScale(LAPLACE):  # all its curvature is at its corner, where a maximum puts some subjects
+            plain = inverse(self._score_variance(theta, power=1))
+        else:
+            plain = inverse(self(theta).hessian(np.ones(len(theta), dtype=bool)))
+        return plain if all_whole(self.weight) else plain @ self._score_variance(theta, power=2) @ plain
+
+    def _score_variance(self, theta: np.ndarray, power: int) -> np.ndarray:
+        """Sum over the subjects the square of each one's score, times a `power` of its weight."""
         first = self._terms(theta).first * np.sign(self.weight)
         by_row = np.hstack([row[:, None] * design for row, design in zip(first, self.designs, strict=True)])
         scores, weight = np.zeros((self.subjects.max() + 1, len(theta))), np.zeros(self.subjects.max() + 1)
         np.add.at(scores, self.subjects, by_row)
-        weight[self.subjects] = np.abs(self.weight)
+        weight[self.subjects] = np.abs(self.weight) ** power
         return gram(scores, weight, scores)
 
     def _terms(self, theta: np.ndarray) -> Terms:
@@ -134,12 +140,12 @@ class ParametricFit:
 
     def risk(self, Z: np.ndarray) -> np.ndarray:
         """Return minus the first predictor that varies, which for an AFT model is the location over the scale."""
-        return -(Z @ self.estimate.slopes[0])
+        return -row_dots(Z, self.estimate.slopes[0])
 
     def survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Return P(T > t | z), of shape (n, len(times))."""
         predictors = np.zeros((len(self.model.varying), len(Z)))
-        predictors[list(self.model.varying)] = self.estimate.slopes @ Z.T
+        predictors[list(self.model.varying)] = [row_dots(Z, slopes) for slopes in self.estimate.slopes]
         predictors[: len(self.model.intercepts)] += self.estimate.intercepts[:, None]
         # Far outside the training data, an exponential of a predictor must stay finite and positive.
         if len(predictors) > 2:
@@ -188,21 +194,17 @@ def fit_parametric(
         weight=np.append(weight, -weight[late]),
         subjects=np.append(np.arange(len(time)), late),
     )
-    estimate = fit_penalised(
-        *(build, Z, weight, weight[kind != 1], alpha, l1_ratio, names, sum(model.varying)),
-        information=CensoredLikelihood.information,
-    )
+    fit = partial(fit_penalised, n_predictors=sum(model.varying), covariance=CensoredLikelihood.covariance)
+    estimate = fit(build, Z, weight, weight[kind != 1], alpha, l1_ratio, names)
     change_of_variable = (weight * (kind == 0)) @ (np.log(clock.spread) + (np.log(time) if clock.log else 0 * time))
     return ParametricFit(model, clock, estimate, float(-estimate.loss - change_of_variable))
 
 
 def _choose_clock(kind: str, time: np.ndarray, weight: np.ndarray) -> Clock:
-    mean = np.average(time, weights=weight)
+    mean, spread = mean_and_spread(time, weight)
     if kind == "log":  # dividing by the mean makes the starting point the exponential law that fits the times
         return Clock(True, float(np.log(mean)))
-    if kind == "standard":
-        return Clock(False, float(mean), float(np.sqrt(np.average((time - mean) ** 2, weights=weight))))
-    return Clock(False)
+    return Clock(False, mean, spread) if kind == "standard" else Clock(False)
 
 
 def aft_model(distribution: str, varying: tuple[bool, ...] = (True, False)) -> Specification:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
 from fasrank.losses.newton import Evaluation, columns, gram
+from fasrank.system.arrays import mean_and_spread
 
 _Function = Callable[[np.ndarray], np.ndarray]
 
@@ -76,14 +77,14 @@ class Units:
     """
 
     def __init__(self, omega: Omega, target: np.ndarray, weight: np.ndarray) -> None:
-        mean = np.average(target, weights=weight, keepdims=True)
-        spread = float(np.sqrt(np.average((target - mean) ** 2, weights=weight))) or 1.0
+        centre, spread = mean_and_spread(target, weight)
+        mean = np.array([centre])  # a user's functions are promised arrays
         with np.errstate(all="ignore"):
             self.origin = float(np.squeeze(omega.gradient(mean)))
             self.score = spread * float(np.squeeze(omega.curvature(mean)))
             if not (self.score > 0 and np.allclose(omega.inverse_gradient(np.array([self.origin])), mean, atol=0)):
                 raise ValueError(
-                    f"omega does not hold at the mean time {mean[0]:g}: its domain must include the times, its "
+                    f"omega does not hold at the mean time {centre:g}: its domain must include the times, its "
                     "curvature must be positive, and inverse_gradient must undo gradient."
                 )
         self.loss = spread * self.score

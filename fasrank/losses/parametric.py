@@ -35,7 +35,8 @@ class ParametricEstimator(CurveEstimator):
         self.categorical = categorical
 
     def _maximise(self, model: Specification, sample: Sample) -> ParametricFit:
-        self._model = fit_parametric(model, *sample[:5], self.alpha, self.l1_ratio, self._names)
+        data = sample.Z, sample.time, sample.event, sample.weight, sample.entry
+        self._model = fit_parametric(model, *data, self.alpha, self.l1_ratio, self._names)
         self._note_penalty(self._model.estimate)
         self.log_likelihood_ = self._model.log_likelihood
         return self._model

@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from fasrank.losses.newton import NoMinimum, Objective, columns, gram, inverse, minimise
+from fasrank.losses.newton import NoMinimum, Objective, columns, gram, minimise
+from fasrank.system.arrays import all_whole
 from fasrank.system.errors import AdvisedError
 from fasrank.system.memory import require_memory
 
 _EVENTS_PER_COEFFICIENT = 3  # with fewer, an unpenalised fit is mostly noise even if it exists
 _ALIAS_TOLERANCE = 1e-9  # the share of a column's variance that the earlier columns must leave unexplained
 
-Information = Callable[[Any, np.ndarray], np.ndarray]  # from an objective and its minimum, to Fisher's information
+Covariance = Callable[[Any, np.ndarray], np.ndarray]  # from an objective and its minimum
 
 
 class PenaltyWarning(UserWarning):
@@ -65,13 +66,13 @@ def fit_penalised(
     names: Sequence[str] | None = None,
     n_predictors: int = 1,
     about: str = "",
-    information: Information | None = None,
+    covariance: Covariance | None = None,
 ) -> PenalisedFit:
     """Minimise the loss that `build` makes from the centred, scaled matrix `Z`.
 
     `weight` is each row's part in the loss, and `event_weight` holds the sample weights of the events. `alpha` and
-    `l1_ratio` are as in `CoxRanker`. A message about the fit opens with `about`. With `information`, an
-    unpenalised estimate has its covariance.
+    `l1_ratio` are as in `CoxRanker`. A message about the fit opens with `about`. An unpenalised estimate has
+    the `covariance`, if that is given.
     """
     if alpha not in ("auto", "ridge") and not (isinstance(alpha, Real) and 0 <= float(alpha) < np.inf):
         raise ValueError(f"alpha must be 'auto', 'ridge' or a number that is 0 or more, got {alpha!r}.")
@@ -79,7 +80,7 @@ def fit_penalised(
         raise ValueError(f"l1_ratio must be from 0 (ridge) to 1 (lasso), got {l1_ratio!r}.")
     if alpha == "ridge" and l1_ratio > 0:
         raise ValueError(f"alpha='ridge' contradicts l1_ratio={l1_ratio}. For a lasso, use 'auto' or a number.")
-    fit = partial(_fit, build, Z, weight, names, about, information, l1_ratio)
+    fit = partial(_fit, build, Z, weight, names, about, covariance, l1_ratio)
     if not isinstance(alpha, str):
         return fit(float(alpha))
 
@@ -104,8 +105,8 @@ def fit_penalised(
 
 
 def count_events(event_weight: np.ndarray) -> float:
-    """Return the number of events, where a weight of 2 counts twice but weights that average below 1 count once."""
-    return max(float(event_weight.sum()), len(event_weight))
+    """Return the number of events, where a whole weight is a count. The scale of sampling weights does not matter."""
+    return float(event_weight.sum() if all_whole(event_weight) else len(event_weight))
 
 
 def _raise_until_fit(fit: Callable[[float], PenalisedFit], alpha: float) -> PenalisedFit:
@@ -122,7 +123,7 @@ def _fit(
     weight: np.ndarray,
     names: Sequence[str] | None,
     about: str,
-    information: Information | None,
+    covariance: Covariance | None,
     l1_ratio: float,
     alpha: float,
 ) -> PenalisedFit:
@@ -149,11 +150,11 @@ def _fit(
     except NoMinimum as failure:
         moving = np.abs(by_column(failure.direction)).max(axis=0, initial=0)
         raise _diagnosis(moving, np.abs(failure.direction).max(), alpha, names, about) from None
-    intercepts, covariance = np.delete(np.arange(len(theta)), objective.slopes.ravel()), None
-    if alpha == 0 and information is not None:
+    intercepts, matrix = np.delete(np.arange(len(theta)), objective.slopes.ravel()), None
+    if alpha == 0 and covariance is not None:
         order = np.append(objective.slopes, intercepts)
-        covariance = inverse(information(objective, theta))[np.ix_(order, order)]
-    return PenalisedFit(by_column(theta), theta[intercepts], loss, alpha, aliased, covariance)
+        matrix = covariance(objective, theta)[np.ix_(order, order)]
+    return PenalisedFit(by_column(theta), theta[intercepts], loss, alpha, aliased, matrix)
 
 
 def _aliased(Z: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -57,7 +57,7 @@ class SmoothCRanker(RiskEstimator):
         self.categorical = categorical
 
     def _fit(self, sample: Sample) -> None:
-        Z, time, event, weight = sample[:4]
+        Z, time, event, weight = sample.Z, sample.time, sample.event, sample.weight
         censoring = CensoringCurve(time, event, weight)
         self.tau_ = horizon(sample.observed, self.tau)
         counted = weight * (event & (time < self.tau_))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from fasrank.losses.risk_sums import latest_first
+from fasrank.losses.cox.risk_sums import latest_first
 
 _SATURATED = 21.0  # the sigmoid is within 1e-9 of 0 or 1 from here on
 _TOP_FREQUENCY = 6.6  # and its spectrum is below 1e-9 from here on

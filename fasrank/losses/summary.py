@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr, ndtri
 
+from fasrank.losses.cox.likelihood import CoxInference
 from fasrank.losses.newton import inverse
-from fasrank.losses.partial_likelihood import CoxInference
 
 _Z_95 = ndtri(0.975)
 

@@ -11,7 +11,7 @@ from fasrank.survival.design import Design, Observed
 from fasrank.survival.errors import locate
 from fasrank.survival.outcome import read_outcome
 from fasrank.survival.subject_values import read_numbers
-from fasrank.system.arrays import first_true
+from fasrank.system.arrays import all_whole, first_true
 from fasrank.system.options import option
 
 CONVENTIONS = ("default", "sksurv", "r")
@@ -76,7 +76,7 @@ def as_covariates(observed: Observed, *predictions: np.ndarray) -> np.ndarray:
 
 def copies(weight: np.ndarray) -> np.ndarray:
     """Return how many independent subjects each row holds: its weight if all are whole numbers, and otherwise one."""
-    return weight if (weight == np.rint(weight)).all() else np.ones(len(weight))
+    return weight if all_whole(weight) else np.ones(len(weight))
 
 
 def require_choice(name: str, value: str, known: tuple[str, ...]) -> None:

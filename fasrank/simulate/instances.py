@@ -8,6 +8,7 @@ from fasrank.ordering.problem.checks import MAX_INTEGER_TOTAL, MAX_ITEMS
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.simulate import MODELS
 from fasrank.system.memory import require_memory
+from fasrank.system.names import require_known
 
 MAX_WEIGHT = 100
 _CYCLE_LENGTH = 4
@@ -58,8 +59,7 @@ def planted(n: int, arcs: int | None = None, max_weight: int = MAX_WEIGHT, seed:
 
 def cohort(n: int, model: str = "wheel", seed: int = 0) -> Tournament:
     """Return the tournament of the true margins between `n` subjects of a model in `fasrank.simulate.MODELS`."""
-    if model not in MODELS:
-        raise ValueError(f"There is no model named {model!r}. Choose one of: {', '.join(MODELS)}.")
+    require_known(model, MODELS, "model")
     _checked_rng(n, None, 1, seed)
     law = MODELS[model]()
     return Tournament(np.maximum(law.margins(law.sample(n, censoring=0, seed=seed)[0]), 0))

@@ -6,8 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import fasrank
-from fasrank.losses import METHODS, AFTRanker, CoxRanker, PenaltyWarning, competing, fit_cox
-from fasrank.losses.bounded_sums import BoundedRiskSums
+from fasrank.losses import METHODS, AFTRanker, CoxRanker, PenaltyWarning, fit_cox
+from fasrank.losses.cox import competing
+from fasrank.losses.cox.leaving_sums import LeavingRiskSums
 from fasrank.losses.parametric import ParametricEstimator
 from fasrank.survival.design import UnsupportedDesign
 from tests.losses.r_cohort import COXPH, registry
@@ -82,7 +83,7 @@ def test_a_probability_is_conditional_on_entry():
 
 def test_sums_keep_small_hazards_after_a_huge_one_leaves():
     time, entry = np.array([4.0, 3.0, 2.0, 1.0]), np.array([2.5, 0, 0, 0])
-    sums = BoundedRiskSums(time, np.ones(4, bool), np.ones(4), "efron", entry, None)
+    sums = LeavingRiskSums(time, np.ones(4, bool), np.ones(4), "efron", entry, None)
     assert_allclose(sums.at_risk(np.array([1e20, 1, 2, 4])), [1e20, 1e20, 3, 7])
     assert_allclose(sums.exposure(np.array([1e20, 1, 2, 4])), [1e20, 7, 6, 4])
 

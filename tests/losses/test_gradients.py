@@ -5,11 +5,11 @@ import pytest
 from scipy.special import expit
 
 from fasrank.losses import OMEGAS
+from fasrank.losses.cox.likelihood import PartialLikelihood
+from fasrank.losses.cox.risk_sums import RiskSums
 from fasrank.losses.laws import CHI_SQUARED, GUMBEL, LAPLACE, LOGISTIC, NORMAL, LocationScale
 from fasrank.losses.likelihood import CensoredLikelihood, Specification
 from fasrank.losses.omega import FenchelYoungLoss, Units
-from fasrank.losses.partial_likelihood import PartialLikelihood
-from fasrank.losses.risk_sums import RiskSums
 from fasrank.losses.smooth_pairs import ComparablePairs
 
 RNG = np.random.default_rng(0)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fasrank.losses import fit_cox
-from fasrank.losses.partial_likelihood import PartialLikelihood
-from fasrank.losses.risk_sums import RiskSums
+from fasrank.losses.cox.likelihood import PartialLikelihood
+from fasrank.losses.cox.risk_sums import RiskSums
 
 
 @pytest.mark.parametrize(("rows", "columns", "alpha"), [(5000, 8, 60.0), (300, 30, 0.5), (80, 400, 4.0)])

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fasrank.losses.cox_fit import CoxFit, fit_cox, log_difference, rows_by_stratum, steps_of
-from fasrank.losses.partial_likelihood import CoxInference
+from fasrank.losses.cox.fit import CoxFit, fit_cox, log_difference, rows_by_stratum, steps_of
+from fasrank.losses.cox.likelihood import CoxInference
 from fasrank.losses.penalised import PenalisedFit
 from fasrank.survival.sample import Sample
+from fasrank.system.arrays import row_dots
 
 _MOST_STEPS = 4000  # each costs time for each subject; joining the rest moves an incidence by about 0.001
 _LOG_LIMIT = 300  # of a hazard ratio or a jump, so that their product stays finite
@@ -49,10 +50,9 @@ class CompetingFit:
     def _curves(
         self, Z: np.ndarray, times: np.ndarray, entry: np.ndarray | None, strata: np.ndarray | None, event_free: bool
     ) -> np.ndarray:
-        from fasrank.losses.incidence import product_limit  # a plain outcome does not pay for loading Numba
+        from fasrank.losses.cox.incidence import product_limit  # a plain outcome does not pay for loading Numba
 
-        # Unlike a BLAS product, this rounds every row alike, so identical rows tie.
-        scores = (np.einsum("ij,j->i", Z, fit.slopes[0]) for fit in (self.estimate, self.other))
+        scores = (row_dots(Z, fit.slopes[0]) for fit in (self.estimate, self.other))
         own, other = (np.exp(np.clip(score, -_LOG_LIMIT, _LOG_LIMIT)) for score in scores)
         entry = np.full(len(Z), -np.inf) if entry is None else entry
         rising, position = np.unique(times, return_inverse=True)

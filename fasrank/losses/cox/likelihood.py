@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fasrank.losses.cox.risk_sums import RiskSums
 from fasrank.losses.newton import Evaluation, columns, gram, inverse
-from fasrank.losses.risk_sums import RiskSums
+from fasrank.system.arrays import all_whole
 
 
 class CoxInference(NamedTuple):
@@ -60,7 +61,7 @@ class PartialLikelihood:
         residual[sums.events] += sums.observed[sums.events] * clock
         covariance = inverse(plain)
         drift_variance = trend - cross @ covariance @ cross
-        if (sums.weight != np.round(sums.weight)).any():
+        if not all_whole(sums.weight):
             influence = self._score_residuals(hazard, at_risk, expected[0]) @ covariance
             covariance = influence.T @ influence
         return CoxInference(covariance, residual @ design, drift_variance)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from fasrank.losses.base import CurveEstimator
-from fasrank.losses.competing import ANY_STRATUM, CompetingFit, fit_causes
+from fasrank.losses.cox.competing import ANY_STRATUM, CompetingFit, fit_causes
 from fasrank.losses.summary import coefficient_table, proportionality_table
 from fasrank.survival.alignment import aligned
 from fasrank.survival.censoring import ObservationCurve

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
+from fasrank.losses.cox.likelihood import PartialLikelihood
+from fasrank.losses.cox.risk_sums import RiskSums
 from fasrank.losses.newton import columns, submatrix
-from fasrank.losses.partial_likelihood import PartialLikelihood
-from fasrank.losses.risk_sums import RiskSums
 
 _BLOCK = 2048  # rows whose deviations stay in the processor's cache until they are squared
 

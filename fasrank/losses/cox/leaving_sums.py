@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from fasrank.losses.risk_sums import RiskSums
+from fasrank.losses.cox.risk_sums import RiskSums
 
 
-class BoundedRiskSums(RiskSums):
+class LeavingRiskSums(RiskSums):
     """`RiskSums` in which a row is at risk only on (entry, time], and only in its own stratum.
 
     Row i is in the risk sets from `joins[i]` up to, but not including, `leaves[i]`. Subtracting a large hazard would

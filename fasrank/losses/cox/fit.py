@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from fasrank.losses.cox.likelihood import CoxInference, PartialLikelihood
+from fasrank.losses.cox.risk_sums import RiskSums
 from fasrank.losses.newton import columns
-from fasrank.losses.partial_likelihood import CoxInference, PartialLikelihood
 from fasrank.losses.penalised import PenalisedFit, fit_penalised
-from fasrank.losses.risk_sums import RiskSums
 from fasrank.survival.design import Observed
 from fasrank.survival.risk_sets import RiskSets
+from fasrank.system.arrays import row_dots
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class CoxFit:
 
     def risk(self, Z: np.ndarray) -> np.ndarray:
         """Return the log hazard ratio of each row."""
-        return Z @ self.estimate.slopes[0]
+        return row_dots(Z, self.estimate.slopes[0])
 
     def baseline(self, times: np.ndarray, stratum: int = 0) -> np.ndarray:
         """Return the log cumulative baseline hazard, carried forward past the last event."""
@@ -121,7 +122,7 @@ def fit_cox(
         fit_penalised, event_weight=sums.weight[sums.events], alpha=alpha, l1_ratio=l1_ratio, names=names, about=about
     )
     if l1_ratio and alpha and entry is None and strata is None:
-        from fasrank.losses.cox_lasso import SparsePartialLikelihood  # only a lasso pays for loading Numba
+        from fasrank.losses.cox.sparse_likelihood import SparsePartialLikelihood  # only a lasso pays for loading Numba
 
         estimate = fit(partial(SparsePartialLikelihood, sums=sums), Z, informative)
     else:
@@ -159,9 +160,9 @@ def _risk_sums(
     if entry is None and strata is None:
         return RiskSums(time, event, weight, ties)
 
-    from fasrank.losses.bounded_sums import BoundedRiskSums  # a plain outcome does not pay for loading Numba
+    from fasrank.losses.cox.leaving_sums import LeavingRiskSums  # a plain outcome does not pay for loading Numba
 
-    return BoundedRiskSums(time, event, weight, ties, entry, strata)
+    return LeavingRiskSums(time, event, weight, ties, entry, strata)
 
 
 def _centre_within(design: np.ndarray, strata: np.ndarray, weight: np.ndarray) -> None:

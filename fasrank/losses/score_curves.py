@@ -7,10 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from fasrank.losses.competing import CompetingFit, fit_causes
-from fasrank.losses.cox_fit import CoxFit
+from fasrank.losses.cox.competing import CompetingFit, fit_causes
+from fasrank.losses.cox.fit import CoxFit
 from fasrank.survival.groups import held_out
 from fasrank.survival.sample import Sample
+from fasrank.system.arrays import mean_and_spread
 
 Risk = Callable[[np.ndarray], np.ndarray]
 
@@ -46,8 +47,7 @@ class ScoreCurves:
 
     @classmethod
     def _learn(cls, score: np.ndarray, sample: Sample) -> Self:
-        mean = float(np.average(score, weights=sample.weight))
-        spread = float(np.sqrt(np.average((score - mean) ** 2, weights=sample.weight))) or 1.0
+        mean, spread = mean_and_spread(score, sample.weight)
         return cls(mean, spread, fit_causes(sample._replace(Z=_column(score, mean, spread)), "ridge"))
 
     def survival(self, score: np.ndarray, times: np.ndarray) -> np.ndarray:
