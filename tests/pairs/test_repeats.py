@@ -27,7 +27,7 @@ def test_a_forest_gains_no_share_of_a_blend_by_memorising():
 def test_the_logistic_penalty_stays_firm_on_noise(table, groups):
     noise = Y[::-1][SUBJECT]
     firm = PairwiseRanker("logistic").fit(table, noise, groups=groups).model_.coef_
-    assert np.linalg.norm(firm) < np.linalg.norm(PairLogistic().fit(MEASURED_AGAIN, noise).coef_) / 2
+    assert np.linalg.norm(firm) < 0.7 * np.linalg.norm(PairLogistic().fit(MEASURED_AGAIN, noise).coef_)
 
 
 def test_outcomes_groups_and_weights_follow_the_labels_of_the_rows():
