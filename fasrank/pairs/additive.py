@@ -10,6 +10,7 @@ from fasrank.pairs.basis import SmoothBasis
 from fasrank.pairs.curves import CurveMargins
 from fasrank.pairs.priors import DRIFT, GridLikelihood, bounded_exp, fit_with_priors, weighted_gram
 from fasrank.pairs.training import Training
+from fasrank.system.arrays import row_dots
 
 _MAX_WAVES, _MAX_DRIFTING = 9, 12  # their product bounds the parameters that drift adds, and so its time
 _SIGNIFICANCE = 0.01  # so that proportional hazards gain a drift in about one table of a hundred
@@ -34,7 +35,7 @@ class AdditiveHazards(CurveMargins):
     def _learn_hazard(self, training: Training) -> None:
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design = basis.design(training.X)
-        likelihood = _HazardLikelihood(training, design)
+        likelihood = HazardLikelihood(training, design)
         start = np.append(logit(training.hazard), np.zeros(design.shape[1]))
         theta = fit_with_priors(likelihood, start, basis.owners, basis.kinds, training.boldness)
         if self.drift and not basis.rotated and len(drifting := likelihood.unsteady(theta, basis.n_lines)):
@@ -49,14 +50,13 @@ class AdditiveHazards(CurveMargins):
 
     def _fitted_curves(self, X: np.ndarray) -> np.ndarray:
         design = self.basis_.design(X)
-        # Unlike a BLAS product, einsum gives a row the same bits whatever rows come with it.
-        log_odds = np.einsum("ij,j->i", design, self.coefficients_)[:, None] + self.baseline_
+        log_odds = row_dots(design, self.coefficients_)[:, None] + self.baseline_
         for column, drift in zip(self.drifting_, self.drifts_, strict=True):
             log_odds += design[:, column, None] * drift
         return np.cumprod(1 / (1 + bounded_exp(log_odds)), axis=1)
 
 
-class _HazardLikelihood(GridLikelihood):
+class HazardLikelihood(GridLikelihood):
     """One Bernoulli trial for each subject at each step at which they are at risk.
 
     The parameters are the baseline, the design's coefficients, and each drifting column's on cosine waves in time.

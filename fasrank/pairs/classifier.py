@@ -16,6 +16,7 @@ from fasrank.pairs.conditional import ConditionalMargins
 from fasrank.pairs.logistic import PairLogistic
 from fasrank.pairs.training import Training
 from fasrank.survival.curves import seeded_copy
+from fasrank.system.arrays import row_dots
 
 _VALUES_PER_CALL = 1 << 22  # 32 MB of pair rows for each call of a classifier
 _FOLDS, _ENOUGH_FAILURES = 3, 500  # few, since each fits the classifier again and only one number is chosen
@@ -117,7 +118,7 @@ class PairClassifier(ConditionalMargins):
         forward = self._chances(first, second)
         log_odds = _log_odds(forward - (forward if second is first else self._chances(second, first)).T)
         log_odds *= self.trust_
-        log_odds += np.einsum("ij,j->i", first, self.coef_)[:, None] - np.einsum("ij,j->i", second, self.coef_)
+        log_odds += row_dots(first, self.coef_)[:, None] - row_dots(second, self.coef_)
         return np.tanh(log_odds / 2)
 
     def _chances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import numpy as np
 from fasrank.metrics.inputs import copies
 from fasrank.pairs.rows import distinct_rows
 from fasrank.survival.sample import Sample
+from fasrank.system.arrays import all_whole
 
 _MAX_REPEATED = 20_000  # rows that fit in a few seconds; with more, repeats and weights differ by little
 _LEAST_WEIGHT = 1e-6  # of the largest. A step of the curves that rested on less could not be solved for
@@ -21,7 +22,7 @@ def in_subjects(sample: Sample, merge_copies: bool) -> Sample:
     copies, and are merged. Those weights, and any that are not whole, are scaled to Kish's effective sample size.
     """
     merged = _without_copies(sample) if merge_copies else None
-    if merged is not None or (sample.weight % 1).any():
+    if merged is not None or not all_whole(sample.weight):
         sample = merged or sample
         weight = np.maximum(sample.weight / sample.weight.max(), _LEAST_WEIGHT)
         return sample._replace(weight=weight * (weight.sum() / (weight @ weight)))

@@ -1,17 +1,18 @@
 """A proportional-odds model, additive but for a smooth surface of interactions."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from scipy.sparse import csc_array
 from scipy.spatial.distance import cdist
-from scipy.special import expit
+from scipy.special import expit, logit
 
+from fasrank.pairs.additive import HazardLikelihood
 from fasrank.pairs.basis import SmoothBasis
 from fasrank.pairs.curves import CurveMargins
 from fasrank.pairs.priors import SURFACE, GridLikelihood, bounded_exp, fit_with_priors, weighted_gram
 from fasrank.pairs.training import Training
+from fasrank.system.arrays import row_dots
 
 _CENTRES = 100  # enough for a surface this smooth; each adds a parameter to every Newton step
 _BANDWIDTH = 1.3  # in deviations of the subjects' spread: wide, since few events cannot support a rough surface
@@ -24,15 +25,21 @@ class KernelOdds(CurveMargins):
 
     The score is a smooth function of each covariate, plus a Gaussian-kernel function of all of them together.
     Penalties are estimated with the coefficients, so each part is used as far as the data support it.
+
+    Under delayed entry the odds are those of failing at each step. The odds of having failed rest on the time before
+    entry, which nobody saw, and with age as the scale they make every effect fade.
     """
 
+    by_step_ = False
     surface_: "_Surface | None"
 
     def _learn_hazard(self, training: Training) -> None:
         basis = self.basis_ = SmoothBasis(training.X, training.sources, training.residuals)
         design, owners = basis.design(training.X), basis.owners
-        likelihood = (_EntryLikelihood if training.missed.any() else _OddsLikelihood)(training, design)
-        start = np.append(np.log(1 / np.cumprod(1 - training.hazard) - 1), np.zeros(len(owners)))
+        self.by_step_ = bool(training.missed.any())
+        likelihood = (HazardLikelihood if self.by_step_ else _OddsLikelihood)(training, design)
+        failing = training.hazard if self.by_step_ else 1 - np.cumprod(1 - training.hazard)
+        start = np.append(logit(failing), np.zeros(len(owners)))
         theta = fit_with_priors(likelihood, start, owners, basis.kinds)
         self.baseline_, additive = np.split(theta, [likelihood.size])
         if basis.rotated:  # a surface would need the principal components, which no model may keep
@@ -53,10 +60,11 @@ class KernelOdds(CurveMargins):
     def _fitted_curves(self, X: np.ndarray) -> np.ndarray:
         design = self.basis_.design(X)
         additive, surface = np.split(self.coefficients_, [design.shape[1]])
-        score = np.einsum("ij,j->i", design, additive)
+        score = row_dots(design, additive)
         if self.surface_ is not None:
-            score += np.einsum("ij,j->i", self.surface_.bumps(design[:, : self.basis_.n_lines]), surface)
-        return 1 / (1 + np.outer(bounded_exp(score), bounded_exp(self.baseline_)))
+            score += row_dots(self.surface_.bumps(design[:, : self.basis_.n_lines]), surface)
+        spared = 1 / (1 + np.outer(bounded_exp(score), bounded_exp(self.baseline_)))
+        return np.cumprod(spared, axis=1) if self.by_step_ else spared
 
 
 class _Surface:
@@ -112,7 +120,8 @@ class _OddsLikelihood(GridLikelihood):
             own = np.diag(self._sums(second) + 1e-9) + np.diag(beside, 1) + np.diag(beside, -1)
             own[-1, -1] += self._phantom * last * (1 - last)
             mixed = self._by_step(second + across[:, None]) @ self.design
-            return _joined(own, mixed, weighted_gram(self.design, second.sum(axis=1) + 2 * across))
+            scores = weighted_gram(self.design, second.sum(axis=1) + 2 * across)
+            return np.block([[own, mixed], [mixed.T, scores]])
 
         return value if (np.diff(baseline) > 0).all() else -np.inf, gradient, information
 
@@ -129,57 +138,3 @@ class _OddsLikelihood(GridLikelihood):
     def _by_step(self, values: np.ndarray) -> csc_array:
         """Return those values as a matrix of steps x subjects."""
         return csc_array((values.ravel(), self._steps, np.arange(0, values.size + 1, 2)), (self.size, len(values)))
-
-
-class _EntryLikelihood(GridLikelihood):
-    """The same model under delayed entry, as one trial for each step at which a subject is at risk.
-
-    This likelihood is not concave, so it gives its expected information.
-    """
-
-    def __init__(self, training: Training, design: np.ndarray) -> None:
-        self.design, self.size = design, len(training.grid)
-        self._counts = training.trials * training.weight[:, None]
-        self._failures = np.flatnonzero(training.failed), training.steps[training.failed] - 1
-        # Half a subject of score 0 who outlives every step keeps the baseline finite.
-        self._phantom = 0.5
-
-    def derivatives(self, theta: np.ndarray) -> tuple[float, np.ndarray, Callable[[], np.ndarray]]:
-        baseline, coefficients = np.split(theta, [self.size])
-        if not (np.diff(baseline) > 0).all():
-            return -np.inf, np.zeros(len(theta)), partial(np.eye, len(theta))
-        odds = np.outer(np.exp(self.design @ coefficients), np.exp(np.append(-np.inf, baseline)))
-        alive, last = 1 / (1 + odds), expit(baseline[-1])
-        before, after = odds[:, :-1] * alive[:, :-1], odds[:, 1:] * alive[:, 1:]  # of failing by a step's two ends
-        step_odds = np.maximum(np.diff(odds) * alive[:, :-1], _TINY)
-        value = self._counts[self._failures] @ np.log(step_odds[self._failures])
-        value -= np.vdot(self._counts, np.log1p(step_odds)) + self._phantom * np.logaddexp(0, baseline[-1])
-        # A trial's hazard, -log P(outliving the step), has the slopes `after` and `-before` in the two ends' log odds.
-        slope = -self._counts
-        slope[self._failures] /= -step_odds[self._failures]
-        by_end = _by_end(slope * after, slope * before)
-        gradient = np.append(by_end.sum(axis=0), by_end.sum(axis=1) @ self.design)
-        gradient[self.size - 1] -= self._phantom * last
-
-        def information() -> np.ndarray:
-            weight = self._counts / step_odds
-            with_after, with_before = weight * after, weight * before
-            beside = -(with_after * before).sum(axis=0)[1:]
-            own = np.diag(_by_end(with_after * after, -with_before * before).sum(axis=0) + 1e-9)
-            own += np.diag(beside, 1) + np.diag(beside, -1)
-            own[-1, -1] += self._phantom * last * (1 - last)
-            with_score = _by_end(with_after * (after - before), with_before * (after - before))
-            mixed = with_score.T @ self.design
-            return _joined(own, mixed, weighted_gram(self.design, with_score.sum(axis=1)))
-
-        return value, gradient, information
-
-
-def _joined(baseline: np.ndarray, mixed: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    return np.vstack([np.hstack([baseline, mixed]), np.hstack([mixed.T, coefficients])])
-
-
-def _by_end(of_its_step: np.ndarray, of_next_step: np.ndarray) -> np.ndarray:
-    """Give each grid time the term of the step that it ends, less that of the next step. Mutates the first."""
-    of_its_step[:, :-1] -= of_next_step[:, 1:]
-    return of_its_step

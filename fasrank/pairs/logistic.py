@@ -9,6 +9,7 @@ from sklearn.base import clone
 from fasrank.pairs.comparable import sample_pairs
 from fasrank.pairs.conditional import ConditionalMargins
 from fasrank.pairs.training import Training
+from fasrank.system.arrays import row_dots
 
 _PAIRS, _PAIRS_IN_FOLD = 200_000, 20_000  # the subjects, not the pairs, limit the accuracy beyond these
 _PENALTIES = 0.1 * 3.0 ** np.arange(9, -1, -1)  # strongest first, so that each fit starts from the last
@@ -79,7 +80,7 @@ class PairLogistic(ConditionalMargins):
         return linear, best(_MAX_INTERACTING, linear) if self.interactions else linear
 
     def _features(self, X: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.einsum("ij,j->i", X, self.coef_), _phi(X, self.interacting_)])
+        return np.column_stack([row_dots(X, self.coef_), _phi(X, self.interacting_)])
 
     def _log_odds(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         turned = np.einsum("ij,jk->ik", first[:, 1:], self.skew_)

@@ -36,9 +36,14 @@ class PooledHazard:
         wanted, knots = self._at(times), self._at_grid
         step, share = np.divmod(np.interp(wanted, knots, np.arange(len(knots))), 1)
         step = step.astype(np.int64)
-        before, after = _hazards(profiles, step), _hazards(profiles, np.minimum(step + 1, len(knots) - 1))
-        beyond = np.outer(_late_rates(profiles), np.maximum(wanted - knots[-1], 0))
-        return np.exp(-(before + share * (after - before) + beyond))
+        hazards = _hazards(profiles, np.append(step, np.minimum(step + 1, len(knots) - 1)))
+        before, total = np.split(hazards, 2)
+        total -= before
+        total *= share[:, None]
+        total += before
+        if (wanted > knots[-1]).any():
+            total += np.outer(np.maximum(wanted - knots[-1], 0), _late_rates(profiles))
+        return np.exp(-total).T
 
     def rises_after_grid(self, times: np.ndarray) -> np.ndarray:
         """Say for each time whether there is any hazard between the grid's end and it."""
@@ -49,12 +54,13 @@ class PooledHazard:
 
 
 def _hazards(profiles: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Return the cumulative hazards after these numbers of steps of the grid."""
-    if len(steps) > profiles.shape[1] + 1:  # then it is cheaper to take each step's logarithm once
-        return _hazards(profiles, np.arange(profiles.shape[1] + 1))[:, steps]
-    return -np.log(np.maximum(profiles[:, steps - 1], np.finfo(np.float64).tiny)) * (steps > 0)
+    """Return steps x subjects: the cumulative hazards after these numbers of steps of the grid."""
+    distinct, position = np.unique(steps, return_inverse=True)
+    hazards = -np.log(np.maximum(profiles.T[distinct - 1], np.finfo(np.float64).tiny))
+    hazards[distinct == 0] = 0
+    return hazards[position]
 
 
 def _late_rates(profiles: np.ndarray) -> np.ndarray:
-    middle, last = _hazards(profiles, np.array([profiles.shape[1] // 2, profiles.shape[1]])).T
+    middle, last = _hazards(profiles, np.array([profiles.shape[1] // 2, profiles.shape[1]]))
     return np.maximum(last - middle, 1e-9)

@@ -8,6 +8,7 @@ from fasrank.ordering.problem.graph import positions
 from fasrank.pairs.reference import Anchors, in_best_order
 from fasrank.pairs.rows import spread
 from fasrank.ranker.cohort import MergedCohort
+from fasrank.system.arrays import row_dots
 
 _FEW_ANCHORS = 16  # for a rough place, at a twentieth of the cost of the final one
 _RIDGE = 0.03  # of the first guess, for each anchor: there may be hardly more anchors than columns
@@ -50,5 +51,5 @@ def _guessed_places(anchors: np.ndarray, profiles: np.ndarray) -> np.ndarray:
     scale = np.where(np.ptp(anchors, axis=0) > 0, anchors.std(axis=0), 1.0)
     Z = (anchors - anchors.mean(axis=0)) / scale
     slopes = np.linalg.solve(Z @ Z.T + _RIDGE * len(Z) * np.eye(len(Z)), np.arange(len(Z))) @ Z
-    guesses = np.einsum("ik,k->i", profiles, slopes / scale)
+    guesses = row_dots(profiles, slopes / scale)
     return (positions(np.argsort(guesses, kind="stable")) + 0.5) / len(profiles)

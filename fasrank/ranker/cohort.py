@@ -58,7 +58,9 @@ class MergedCohort:
         require_memory(40 * size**2, f"The margins of {size:,} subjects")
         profiles = self.profiles(groups)
         margins = self.model.margins(profiles, profiles)
-        return (margins - margins.T) / 2
+        margins = margins - margins.T
+        margins /= 2
+        return margins
 
     def margins(self) -> np.ndarray:
         """Return the margins between the subjects."""
@@ -67,7 +69,11 @@ class MergedCohort:
 
     def merged(self) -> Tournament:
         """Return the tournament of the groups, whose arcs count once for each pair of subjects."""
-        return Tournament(np.maximum(self.group_margins(), 0) * np.outer(self.counts, self.counts))
+        weights = self.group_margins()
+        np.maximum(weights, 0, out=weights)
+        if self.counts.max() > 1:
+            weights *= np.outer(self.counts, self.counts)
+        return Tournament(weights)
 
     def factored(self) -> Groups:
         """Return the groups with the factors of their margins, which must be of low rank."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fasrank.ordering.solve import DENSE_LIMIT
 from fasrank.pairs.base import MarginModel
 from fasrank.pairs.training import Training
 from fasrank.ranker.estimator import PairwiseRanker
@@ -34,8 +35,9 @@ class TrialRanker(PairwiseRanker):
         return super()._in_chunks(curves, Z, times)
 
     def rank(self, X: Any, progress: bool = False, entry: ArrayLike | None = None) -> Ranking:
-        large = len(X) > ANCHOR_LIMIT
-        if entry is not None or (large and self.model_._curve_models()):  # these take probabilities on their way
+        of_curves = self.model_._curve_models() is not None
+        large = len(X) > (DENSE_LIMIT if of_curves else ANCHOR_LIMIT)
+        if entry is not None or (large and of_curves):  # these routes take probabilities on their way
             self._finish()
         self.backend = "auto" if large else "local_search"
         return super().rank(X, progress, entry)

@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime
 
 from fasrank import outcome
 from fasrank.pairs import AdditiveHazards, KernelOdds, SurvivalForest
-from fasrank.pairs.additive import _HazardLikelihood
+from fasrank.pairs.additive import HazardLikelihood
 from fasrank.pairs.kernel import _OddsLikelihood
 from fasrank.simulate import ProportionalHazards, Wheel
 
@@ -16,13 +16,13 @@ def exponential(risk_of, n, p, seed=0):
     return X, outcome(np.minimum(time, lost), time <= lost)
 
 
-@pytest.mark.parametrize("kind", [_HazardLikelihood, _OddsLikelihood])
+@pytest.mark.parametrize("kind", [HazardLikelihood, _OddsLikelihood])
 @pytest.mark.parametrize("censoring", [0.0, 0.4])
 def test_derivatives_match_finite_differences(training_of, kind, censoring):
     X, y = Wheel(3).sample(60, censoring)
     training = training_of(X, outcome(np.round(2 * y["time"]), y["event"]))
     likelihood, size, width = kind(training, training.X), len(training.grid), 3
-    if kind is _HazardLikelihood:
+    if kind is HazardLikelihood:
         likelihood.drifting, width = np.array([2, 0]), 3 + 2 * len(likelihood.waves)
     point = np.append(np.linspace(-2, 1, size), np.random.default_rng(0).normal(0, 0.3, width))
     _, gradient, information = likelihood.derivatives(point)

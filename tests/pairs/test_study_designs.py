@@ -6,7 +6,6 @@ import fasrank
 from fasrank import PairwiseRanker, concordance, outcome
 from fasrank.pairs import AdditiveHazards
 from fasrank.pairs.comparable import sample_pairs
-from fasrank.pairs.kernel import _EntryLikelihood, _OddsLikelihood
 from fasrank.survival.design import UnsupportedDesign
 from fasrank.survival.outcome import read_outcome
 from fasrank.survival.risk_sets import RiskSets
@@ -82,13 +81,13 @@ def test_the_weighted_pairs_give_wolbers_c(training_of):
     assert agreement == pytest.approx(concordance(y, X[:, 0], tau=1.5).estimate)
 
 
-def test_the_two_likelihoods_of_proportional_odds_agree_without_entry(training_of):
-    training = training_of(*study(200, late=0)[:2], tau=1.0)
-    theta = np.append(np.linspace(-3, 1, len(training.grid)), 0.4)
-    whole, by_steps = (kind(training, training.X) for kind in (_OddsLikelihood, _EntryLikelihood))
-    whole._phantom = by_steps._phantom
-    for one, other in zip(whole.derivatives(theta)[:2], by_steps.derivatives(theta)[:2], strict=True):
-        np.testing.assert_allclose(one, other)
+def test_under_entry_the_kernels_effects_do_not_fade_with_age():
+    rng = np.random.default_rng(0)
+    exposed, entry = rng.random(4000) < 0.5, rng.uniform(0, 6, 4000)
+    wait = rng.exponential(np.where(exposed, 0.5, 1.0))
+    y = outcome(entry + np.minimum(wait, 0.5), wait < 0.5, entry=entry)
+    chances = PairwiseRanker("kernel").fit(exposed[:, None], y).predict_probability([[False], [True]], 5.5, entry=5.0)
+    np.testing.assert_allclose(chances, 1 - np.exp([-0.5, -1.0]), atol=0.06)
 
 
 def test_a_model_that_cannot_honour_a_design_refuses_it_by_name():

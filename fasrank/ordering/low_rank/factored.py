@@ -20,6 +20,7 @@ from fasrank.ordering.low_rank.twins import equal_keys, row_keys
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.split import split_tournament
 from fasrank.ordering.problem.tournament import Tournament
+from fasrank.system.arrays import row_dots
 from fasrank.system.clock import now
 
 
@@ -152,7 +153,7 @@ class Groups:
     def _scores(self) -> np.ndarray:
         """The sum of the margins of one item of each group over all items."""
         total = self._turned(block_sums(self.B, self.rows, self.counts, np.zeros(1, np.int64)))[0]
-        return np.einsum("ik,k->i", self.A, total)[self.rows]
+        return row_dots(self.A, total)[self.rows]
 
     def _sample(self, size: int, rng: np.random.Generator) -> "Groups":
         groups, counts = np.unique(draw(self.counts, size, rng), return_counts=True)
