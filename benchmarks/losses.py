@@ -1,14 +1,14 @@
-"""Time fasrank.losses beside scikit-survival and lifelines, and score the losses on real cohorts.
+"""Time fasrank.losses beside its fastest peers, and score the losses on real cohorts.
 
-python benchmarks/losses.py speed --rows 1000 30000
+python benchmarks/losses.py speed --rows 5000 50000    (needs the PyPI package survival)
 python benchmarks/losses.py lasso
 python benchmarks/losses.py smooth --rows 20000
 python benchmarks/losses.py cohorts
 """
 
 import argparse
-import resource
 import time
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -33,35 +33,58 @@ def fastest(function, budget=0.3):
     return min(times)
 
 
-def table_of(rows, tied=False):
+def table_of(rows):
     X, y = ProportionalHazards(COLUMNS).sample(rows)
-    if tied:
-        y["time"] = np.ceil(y["time"] * 100)
     return pd.DataFrame(X).add_prefix("x"), y
 
 
-def speed(sizes, models):
-    import lifelines
-    from sksurv.linear_model import CoxPHSurvivalAnalysis
+def cox_calls(X, y, tied=False, entry=None, weights=None, strata=None):
+    """Return our fit of a DataFrame and the peer's of an array. Each gives the standard errors."""
+    from survival.regression import coxph_fit
 
-    cases = {
-        "cox": (CoxRanker(), lifelines.CoxPHFitter),
-        "cox_tied": (CoxRanker(), lifelines.CoxPHFitter),
-        "weibull": (AFTRanker("weibull"), lifelines.WeibullAFTFitter),
-        "lognormal": (AFTRanker("lognormal"), lifelines.LogNormalAFTFitter),
-        "loglogistic": (AFTRanker("loglogistic"), lifelines.LogLogisticAFTFitter),
-    }
-    print("| Model | Rows | fasrank | scikit-survival | lifelines | Against the faster |\n|---|---|---|---|---|---|")
+    time, status, matrix = np.ceil(y["time"] * 100) if tied else y["time"].copy(), y["event"].astype(np.int32), X.values
+    y = fasrank.outcome(time, status, entry=entry)
+    return (
+        lambda: CoxRanker().fit(X, y, weights, strata),
+        partial(coxph_fit, time, status, matrix, entry, strata, weights, robust=weights is not None),
+    )
+
+
+def aft_calls(X, y, distribution):
+    from survival import regression
+
+    matrix = np.column_stack([np.ones(len(X)), X])
+    data = regression.SurvregData(y["time"].copy(), y["event"].astype(np.int32), matrix)
+    law = regression.SurvregDistribution(distribution)
+    return lambda: AFTRanker(distribution).fit(X, y), partial(regression.survreg_fit, data, law)
+
+
+def speed(sizes):
+    print("| Model | Rows | fasrank | survival | Ratio | Our peak memory |\n" + "|---" * 6 + "|")
     for rows in sizes:
-        for name in models or cases:
-            ours, fitter = cases[name]
-            X, y = table_of(rows, tied=name == "cox_tied")
-            table = X.assign(time=y["time"], event=y["event"])
-            fits = [ours.fit, CoxPHSurvivalAnalysis(ties="efron").fit if name.startswith("cox") else None]
-            own, sksurv = (fastest(partial(fit, X, y)) if fit else np.nan for fit in fits)
-            other = fastest(lambda: fitter().fit(table, "time", "event"))  # noqa: B023
-            cells = ["-" if np.isnan(seconds) else f"{seconds * 1000:,.1f} ms" for seconds in (own, sksurv, other)]
-            print(f"| {name} | {rows:,} | {' | '.join(cells)} | {np.nanmin([sksurv, other]) / own:.1f}x |", flush=True)
+        (X, y), rng = table_of(rows), np.random.default_rng(0)
+        cases = {
+            "Cox": cox_calls(X, y),
+            "Cox, tied times": cox_calls(X, y, tied=True),
+            "Cox, entry": cox_calls(X, y, entry=y["time"] * rng.uniform(0, 0.5, rows)),
+            "Cox, sampling weights": cox_calls(X, y, weights=rng.uniform(0.5, 2, rows)),
+            "Cox, strata": cox_calls(X, y, strata=rng.integers(5, size=rows, dtype=np.int32)),
+        } | {law: aft_calls(X, y, law) for law in ("weibull", "lognormal", "loglogistic")}
+        for name, (ours, theirs) in cases.items():
+            errors = np.sqrt(np.diagonal(theirs().var if name.startswith("Cox") else theirs().variance_matrix))
+            np.testing.assert_allclose(ours().summary()["se"], errors[name.islower() :][:COLUMNS], rtol=1e-3)
+            own, other = fastest(ours), fastest(theirs)
+            cells = f"{own * 1e3:,.1f} ms | {other * 1e3:,.1f} ms | {other / own:.1f}x | {peak_megabytes(ours):.0f} MB"
+            print(f"| {name} | {rows:,} | {cells} |", flush=True)
+
+
+def peak_megabytes(function):
+    """Return the most memory that a call holds at once."""
+    tracemalloc.start()
+    function()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 def lasso():
@@ -90,12 +113,12 @@ def lasso():
 
 
 def smooth(sizes):
-    print("| Rows | sigma | Fit | Peak memory of the process |\n|---|---|---|---|")
+    print("| Rows | sigma | Fit | Peak memory |\n|---|---|---|---|")
     for rows in sizes:
         X, y = table_of(rows)
         for sigma in ("auto", 0.01):
-            seconds = fastest(partial(SmoothCRanker(sigma).fit, X, y))
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000  # Linux counts in kB
+            fit = partial(SmoothCRanker(sigma).fit, X, y)
+            seconds, peak = fastest(fit), peak_megabytes(fit)
             print(f"| {rows:,} | {sigma} | {seconds:.2f} s | {peak:.0f} MB |", flush=True)
 
 
@@ -126,11 +149,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["speed", "lasso", "smooth", "cohorts"])
     parser.add_argument("--rows", type=int, nargs="+", default=[1000])
-    parser.add_argument("--models", nargs="+", help="for speed: cox, cox_tied, weibull, lognormal, loglogistic")
     args = parser.parse_args()
     threadpool_limits(1)
     if args.what == "speed":
-        speed(args.rows, args.models)
+        speed(args.rows)
     elif args.what == "lasso":
         lasso()
     elif args.what == "smooth":

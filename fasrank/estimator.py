@@ -190,9 +190,13 @@ class SurvivalEstimator(BaseEstimator):
         if entry is None or not curves.size:
             return curves
         entry = np.minimum(entry, times.max())
-        at_entry, free = (at_own_times(curve, Z, entry)[:, None] for curve in (self._survival, self._event_free))
+        at_entry, free = self._at_entry(Z, entry)
         left = np.divide(free - at_entry + curves, free, out=np.zeros(curves.shape), where=free > 0)
         return np.where(times > entry[:, None], np.clip(left, 0, 1), 1.0)
+
+    def _at_entry(self, Z: np.ndarray, entry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return `_survival` and `_event_free` at each subject's own time, as columns."""
+        return at_own_times(self._survival, Z, entry)[:, None], at_own_times(self._event_free, Z, entry)[:, None]
 
     def _event_free(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Return the chances of no event of any cause. A model of competing risks must give its own."""

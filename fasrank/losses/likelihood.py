@@ -143,7 +143,7 @@ class ParametricFit:
         return -row_dots(Z, self.estimate.slopes[0])
 
     def survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
-        """Return P(T > t | z), of shape (n, len(times))."""
+        """Return P(T > t | z), of shape (n, len(times)). A column of `times` gives each row its own."""
         predictors = np.zeros((len(self.model.varying), len(Z)))
         predictors[list(self.model.varying)] = [row_dots(Z, slopes) for slopes in self.estimate.slopes]
         predictors[: len(self.model.intercepts)] += self.estimate.intercepts[:, None]

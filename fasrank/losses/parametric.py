@@ -41,6 +41,10 @@ class ParametricEstimator(CurveEstimator):
         self.log_likelihood_ = self._model.log_likelihood
         return self._model
 
+    def _at_entry(self, Z: np.ndarray, entry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        free = self._model.survival(Z, entry[:, None])
+        return free, free
+
     def _summary(self) -> pd.DataFrame:
         return coefficient_table(self.coef_, self._errors(), self._model.clock.log)
 

@@ -67,3 +67,19 @@ def test_the_tables_survive_saving(tmp_path):
         loaded = fasrank.load(tmp_path / "model.fasrank")
         assert loaded.summary().equals(model.summary())
     assert loaded.proportional_hazards().equals(model.proportional_hazards())
+
+
+@pytest.mark.parametrize("model", [CoxRanker(), CoxRanker(l1_ratio=1), AFTRanker(), ExponentialFamilyRanker("laplace")])
+def test_the_scale_of_sampling_weights_does_not_matter(model):
+    small, large = (model.fit(X, Y, TABLE["share"] * scale).summary() for scale in (1, 1000.1))
+    assert_allclose(small, large, rtol=1e-4)
+
+
+def test_under_sampling_weights_errors_and_the_test_of_drift_hold_their_level():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(60):
+        x, weight = rng.normal(size=(300, 1)), rng.uniform(100, 2000, 300)
+        y = fasrank.outcome(rng.exponential(np.exp(-x[:, 0] / 2)), np.ones(300, bool))
+        cox, aft = CoxRanker().fit(x, y, weight), AFTRanker().fit(x, y, weight).summary().iloc[0]
+        found.append((cox.proportional_hazards()["chisq"].iloc[0], ((aft["coef"] + 0.5) / aft["se"]) ** 2))
+    assert_allclose(np.mean(found, axis=0), 1, atol=0.4)  # the mean of a chi-squared with one degree of freedom

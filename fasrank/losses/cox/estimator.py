@@ -124,6 +124,8 @@ class CoxRanker(CurveEstimator):
     def proportional_hazards(self) -> pd.DataFrame:
         """Test whether each effect is constant over time, as R's ``cox.zph`` does by default.
 
+        Under weights that are not whole the test is robust, so that unlike R's it does not depend on their scale.
+
         Returns
         -------
         DataFrame

@@ -45,7 +45,7 @@ class PartialLikelihood:
     def inference(self, theta: np.ndarray, clock: np.ndarray) -> CoxInference:
         """Return the uncertainty at the maximum `theta`, with trends along `clock`, a number for each tied group.
 
-        Weights that are not whole cannot be counts of subjects, so they get the sandwich covariance, as in R.
+        Weights that are not whole cannot be counts of subjects, so both variances are then sandwiches.
         """
         sums, design = self.sums, self.design
         _, hazard, at_risk = self._hazards(theta)
@@ -62,8 +62,9 @@ class PartialLikelihood:
         covariance = inverse(plain)
         drift_variance = trend - cross @ covariance @ cross
         if not all_whole(sums.weight):
-            influence = self._score_residuals(hazard, at_risk, expected[0]) @ covariance
-            covariance = influence.T @ influence
+            influence = self._score_residuals(hazard, at_risk, expected[0], np.ones(len(clock))) @ covariance
+            of_drift = self._score_residuals(hazard, at_risk, expected[1], clock) - influence @ cross
+            covariance, drift_variance = influence.T @ influence, of_drift.T @ of_drift
         return CoxInference(covariance, residual @ design, drift_variance)
 
     def _score(self, theta: np.ndarray) -> np.ndarray:
@@ -84,13 +85,19 @@ class PartialLikelihood:
         hazard = self.sums.weight * np.exp(score)
         return score, hazard, self.sums.at_risk(hazard)
 
-    def _score_residuals(self, hazard: np.ndarray, at_risk: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        """Return each row's part in the gradient, measured from the means of its risk sets."""
+    def _score_residuals(
+        self, hazard: np.ndarray, at_risk: np.ndarray, expected: np.ndarray, factor: np.ndarray
+    ) -> np.ndarray:
+        """Return each row's part in the score, measured from the means of its risk sets.
+
+        Each event counts `factor` times, as it does in `expected`.
+        """
         sums, residuals = self.sums, np.empty(self.design.shape[::-1])
-        tied = sums.by_group(np.ones(len(at_risk)))
-        for residual, column in zip(residuals, self.design.T, strict=True):
+        tied, jumps = sums.by_group(np.ones(len(at_risk))), factor * sums.event_weight / at_risk
+        observed, surplus = factor * sums.observed[sums.events], -expected
+        surplus[sums.events] += observed
+        for residual, column in zip(residuals, np.ascontiguousarray(self.design.T), strict=True):
             mean = sums.at_risk(hazard * column) / at_risk
-            residual[:] = (sums.observed - expected) * column
-            residual += hazard * sums.exposure(mean * sums.event_weight / at_risk)
-            residual[sums.events] -= sums.observed[sums.events] * sums.by_event(sums.by_group(mean) / tied)
+            residual[:] = surplus * column + hazard * sums.exposure(mean * jumps)
+            residual[sums.events] -= observed * sums.by_event(sums.by_group(mean) / tied)
         return residuals.T
