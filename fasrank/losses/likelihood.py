@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 
@@ -70,7 +70,7 @@ class CensoredLikelihood:
         self.y, self.weight = y[order], weight[order]
         edges = np.searchsorted(kind[order], range(4))
         functions = (model.law.log_density, model.law.log_survival, self._log_failure)
-        self.groups = [(f, slice(a, b)) for f, a, b in zip(functions, edges, edges[1:], strict=False) if a < b]
+        self.groups = [(f, slice(a, b)) for f, (a, b) in zip(functions, pairwise(edges), strict=True) if a < b]
         self.law = model.law
 
         full = np.ones((len(y), 1 + Z.shape[1]), order="F")
@@ -89,13 +89,12 @@ class CensoredLikelihood:
 
         def hessian(mask: np.ndarray) -> np.ndarray:
             designs = [columns(design, mask[block]) for design, block in zip(self.designs, self.blocks, strict=True)]
-            position = np.repeat(range(len(designs)), [design.shape[1] for design in designs])
-            total = np.empty((len(position), len(position)))
+            edges = np.cumsum([0] + [design.shape[1] for design in designs])
+            parts, total = [slice(*pair) for pair in pairwise(edges)], np.empty((edges[-1], edges[-1]))
             for a, b in combinations_with_replacement(range(len(designs)), 2):
-                block = gram(designs[b], second[a, b] * self.weight, designs[a])
-                total[np.ix_(position == b, position == a)] = block
-                total[np.ix_(position == a, position == b)] = block.T
-            return -total
+                block = gram(designs[b], -second[a, b] * self.weight, designs[a])
+                total[parts[b], parts[a]], total[parts[a], parts[b]] = block, block.T
+            return total
 
         gradient = [(row * self.weight) @ design for row, design in zip(first, self.designs, strict=True)]
         return Evaluation(-float(self.weight @ value), -np.concatenate(gradient), hessian)

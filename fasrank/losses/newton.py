@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 _STEP_TOLERANCE = 1e-6  # convergence is quadratic, so the error after such a step is far smaller still
-_NEAR, _NEAR_LASSO = 1e-3, 0.05  # after a step this short, the last Hessian is nearly right and may serve again,
+_NEAR = 0.05  # after a step this short, the last Hessian is nearly right and may serve again,
 _RATE = 0.2  # so long as it gives a step at most this share of the last
 _MAX_STEPS = 300  # far more than a fit with a minimum takes
 _FLAT, _MAX_FLAT_STEPS = 1e-11, 4  # several steps that gain this little for each subject are on the way to infinity
@@ -126,7 +126,7 @@ def minimise(objective: Objective, l1: float, l2: float, total_weight: float) ->
     search = NewtonSearch(objective, objective.start, total_weight)
     move, flat_steps, previous = np.zeros_like(search.theta), 0, np.inf
     for _ in range(_MAX_STEPS):
-        near = previous < (_NEAR_LASSO if l1 else _NEAR)
+        near = previous < _NEAR
         step = search.propose(penalty, fresh=False) if near else None
         if step is None or search.size(step) > _RATE * previous:
             step = search.propose(penalty)
@@ -152,9 +152,12 @@ def _is_finite(loss: Evaluation) -> bool:
 def gram(left: np.ndarray, weight: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Return leftᵀ·diag(weight)·right, a block of rows at a time."""
     total = np.zeros((left.shape[1], right.shape[1]))
+    square = left is right and weight.min(initial=0) >= 0  # a matrix times itself takes half the work
+    scale = np.sqrt(weight) if square else weight
     for start in range(0, len(weight), _GRAM_ROWS):
         rows = slice(start, start + _GRAM_ROWS)
-        total += (left[rows] * weight[rows, None]).T @ right[rows]
+        block = left[rows] * scale[rows, None]
+        total += block.T @ (block if square else right[rows])
     return total
 
 

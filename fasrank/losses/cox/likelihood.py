@@ -62,8 +62,9 @@ class PartialLikelihood:
         covariance = inverse(plain)
         drift_variance = trend - cross @ covariance @ cross
         if not all_whole(sums.weight):
-            influence = self._score_residuals(hazard, at_risk, expected[0], np.ones(len(clock))) @ covariance
-            of_drift = self._score_residuals(hazard, at_risk, expected[1], clock) - influence @ cross
+            of_score, of_drift = self._score_residuals(hazard, at_risk, expected[:2], [1.0, clock])
+            influence = of_score @ covariance
+            of_drift -= influence @ cross
             covariance, drift_variance = influence.T @ influence, of_drift.T @ of_drift
         return CoxInference(covariance, residual @ design, drift_variance)
 
@@ -86,18 +87,19 @@ class PartialLikelihood:
         return score, hazard, self.sums.at_risk(hazard)
 
     def _score_residuals(
-        self, hazard: np.ndarray, at_risk: np.ndarray, expected: np.ndarray, factor: np.ndarray
+        self, hazard: np.ndarray, at_risk: np.ndarray, expected: list[np.ndarray], factors: list[np.ndarray | float]
     ) -> np.ndarray:
-        """Return each row's part in the score, measured from the means of its risk sets.
+        """Return each row's part in some scores, measured from the means of its risk sets.
 
-        Each event counts `factor` times, as it does in `expected`.
+        In each score an event counts one of the `factors` times, as it does in the matching `expected`.
         """
-        sums, residuals = self.sums, np.empty(self.design.shape[::-1])
-        tied, jumps = sums.by_group(np.ones(len(at_risk))), factor * sums.event_weight / at_risk
-        observed, surplus = factor * sums.observed[sums.events], -expected
-        surplus[sums.events] += observed
-        for residual, column in zip(residuals, np.ascontiguousarray(self.design.T), strict=True):
+        sums, residuals = self.sums, np.empty((len(factors), *self.design.shape[::-1]))
+        tied = sums.by_group(np.ones(len(at_risk)))
+        for j, column in enumerate(np.ascontiguousarray(self.design.T)):
             mean = sums.at_risk(hazard * column) / at_risk
-            residual[:] = surplus * column + hazard * sums.exposure(mean * jumps)
-            residual[sums.events] -= observed * sums.by_event(sums.by_group(mean) / tied)
-        return residuals.T
+            jumps = mean * sums.event_weight / at_risk
+            own = sums.observed[sums.events] * (column[sums.events] - sums.by_event(sums.by_group(mean) / tied))
+            for residual, due, factor in zip(residuals[:, j], expected, factors, strict=True):
+                residual[:] = hazard * sums.exposure(factor * jumps) - due * column
+                residual[sums.events] += factor * own
+        return residuals.transpose(0, 2, 1)
