@@ -99,14 +99,13 @@ def summary(runs: pd.DataFrame) -> str:
 
 def each_instance(runs: pd.DataFrame) -> str:
     """Return a Markdown table with a line for each case and a column for each solver."""
-    lines = []
-    for _, group in runs.groupby("case"):
-        first = group.iloc[0]
-        line = {"instance": Path(first["file"]).name, "variant": first["variant"], "seed": first["seed"]}
-        line |= {"limit": f"{first['time_limit']:g}", "best cost": _number(first["best"])}
-        line["LOLIB score"] = _number(next(iter(group["best_score"].dropna()), None))
-        lines.append(line | {run.solver: _cell(run) for run in group.itertuples()})
-    return _markdown(pd.DataFrame(lines).fillna(""))
+    lines: dict[int, Row] = {}
+    for run in runs.itertuples():
+        case = {"instance": Path(run.file).name, "variant": run.variant, "seed": run.seed}
+        case |= {"limit": f"{run.time_limit:g}", "best cost": _number(run.best), "LOLIB score": ""}
+        line = lines.setdefault(run.case, case)
+        line |= {"LOLIB score": line["LOLIB score"] or _number(run.best_score), run.solver: _cell(run)}
+    return _markdown(pd.DataFrame(lines.values()).fillna(""))
 
 
 def _cell(run: Any) -> str:
