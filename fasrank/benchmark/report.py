@@ -41,7 +41,8 @@ def frame(rows: Sequence[Row], exact: Collection[str] = (), known: Iterable[Row]
     rivals = runs["solver"].isin(exact) & (runs["status"] != "error") & ~runs["false"]
     runs["peer"] = runs["to_proof"].where(rivals).groupby(runs["case"]).transform("min")
     cost, least, best_score = (runs[name].astype(float).to_numpy() for name in ("cost", "best", "best_score"))
-    runs["excess"], runs["shortfall"] = share(cost - least, least), share(cost - least, best_score)
+    runs["excess"] = share(cost - least, least)
+    runs["shortfall"] = np.where(np.isnan(best_score), np.nan, share(cost - least, best_score))  # 0.1.0 kept no score
     return runs
 
 
@@ -53,7 +54,7 @@ def _standing(row: Row, best: Row | None) -> Row:
     if (total := row.get("total_weight")) is not None:
         standing["best_score"] = total - best["cost"]
     if row.get("cost") is not None:
-        standing["false"] = row.get("refuted", False) or contradicts(best["cost"], row["lower_bound"])
+        standing["false"] = row.get("refuted", False) or contradicts(best["cost"], row.get("lower_bound") or 0)
         standing["score"] = None if total is None else total - row["cost"]
     return standing
 
@@ -73,6 +74,7 @@ def summary(runs: pd.DataFrame) -> str:
         for solver, own in group.groupby("solver", sort=False):
             count, ratio = own["status"].value_counts(), own["peer"] / own["to_proof"]
             comparable = own["proved"].any() and ratio.notna().any() and "outraced" not in count
+            scores = own["score"][own["best"].notna()].astype(float)  # a mean over other cases would not compare
             lines.append(
                 {
                     "instances": name,
@@ -87,7 +89,7 @@ def summary(runs: pd.DataFrame) -> str:
                     "no order": own["cost"].isna().sum(),
                     "seconds": _shown(_geometric_mean(own["seconds"].clip(upper=own["limit"])), ".3g"),
                     "above best": _shown(own["excess"].mean(), ".3%"),
-                    "LOLIB score": _shown(own["score"].astype(float).mean(skipna=False), ".10g"),
+                    "LOLIB score": _shown(scores.mean(skipna=False), ".10g"),
                     "below best score": _shown(own["shortfall"].mean(), ".3%"),
                     "x fastest peer": _ratio(_geometric_mean(ratio)) if comparable else "",
                     "least x": _ratio(ratio.min()) if comparable else "",

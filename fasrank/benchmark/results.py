@@ -1,7 +1,5 @@
 """The raw rows of a comparison: one for each run, of which the last counts."""
 
-from typing import Any
-
 from fasrank.benchmark.cases import Case
 from fasrank.io.row_files import Row, RowFormat
 from fasrank.ordering.backends import BACKENDS
@@ -10,32 +8,22 @@ VERSION = 1
 Key = tuple[Case, str]
 
 _NUMBER = int | float
-_REQUIRED: dict[str, Any] = {
-    **dict.fromkeys(("file", "digest", "variant", "solver", "status"), str),
-    **dict.fromkeys(("unweighted", "seed"), int),
-    **dict.fromkeys(("time_limit", "limit"), _NUMBER),
-}
-_OPTIONAL: dict[str, Any] = {
-    **dict.fromkeys(("seconds", "cost", "lower_bound", "total_weight"), _NUMBER | None),
-    **dict.fromkeys(("claimed", "refuted"), bool),
-    "history": list | None,
-    "reading": str,
-}
-
-
-def _is_whole(row: Row) -> bool:
-    types = _REQUIRED | {name: kind for name, kind in _OPTIONAL.items() if name in row}
-    if row.get("cost") is not None:
-        types |= dict.fromkeys(("seconds", "lower_bound"), _NUMBER)
-    return all(isinstance(row.get(name), kind) for name, kind in types.items())
-
-
 FORMAT = RowFormat(
     name="a file of a comparison's rows",
     version=VERSION,
     first_key="comparison",
     version_of=lambda row: row.get("comparison"),
-    is_whole=_is_whole,
+    required={
+        **dict.fromkeys(("file", "digest", "variant", "solver", "status"), str),
+        **dict.fromkeys(("unweighted", "seed"), int),
+        **dict.fromkeys(("time_limit", "limit"), _NUMBER),
+    },
+    optional={
+        **dict.fromkeys(("seconds", "cost", "lower_bound", "total_weight"), _NUMBER | None),
+        **dict.fromkeys(("claimed", "refuted"), bool),
+        "history": list | None,
+        "reading": str,
+    },
     keeps_cut_rows=True,
 )
 

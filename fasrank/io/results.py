@@ -10,13 +10,13 @@ from fasrank.system.digest import file_sha256
 VERSION = 1
 READER = 2  # rises when a file that was read is read otherwise; the rows of 0.1.0 have none
 
-_TYPES = {"file": str, "path": str, "status": str, "settings": dict}
 _FORMAT = RowFormat(
     name="a results file",
     version=VERSION,
     first_key="file",
     version_of=lambda row: row.get("version") if "fasrank" in row else None,
-    is_whole=lambda row: all(isinstance(row.get(key), kind) for key, kind in _TYPES.items()),
+    required={"file": str, "path": str, "status": str, "settings": dict},
+    optional={"n": int, "ranking": list, **dict.fromkeys(("cost", "lower_bound", "gap", "runtime"), int | float)},
 )
 
 

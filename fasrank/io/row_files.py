@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, BinaryIO, NamedTuple
 
 from fasrank.system.atomic import PathLike, atomic_write
@@ -24,6 +24,8 @@ class RowFormat(NamedTuple):
         By which a row that was cut short is known.
     version_of : callable
         Gives a row's version, and anything but a whole number for a row of another kind.
+    required, optional : mapping
+        The types of the keys that every row has, and of those that it may have.
     keeps_cut_rows : bool
         Whether release 0.1.0 left such a row in place, and went on below it.
     """
@@ -32,7 +34,8 @@ class RowFormat(NamedTuple):
     version: int
     first_key: str
     version_of: Callable[[Row], Any]
-    is_whole: Callable[[Row], bool]
+    required: Mapping[str, Any]
+    optional: Mapping[str, Any]
     keeps_cut_rows: bool = False
 
 
@@ -109,14 +112,14 @@ def _read(file: BinaryIO, path: PathLike, format: RowFormat) -> tuple[list[Row],
     rows: list[Row] = []
     cut_lines = []
     start, size = f'{{"{format.first_key}": '.encode(), 0
-    for number, line in enumerate(file, 1):
+    for number, line in enumerate(file.read().splitlines(keepends=True), 1):
         try:
             row = json.loads(line)
         except (ValueError, RecursionError):
             row = None
         text = line.strip()
         is_cut = row is None and (start.startswith(text[: len(start)]) or (bool(rows) and text.startswith(b"{")))
-        if is_cut and not line.endswith(b"\n"):
+        if is_cut and not line.endswith((b"\n", b"\r")):
             break
         size += len(line)
         if text and is_cut and format.keeps_cut_rows:
@@ -131,7 +134,8 @@ def _checked(row: Any, format: RowFormat, path: PathLike, line: int, is_first: b
     if isinstance(version, int):
         if version > format.version:
             raise ValueError(f"{path}, line {line}, was written by a later fasrank. Upgrade to use it.")
-        if format.is_whole(row):
+        types = {**format.required, **{key: kind for key, kind in format.optional.items() if key in row}}
+        if all(isinstance(row.get(key), kind) for key, kind in types.items()):
             return row
     elif is_first:
         raise ValueError(f"{path} exists and is not {format.name}, so it is left as it is. Choose another name.")

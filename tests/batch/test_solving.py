@@ -110,6 +110,14 @@ def test_a_results_file_cut_at_any_byte_resumes(batch, solved):
         assert len(solved) == (size < first) + (size < len(whole) - 1)
 
 
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n"])
+def test_other_line_ends_lose_no_row(batch, solved, line_end):
+    batch.add_easy(2)
+    rows = solve_many(batch.folder, "dp", output=batch.output)
+    batch.output.write_bytes(batch.output.read_bytes().replace(b"\n", line_end))
+    assert solve_many(batch.folder, "dp", output=batch.output) == rows and len(solved) == 2
+
+
 def test_a_folder_moved_with_its_results_resumes(batch, solved, tmp_path, monkeypatch):
     batch.add_easy(2)
     monkeypatch.chdir(batch.folder)

@@ -54,8 +54,15 @@ def test_gaps_are_over_the_best_cost_and_the_best_score_of_any_run():
 
 def test_no_mean_score_leaves_out_the_runs_without_an_order():
     rows = [row("slow", 1.0, total_weight=30), row("slow", 60.0, "timeout", file="set/b", cost=None, total_weight=900)]
-    (line,) = summary(rows)
-    assert (line["no order"], line["LOLIB score"]) == ("1", "")
+    rows += [row("quick", 1.0, file=f"set/{name}", total_weight=total) for name, total in (("a", 30), ("b", 900))]
+    rows += [row(name, None, "error", file="set/unreadable", cost=None) for name in ("slow", "quick")]
+    assert [(line["no order"], line["LOLIB score"]) for line in summary(rows)] == [("2", ""), ("1", "455")]
+
+
+def test_rows_without_a_total_weight_give_no_share_of_the_score():
+    rows = [row("ilp", 1.0), row("greedy", 1.0, "feasible", cost=15)]
+    rows += [row(name, 1.0, file="set/b") for name in ("ilp", "greedy")]
+    assert [line["below best score"] for line in summary(rows)] == ["", ""]
 
 
 def test_a_name_stays_text_in_its_cell():
