@@ -6,7 +6,8 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING
 
@@ -108,24 +109,42 @@ def _wait(process: subprocess.Popen, time_limit: float | None) -> bool:
 
     It stays in this process's group, so that whatever kills a worker kills it too.
     """
-    import psutil
-
     waiter = threading.Thread(target=process.wait, daemon=True)  # `wait(timeout)` polls, which would blur its time
     waiter.start()
     try:
         waiter.join(None if time_limit is None else min(time_limit, threading.TIMEOUT_MAX))
         return process.returncode is None
     finally:
-        family = []
-        with suppress(psutil.NoSuchProcess):
-            if process.returncode is None:
-                family = [root := psutil.Process(process.pid), *root.children(recursive=True)]
-        for member in family:
-            with suppress(psutil.NoSuchProcess):
-                member.terminate()
-        psutil.wait_procs(family[1:], _GRACE_SECONDS / 2)
-        waiter.join(_GRACE_SECONDS / 2 if family[1:] else _GRACE_SECONDS)
-        for member in family:
-            with suppress(psutil.NoSuchProcess):
-                member.kill()
+        if process.returncode is None:
+            _stop(process, waiter)
         process.wait()
+
+
+def _stop(process: subprocess.Popen, waiter: threading.Thread) -> None:
+    """Send SIGTERM to a program and to the busiest process below it, a little later to the others, and then SIGKILL.
+
+    In a wrapper such as ``solver | sed ...``, the others must live to pass on what the solver prints as it stops.
+    """
+    import psutil
+
+    def busy_seconds(member: psutil.Process) -> float:
+        with suppress(psutil.Error):
+            return member.cpu_times().user
+        return 0.0
+
+    def send(members: list[psutil.Process], action: Callable[[psutil.Process], None]) -> None:
+        for member in members:
+            with suppress(psutil.NoSuchProcess):
+                action(member)
+
+    try:
+        root = psutil.Process(process.pid)
+        below = sorted(root.children(recursive=True), key=busy_seconds, reverse=True)
+    except psutil.NoSuchProcess:
+        return
+    until = time.monotonic() + _GRACE_SECONDS
+    for members in ([root, *below[:1]], below[1:]):
+        send(members, psutil.Process.terminate)
+        psutil.wait_procs(below, _GRACE_SECONDS / 2)
+    waiter.join(until - time.monotonic())
+    send([root, *below], psutil.Process.kill)

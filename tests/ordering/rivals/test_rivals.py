@@ -91,6 +91,12 @@ def test_a_program_is_asked_to_stop_and_leaves_nothing_running():
     assert not [child for child in psutil.Process().children(recursive=True) if child.name() in ("sh", "sleep")]
 
 
+def test_a_wrapper_passes_on_what_its_solver_prints_at_the_limit():
+    solver = "trap 'echo best 2 1 0; exit' TERM; while :; do :; done"
+    wrapper = shell(f'sed 1d | sh -c "{solver}" | sed s/best/order/')
+    assert fasrank.solve(RING, wrapper, time_limit=0.3).order.tolist() == [2, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("code", "message"),
     [
