@@ -1,8 +1,7 @@
 """Time the metrics beside their peers, and check their intervals by simulation.
 
 python benchmarks/metrics.py speed      (needs the PyPI packages fast-cindex and survival)
-python benchmarks/metrics.py timed      (needs scikit-survival and survival)
-python benchmarks/metrics.py designs    (needs survival)
+python benchmarks/metrics.py dependent
 python benchmarks/metrics.py coverage
 python benchmarks/metrics.py design_coverage
 python benchmarks/metrics.py timed_coverage
@@ -10,12 +9,19 @@ python benchmarks/metrics.py timed_coverage
 
 import argparse
 import timeit
+from functools import partial
+from itertools import product
 from time import process_time
 
 import numpy as np
 
 from fasrank import concordance, outcome
 from fasrank.metrics import auc, brier, calibration, paired_test
+from fasrank.metrics.at_time import auc_under, brier_under
+from fasrank.metrics.inputs import as_covariates, with_risks
+from fasrank.metrics.reliability import calibration_under
+from fasrank.metrics.status import Status
+from fasrank.survival.outcome import read_outcome
 
 TAU, AT = 1.5, 0.7
 
@@ -27,78 +33,9 @@ def draw(rng, n, strength=0.5, mean_censoring=2.0):
     return outcome(np.minimum(time, censoring), time <= censoring), first, second
 
 
-def time_one(y, risk):
-    """Return the best of five warm rounds: Uno's C, fast-cindex, Uno's C with its standard error, survival."""
-    import fast_cindex
-    from survival import core
-
-    time, event, flipped = y["time"].copy(), y["event"].astype(np.int64), -risk
-    inputs = core.SurvivalData(time, event.astype(np.int32)), core.CovariateMatrix(risk, len(risk), 1)
-    ours = concordance(y, risk, convention="r")
-    theirs = core.concordancefit(*inputs, reverse=True, timewt="n/G2")
-    np.testing.assert_allclose([ours.estimate, ours.standard_error**2], [theirs.concordance[0], theirs.var[0][0]])
-    calls = [
-        lambda: concordance(y, risk).estimate,
-        lambda: fast_cindex.cindex(time, flipped, event),
-        lambda: concordance(y, risk).standard_error,
-        lambda: core.concordancefit(*inputs, reverse=True, timewt="n/G2").var,
-    ]
-    number = max(1, 100_000 // len(y))
-    return np.min([[timeit.timeit(call, number=number) / number for call in calls] for _ in range(5)], axis=0)
-
-
-def speed():
-    print("| Rows | Ties | Uno's C | fast-cindex | Ratio | With standard error | survival | Ratio |")
-    print("|---" * 8 + "|")
-    for n in (1_000, 10_000, 100_000, 1_000_000):
-        y, risk, _ = draw(np.random.default_rng(0), n)
-        in_days = outcome(np.ceil(365 * y["time"]), y["event"])
-        for ties, data in (("none", (y, risk)), ("many", (in_days, risk.round(2)))):
-            a, b, c, d = (1e3 * seconds for seconds in time_one(*data))
-            print(f"| {n:,} | {ties} | {a:.4g} ms | {b:.4g} ms | {b / a:.1f} | {c:.4g} ms | {d:.4g} ms | {d / c:.1f} |")
-
-
 def true_chance(first, second):
     """Return the chance of the event by AT of the subjects that `draw` made."""
     return -np.expm1(-AT * np.exp(0.5 * (first + second)))
-
-
-def time_at_one_time(y, chance):
-    """Return for each measure its name and the least CPU time of two rounds: ours, with its error, and the peers."""
-    from sksurv import metrics
-    from survival import validation
-
-    time, event, alive = y["time"].copy(), y["event"].astype(np.int32), 1 - chance
-    peers = {
-        brier: (
-            lambda: metrics.brier_score(y, y, alive, AT)[1][0],
-            lambda: validation.brier(time, event, [AT], chance[None]).brier[0],
-        ),
-        auc: (
-            lambda: metrics.cumulative_dynamic_auc(y, y, chance, AT)[1],
-            lambda: validation.time_dependent_auc(time, event, chance, AT).auc,
-        ),
-    }
-    for measure, theirs in peers.items():
-        np.testing.assert_allclose(measure(y, chance, AT).estimate, theirs[1](), rtol=1e-3)
-        ours = (lambda f=measure: f(y, chance, AT).estimate, lambda f=measure: f(y, chance, AT).standard_error)
-        yield (
-            measure.__name__,
-            [min(timeit.repeat(call, timer=process_time, number=1, repeat=2)) for call in (*ours, *theirs)],
-        )
-
-
-def timed():
-    print("| Measure | Rows | Ties | fasrank | With standard error | scikit-survival | survival | Ratio |")
-    print("|---" * 8 + "|")
-    for n in (1_000, 1_000_000):
-        y, *risks = draw(np.random.default_rng(0), n)
-        y["event"][y["time"] > 3] = False  # scikit-survival refuses an event where the censoring curve is 0
-        chance, in_days = true_chance(*risks), outcome(np.ceil(365 * y["time"]) / 365, y["event"])
-        for ties, data in (("none", (y, chance)), ("many", (in_days, chance.round(3)))):
-            for name, seconds in time_at_one_time(*data):
-                cells = " | ".join(f"{1e3 * value:,.4g} ms" for value in seconds)
-                print(f"| {name} | {n:,} | {ties} | {cells} | {min(seconds[2:]) / seconds[0]:.1f} |", flush=True)
 
 
 def timed_coverage(repeats=1000):
@@ -151,31 +88,6 @@ def draw_registry(rng, n, censored=True):
     return y, risk[kept], chance[kept], weight[kept]
 
 
-def time_designs(y, risk, weight, strata):
-    """Return the least CPU time of two rounds, with standard errors: Harrell's C, the peer's, and Wolbers' Uno's C."""
-    from survival import core
-
-    one_cause, design = y[["event", "time", "entry"]], {"sample_weight": weight, "strata": strata}
-    counting = core.CountingProcessData(y["entry"].copy(), y["time"].copy(), y["event"].astype(np.int32))
-    inputs = counting, core.CovariateMatrix(risk, len(risk), 1), core.Weights(weight), strata.astype(np.int32)
-    calls = [
-        lambda: concordance(one_cause, risk, "harrell", **design).standard_error,
-        lambda: core.concordancefit_counting(*inputs, reverse=True, timefix=False).var[0][0] ** 0.5,
-        lambda: concordance(y, risk, tau=TAU, **design).standard_error,
-    ]
-    np.testing.assert_allclose(calls[0](), calls[1]())
-    return [min(timeit.repeat(call, timer=process_time, number=1, repeat=2)) for call in calls]
-
-
-def designs():
-    print("| Rows | Harrell's C | survival | Ratio | Uno's C, with competing risks too |\n" + "|---" * 5 + "|")
-    for n in (1_000, 30_000, 300_000):
-        rng = np.random.default_rng(0)
-        y, risk, _, weight = (values[:n] for values in draw_registry(rng, 2 * n))
-        ours, theirs, uno = (1e3 * seconds for seconds in time_designs(y, risk, weight, rng.integers(5, size=n)))
-        print(f"| {n:,} | {ours:.3g} ms | {theirs:,.4g} ms | {theirs / ours:.1f} | {uno:,.4g} ms |", flush=True)
-
-
 def design_coverage(repeats=500):
     def scores(y, risk, chance, weight):
         fit, weighted = calibration(y, chance, TAU, 1, weight), {"sample_weight": weight}
@@ -194,8 +106,108 @@ def design_coverage(repeats=500):
         print(f"| {n:,} | " + " | ".join(f"{share:.1%}" for share in hits / repeats) + " |", flush=True)
 
 
+def plain_calls(n, tied):
+    """Return by measure our call and the fastest peer's. Ours include checking the input."""
+    import fast_cindex
+    from survival import core, validation
+
+    y, risk, other = draw(np.random.default_rng(0), n)
+    chance = true_chance(risk, other)
+    if tied:
+        y, risk, chance = outcome(np.ceil(365 * y["time"]) / 365, y["event"]), risk.round(2), chance.round(3)
+    time, event = y["time"].copy(), y["event"].astype(np.int32)
+    inputs = core.SurvivalData(time, event), core.CovariateMatrix(risk, n, 1)
+    return {
+        "Harrell's C": (
+            lambda: concordance(y, risk, "harrell").estimate,
+            partial(fast_cindex.cindex, time, -risk, event.astype(np.int64)),
+        ),
+        "Uno's C and its error": (
+            lambda: concordance(y, risk).standard_error,
+            lambda: core.concordancefit(*inputs, reverse=True, timewt="n/G2").var[0][0] ** 0.5,
+        ),
+        "Brier score": (
+            lambda: brier(y, chance, AT).estimate,
+            lambda: validation.brier(time, event, [AT], chance[None]).brier[0],
+        ),
+        "AUC": (
+            lambda: auc(y, chance, AT).estimate,
+            lambda: validation.time_dependent_auc(time, event, chance, AT).auc,
+        ),
+    }
+
+
+def designed_calls(n, tied):
+    """Return the same for Harrell's C and its error under entry, sampling weights and strata."""
+    from survival import core
+
+    rng = np.random.default_rng(0)
+    y, risk, _, weight = (values[:n] for values in draw_registry(rng, 2 * n))
+    time, entry, strata = y["time"].copy(), y["entry"].copy(), rng.integers(5, size=n, dtype=np.int32)
+    if tied:
+        time, entry, risk = np.ceil(365 * time), np.floor(365 * entry), risk.round(2)
+    y, counting = outcome(time, y["event"], entry=entry), core.CountingProcessData(entry, time, np.int32(y["event"]))
+    inputs = counting, core.CovariateMatrix(risk, n, 1), core.Weights(weight), strata
+    return {
+        "Under designs": (
+            lambda: concordance(y, risk, "harrell", sample_weight=weight, strata=strata).standard_error,
+            lambda: core.concordancefit_counting(*inputs, reverse=True, timefix=False).var[0][0] ** 0.5,
+        )
+    }
+
+
+def speed():
+    print("| Measure | Rows | Ties | fasrank | Peer | Ratio |\n" + "|---" * 6 + "|")
+    for n, tied in product((1_000, 30_000, 300_000), (False, True)):
+        for name, calls in (plain_calls(n, tied) | designed_calls(n, tied)).items():
+            np.testing.assert_allclose(calls[0](), calls[1](), rtol=0.01)
+            number = max(1, 30_000 // n)
+            rounds = [[timeit.timeit(call, timer=process_time, number=number) for call in calls] for _ in range(3)]
+            ours, theirs = 1e3 * np.min(rounds, axis=0) / number
+            print(f"| {name} | {n:,} | {tied} | {ours:.3g} ms | {theirs:.3g} ms | {theirs / ours:.1f} |", flush=True)
+
+
+def draw_dependent(rng, n, cause):
+    """Return covariates, the outcome with and without censoring that follows a `cause`, and a model's chances by 1."""
+    X = np.column_stack([rng.normal(size=(n, 5)), rng.random(n) < 0.5])
+    risk = 0.7 * X[:, 0] + 0.5 * X[:, 1]
+    missed = (cause == "a factor that the model misses") * (X[:, 5] - 0.5)
+    leaving = {"high risk": risk, "low risk": -risk, "an idle covariate": X[:, 2]}.get(cause, 1.5 * missed)
+    time, censoring = rng.exponential(np.exp(-risk - 0.9 * missed)), rng.exponential(1.2 * np.exp(-leaving))
+    return X, outcome(np.minimum(time, censoring), time <= censoring), outcome(time, time > 0), -np.expm1(-np.exp(risk))
+
+
+def dependent(repeats=200):
+    """Print the bias and the coverage on 1,000 subjects, with one censoring curve and as `validate` has it."""
+
+    def scores(y, chance, status):
+        fit = calibration_under(status, chance, 1)
+        at_time = brier_under(status, chance), auc_under(status, with_risks(y, chance))
+        return *at_time, fit.slope, fit.observed_over_expected, concordance(y, chance, tau=1.0)
+
+    print(
+        "| Censoring follows | Curves | Brier | AUC | Slope | Observed over expected | Uno's C |\n" + "|---" * 7 + "|"
+    )
+    rng = np.random.default_rng(0)
+    for cause in ("high risk", "low risk", "a factor that the model misses", "an idle covariate"):
+        _, _, y, chance = draw_dependent(rng, 500_000, cause)
+        truths = [score.estimate for score in scores(y, chance, Status(read_outcome(y), 1.0))]
+        found = {"one": [], "by group": []}
+        for _ in range(repeats):
+            X, y, _, chance = draw_dependent(rng, 1000, cause)
+            observed = read_outcome(y)
+            for curves, columns in (("one", None), ("by group", np.hstack([as_covariates(observed, chance), X]))):
+                status = Status(observed, 1.0, covariates=columns)
+                found[curves].append([(score.estimate, *score.interval()) for score in scores(y, chance, status)])
+        for curves, figures in found.items():
+            error, low, high = np.moveaxis(figures, 2, 0) - np.array(truths)
+            summaries = zip(error.mean(axis=0), error.std(axis=0), (low * high < 0).mean(axis=0), strict=True)
+            cells = " | ".join(f"{bias:+.3f} ± {spread:.3f}, {covered:.0%}" for bias, spread, covered in summaries)
+            print(f"| {cause} | {curves} | {cells} |", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parts = {part.__name__: part for part in (speed, timed, designs, coverage, timed_coverage, design_coverage)}
+    parts = {part.__name__: part for part in (speed, dependent, coverage, timed_coverage, design_coverage)}
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

@@ -178,6 +178,7 @@ def _slope(status: Status, chance: np.ndarray) -> Estimate:
         fitted = expit(coef @ terms)
         return (terms * (weight * fitted * (1 - fitted))) @ terms.T
 
-    coef = minimize(loss, np.zeros(2), jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-9}).x
+    as_predicted = np.array([log_odds.mean(), spread])
+    coef = minimize(loss, as_predicted, jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-9}).x
     direct = np.linalg.pinv(curvature(coef))[1] @ terms * unit * (case - expit(coef @ terms))
     return Estimate(float(coef[1] / spread), float(np.linalg.norm(status.influence(direct) * status.spread) / spread))
