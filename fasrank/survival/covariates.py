@@ -13,12 +13,12 @@ from sklearn.exceptions import NotFittedError
 from fasrank.survival.columns import Table, as_names, as_table, names_of, require_columns
 from fasrank.survival.errors import warn
 from fasrank.survival.mismatch import judge, profile
+from fasrank.survival.percentiles import SAMPLE, Ordered, medians, sampled
 from fasrank.survival.typed import Typed, type_cohort, type_training
 from fasrank.system.names import match_names
 from fasrank.system.options import option
 
 MAX_LEVELS = 200  # beyond the commonest of a column's categories, the rest share one effect
-_MEDIAN_SAMPLE = 20_000  # rows enough for the median of a column that has no gaps in training
 
 
 @dataclass(frozen=True)
@@ -112,32 +112,24 @@ class Covariates(TransformerMixin, BaseEstimator):
         return typed
 
     def learn_matrix(self, typed: Typed) -> np.ndarray:
-        """Finish the fit, and return the training matrix. It uses up the values of `typed`."""
+        """Finish the fit, and return the training matrix."""
         low, high = np.fmin.reduce(typed.values, axis=1), np.fmax.reduce(typed.values, axis=1)
         varies = low < high
         values = typed.values if varies.all() else typed.values[varies]
-        self._used = list(compress(self.types_, varies))
-        self.profile_ = profile(values, low[varies], high[varies])
-        self._indicated = {
-            name: _indicated_levels(codes, len(self.types_[name].levels), self.redundant)
-            for name, codes in zip(self._used, values, strict=True)
-            if self.types_[name].levels
-        }
-        widths = [len(self._indicated[name]) if name in self._indicated else 1 for name in self._used]
-        self.sources_ = np.repeat(np.arange(len(widths)), widths)
-        self.report_ = self._report(values, {})
+        self._used = list(compress(self.types_, varies.tolist()))
+        gaps, sample = _count_gaps(values), Ordered(sampled(values))
+        self.profile_ = profile(values, sample, low[varies], high[varies], values.shape[1] - gaps)
+        self.report_ = self._report(gaps, {})
+        self._learn_features(values, sample.medians() if values.shape[1] <= SAMPLE else medians(values, gaps > 0))
 
-        raw = self._with_indicators(values)
-        self._fill = _medians(raw)
-        indicators = np.array([name in self._indicated for name in self._used], dtype=bool)[self.sources_]
-        self._fill[indicators] = np.nanmean(raw[indicators], axis=1)
-        np.copyto(raw, self._fill[:, None], where=np.isnan(raw))
-        self.mean_ = raw.mean(axis=1)
-        raw -= self.mean_[:, None]
-        self.scale_ = np.sqrt(np.einsum("ij,ij->i", raw, raw) / raw.shape[1])
+        Z = self._features(values, gaps)
+        self.mean_ = np.einsum("ij->j", Z) / len(Z)
+        Z -= self.mean_
+        self.scale_ = np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z))
         for feature in np.flatnonzero((self.scale_ == 0) | np.isinf(self.scale_)):  # its squares are out of range
-            self.scale_[feature] = np.abs(raw[feature]).max()
-        return np.divide(raw.T, self.scale_, order="C")
+            self.scale_[feature] = np.abs(Z[:, feature]).max()
+        Z /= self.scale_
+        return Z
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the matrix of a table that has the training columns, in the same units and codes."""
@@ -148,15 +140,15 @@ class Covariates(TransformerMixin, BaseEstimator):
         table = self._aligned(X)
         typed = self._typed(table)
         warn(typed.notes + judge(table, typed, self.profile_))
-        raw = self._with_indicators(typed.values)
-        np.copyto(raw, self._fill[:, None], where=np.isnan(raw))
-        raw -= self.mean_[:, None]
-        return np.divide(raw.T, self.scale_, order="C")
+        Z = self._features(typed.values, _count_gaps(typed.values))
+        Z -= self.mean_
+        Z /= self.scale_
+        return Z
 
     def report(self, X: Any) -> CovariateReport:
         """Say what `transform` imputes in a table, and which of its categories are new."""
         typed = self._typed(self._aligned(X))
-        return self._report(typed.values, typed.unseen)
+        return self._report(_count_gaps(typed.values), typed.unseen)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns of the matrix: ``age``, ``grade=II``; an array's are ``x0``, ``x1`` and so on."""
@@ -170,20 +162,38 @@ class Covariates(TransformerMixin, BaseEstimator):
     def _typed(self, table: Table) -> Typed:
         return type_cohort(table, {name: self.types_[name] for name in self._used})
 
-    def _with_indicators(self, values: np.ndarray) -> np.ndarray:
-        """Return features x subjects: the used columns, with indicators in place of categories and NaN if unknown."""
-        if not self._indicated:
-            return values
-        raw = values[self.sources_]
+    def _learn_features(self, values: np.ndarray, middles: np.ndarray) -> None:
+        """Choose the levels that get an indicator, and the value of each feature in an empty cell."""
+        self._indicated: dict[Hashable, list[int]] = {}
+        widths, shares = np.ones(len(values), dtype=np.intp), {}
         for source, name in enumerate(self._used):
-            if name in self._indicated:
-                codes, features = values[source], raw[slice(*np.searchsorted(self.sources_, [source, source + 1]))]
-                np.equal(np.array(self._indicated[name])[:, None], codes, out=features)
-                features[:, np.isnan(codes)] = np.nan
-        return raw
+            if levels := self.types_[name].levels:
+                codes = values[source]
+                counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=len(levels))
+                chosen = self._indicated[name] = _indicated_levels(counts, self.redundant)
+                widths[source], shares[source] = len(chosen), counts[chosen] / counts.sum()
+        self.sources_ = np.repeat(np.arange(len(widths)), widths)
+        self._fill = middles[self.sources_]
+        for source, share in shares.items():
+            self._fill[self._span(source)] = share
 
-    def _report(self, values: np.ndarray, unseen: dict[Hashable, dict[str, int]]) -> CovariateReport:
-        unknown = dict(zip(self._used, np.count_nonzero(np.isnan(values), axis=1).tolist(), strict=True))
+    def _features(self, values: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """Return a new array of subjects x features, with indicators in place of categories and with no gaps."""
+        Z = values.T.take(self.sources_, axis=1) if self._indicated else np.array(values.T, order="C")
+        unknown = np.isnan(Z) if gaps.any() else None
+        for source, name in enumerate(self._used if self._indicated else ()):
+            if name in self._indicated:
+                np.equal(values[source][:, None], self._indicated[name], out=Z[:, self._span(source)])
+        if unknown is not None:
+            np.copyto(Z, self._fill, where=unknown)
+        return Z
+
+    def _span(self, source: int) -> slice:
+        """Return the features that come from one used column."""
+        return slice(*np.searchsorted(self.sources_, [source, source + 1]))
+
+    def _report(self, gaps: np.ndarray, unseen: dict[Hashable, dict[str, int]]) -> CovariateReport:
+        unknown = dict(zip(self._used, gaps.tolist(), strict=True))
         for name, labels in unseen.items():
             unknown[name] -= sum(labels.values())
         constant = [name for name in self.types_ if name not in unknown]
@@ -220,22 +230,13 @@ class Covariates(TransformerMixin, BaseEstimator):
         return table if set(names_of(table)) == set(self.columns_) else table.set_axis(self.columns_, axis=1)
 
 
-def _indicated_levels(codes: np.ndarray, n_levels: int, redundant: bool) -> list[int]:
-    """Return the indices of the levels that get an indicator."""
-    if n_levels > MAX_LEVELS:
-        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
+def _indicated_levels(counts: np.ndarray, redundant: bool) -> list[int]:
+    """Return the indices of the levels that get an indicator, given how often each occurs."""
+    if len(counts) > MAX_LEVELS:
         return sorted(np.argsort(-counts, kind="stable")[:MAX_LEVELS].tolist())
-    return list(range(0 if redundant and n_levels > 2 else 1, n_levels))
+    return list(range(0 if redundant and len(counts) > 2 else 1, len(counts)))
 
 
-def _medians(raw: np.ndarray) -> np.ndarray:
-    # A partition at one place is several times as fast as NumPy's median, which partitions at three.
-    sample = raw[:, :: 1 + raw.shape[1] // _MEDIAN_SAMPLE]
-    middle = sample.shape[1] // 2
-    sample = np.partition(sample, middle, axis=1)
-    medians = sample[:, middle].copy()
-    if sample.shape[1] % 2 == 0:
-        medians = (sample[:, :middle].max(axis=1) + medians) / 2
-    for feature in np.flatnonzero(np.isnan(raw).any(axis=1)):
-        medians[feature] = np.nanmedian(raw[feature])
-    return medians
+def _count_gaps(values: np.ndarray) -> np.ndarray:
+    missing = np.isnan(values)
+    return missing.sum(axis=1) if missing.any() else np.zeros(len(values), dtype=np.intp)

@@ -1,5 +1,7 @@
 """Recognise rows that do not start at time zero: subjects who entered late, or several intervals of one subject."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -10,15 +12,20 @@ _MIN_LINKS = 5  # starts that are stops too; with ids, chance is so much smaller
 _MIN_LINKS_WITH_IDS = 2
 _SLIPS = 0.03  # the share of rows that may break the pattern
 _GLANCE = 200  # rows that rule most columns out
-ENTRY_NAMES = ("entry", "start", "tstart")
+
+
+def is_entry_name(name: Hashable) -> bool:
+    """Tell whether a column is called as times of entry are."""
+    return isinstance(name, str) and name.strip().casefold() in ("entry", "start", "tstart")
 
 
 def undeclared_entries(typed: Typed, time: np.ndarray) -> list[Problem]:
     """Name each column that is called as entry times are, and lies below the time wherever it has a value."""
     problems = []
-    for (name, column), values in zip(typed.types.items(), typed.values, strict=True):
-        named = column.kind == "number" and isinstance(name, str) and name.strip().casefold() in ENTRY_NAMES
-        if named and (values < time).any() and not (values > time).any():
+    for index, name in enumerate(typed.types):
+        if not is_entry_name(name) or typed.types[name].kind != "number":
+            continue
+        if (typed.values[index] < time).any() and not (typed.values[index] > time).any():
             finding = f"Column {name!r} lies below the time in every row, so it is the time of entry and no covariate."
             advice = "Give it as entry= to fasrank.outcome, and drop it from X. If it is no entry, rename it."
             problems.append(Problem(Cause.ENTRY, name, finding, advice))

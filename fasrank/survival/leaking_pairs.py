@@ -3,6 +3,7 @@
 import numpy as np
 
 from fasrank.survival.association import rank_correlation
+from fasrank.survival.percentiles import Ordered, ranks_of
 
 _MIN_ROWS = 20  # with both values; among many pairs, some would fit fewer by chance
 _LIKELY = 0.85  # the share of the time's variance that a pair explains, from which it is looked at closely
@@ -39,8 +40,8 @@ def _logarithm(values: np.ndarray) -> np.ndarray:
 
 def _standardised(values: np.ndarray) -> np.ndarray:
     """Centre and scale each row by its percentiles, and empty its far outliers."""
-    places = np.outer(np.maximum(np.count_nonzero(~np.isnan(values), axis=1) - 1, 0), [0.1, 0.5, 0.9])
-    low, middle, high = np.take_along_axis(np.sort(values, axis=1), places.astype(np.intp), axis=1).T[:, :, None]
+    ordered = Ordered(values)
+    low, middle, high = ordered.at(ranks_of([0.1, 0.5, 0.9], ordered.counts))[:, :, None]
     scaled = (values - middle) / np.where(high > low, high - low, np.nan)
     return np.where(np.abs(scaled) <= _FENCE, scaled, np.nan)
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from fasrank.survival.column_types import ColumnType
 from fasrank.survival.errors import Cause, Problem, TableError, locate
+from fasrank.survival.percentiles import Ordered, ranks_of, sampled
 from fasrank.survival.typed import Typed
 from fasrank.system.numerals import is_number
 
 MIN_ROWS = 30  # a smaller cohort can differ from training by chance
 _MIN_VALUES = 10  # fewer say nothing of a column's unit
-_SAMPLE = 2000  # rows enough for a percentile of two digits
 _SMALLEST_FACTOR = 1.8  # between two units: pounds are 2.2 times kilograms, and an older cohort is rarely twice as old
 _LARGE_FACTOR = 7  # it shows even in a skewed column, whose range hides most of the change
 _HIDDEN = 2  # values at each end that no percentile shows: in a wide table, the extremes would name every subject
@@ -51,23 +51,16 @@ def unjudged() -> Iterator[None]:
         _judging.reset(token)
 
 
-def profile(values: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:
-    """Summarise each row of `values`, a training column that varies from `least` to `most`, as a `Profile`."""
-    missing, sample = np.isnan(values), np.array(_sampled(values))
-    two_valued = (missing | (values == least[:, None]) | (values == most[:, None])).all(axis=1)
-    lowest, highest = np.where(two_valued, [least, most], _percentiles(sample, [0.01, 0.99]))
+def profile(values: np.ndarray, sample: Ordered, least: np.ndarray, most: np.ndarray, filled: np.ndarray) -> np.ndarray:
+    """Summarise as a `Profile` each training column, which varies from `least` to `most` and is `filled` so often."""
+    lowest, middle, highest = sample.at(_shown_ranks([0.01, 0.5, 0.99], sample.counts))
+    two_valued = ~((least < middle) & (middle < most))  # which rules most columns out
+    inner = values[two_valued]
+    two_valued[two_valued] = ~((least[two_valued, None] < inner) & (inner < most[two_valued, None])).any(axis=1)
     *sizes, spread = _sizes(sample)
-    rounded = coarse(np.array([lowest, highest, *sizes]), most / 2 - least / 2)
+    rounded = coarse(np.array([*np.where(two_valued, [least, most], [lowest, highest]), *sizes]), most / 2 - least / 2)
     reach = np.frexp(np.fmax(most, -least))[1] + 1
-    return np.array(
-        [
-            1 - (np.count_nonzero(missing, axis=1) / values.shape[1]).round(2),
-            two_valued,
-            reach,
-            *rounded,
-            coarse(spread),
-        ]
-    )
+    return np.array([(filled / values.shape[1]).round(2), two_valued, reach, *rounded, coarse(spread)])
 
 
 def coarse(values: Any, span: Any = np.inf) -> Any:
@@ -101,35 +94,24 @@ def judge(table: Any, typed: Typed, summary: np.ndarray) -> list[str]:
     return notes
 
 
-def _sizes(values: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return the last four fields of `Profile` for each row, or NaN where it has too few values."""
-    sizes = np.abs(_sampled(values))
-    sizes[sizes == 0] = np.nan
-    enough = np.count_nonzero(sizes > 0, axis=1) >= _MIN_VALUES
-    small, low, typical, high, large = np.where(enough, _percentiles(sizes, [0.01, 0.1, 0.5, 0.9, 0.99]), np.nan)
+def _sizes(sample: Ordered) -> tuple[np.ndarray, ...]:
+    """Return the last four fields of `Profile` for each column, or NaN where it has too few values."""
+    zeros = (sample.values == 0).sum(axis=1, dtype=np.int32)
+    counts = sample.counts - zeros
+    sizes = sample.sizes_at(zeros * (counts > 0) + _shown_ranks([0.01, 0.1, 0.5, 0.9, 0.99], counts))
+    small, low, typical, high, large = np.where(counts >= _MIN_VALUES, sizes, np.nan)
     return small, typical, large, high - low
 
 
-def _percentiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
-    """Sort the rows in place, and return shares x rows. NumPy's own takes the rows with gaps one at a time."""
-    values.sort(axis=1)
-    last, gaps = np.full((len(values), 1), values.shape[1] - 1), np.isnan(values[:, -1])  # NaN sorts last
-    last[gaps, 0] = np.maximum(np.count_nonzero(~np.isnan(values[gaps]), axis=1) - 1, 0)
+def _shown_ranks(shares: list[float], counts: np.ndarray) -> np.ndarray:
+    last = np.maximum(counts - 1, 0)
     hidden = np.minimum(_HIDDEN, last // _MIN_VALUES)
-    places = np.clip((last * shares).round().astype(np.intp), hidden, last - hidden)
-    return np.take_along_axis(values, places, axis=1).T
-
-
-def _sampled(values: np.ndarray) -> np.ndarray:
-    n = values.shape[1]
-    if n <= _SAMPLE:
-        return values
-    return values.take(np.sort(np.random.default_rng(0).choice(n, _SAMPLE, replace=False)), axis=1)
+    return np.minimum(np.maximum(ranks_of(shares, counts), hidden), last - hidden)
 
 
 def _stray(values: np.ndarray, trained: Profile) -> np.ndarray:
     """Find at a glance the columns with a third code, or with a quarter of their sizes unlike training's."""
-    sample = _sampled(values)
+    sample = sampled(values)
     sizes = np.abs(sample)
     unlike = (sizes > trained.large[:, None]) | ((sizes > 0) & (sizes < trained.small[:, None]))
     third = (sample < trained.lowest[:, None]) | (sample > trained.highest[:, None])
@@ -160,7 +142,7 @@ def _other_codes(known: np.ndarray, trained: Profile) -> str | None:
 
 def _other_unit(known: np.ndarray, trained: Profile) -> str | None:
     """A unit multiplies the values and their spread alike. A later year or a sicker cohort only moves them."""
-    _, typical, _, spread = (field[0] for field in _sizes(known[None]))
+    _, typical, _, spread = (field[0] for field in _sizes(Ordered(sampled(known[None]))))
     if np.isnan(typical + trained.typical):
         return None
     sizes, larger = np.abs(known[known != 0]), typical > trained.typical

@@ -90,8 +90,9 @@ def screen_lightly(typed: Typed, observed: Observed, trusted: Iterable[Hashable]
     advice, listed = f"Drop it or, if it is a covariate, list it in {option('categorical')}.", as_names(trusted)
     problems = [
         Problem(Cause.ID, name, f"Column {name!r} {_TEXT_ID}.", advice)
-        for position, ((name, column), values) in enumerate(zip(typed.types.items(), typed.values, strict=True))
-        if column.levels and name not in listed and position not in listed and _names_rows(values, len(column.levels))
+        for position, (name, column) in enumerate(typed.types.items())
+        if column.levels and name not in listed and position not in listed
+        if _names_rows(typed.values[position], len(column.levels))
     ]
     problems += undeclared_entries(typed, observed.time) if observed.entry is None else []
     if problems:

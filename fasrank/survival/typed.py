@@ -21,6 +21,7 @@ class Typed(NamedTuple):
         The `ColumnType` of each column, in the order of `values`.
     values : ndarray of shape (columns, subjects)
         Numbers, days, or indices into a column's levels. NaN stands for an empty cell or an unseen label.
+        It may be a view of the user's table, so nobody writes to it.
     unseen : dict
         For each column with labels that training lacked, the number of rows of each.
     notes : list of str
@@ -56,13 +57,11 @@ def _all_plain(table: Table) -> bool:
 
 
 def _plain(table: Table, types: dict[Hashable, ColumnType]) -> Typed:
-    """Copy a table of bare numbers in one step, since it may have thousands of columns."""
+    """Take a table of bare numbers in one step, and if possible with no copy."""
     names = list(types)
-    if isinstance(table, np.ndarray):
-        values = table.T[np.array(names, dtype=np.intp)].astype(np.float64, order="C", copy=False)
-    else:
-        values = np.array((table if names_of(table) == names else table[names]).to_numpy().T, np.float64, order="C")
-    return _checked(table, Typed(types, values, {}, []))
+    if names_of(table) != names:
+        table = table[:, np.array(names, dtype=np.intp)] if isinstance(table, np.ndarray) else table[names]
+    return _checked(table, Typed(types, np.asarray(table, dtype=np.float64).T, {}, []))
 
 
 def stacked(
@@ -91,5 +90,5 @@ def _checked(table: Table, typed: Typed) -> Typed:
         problems.append(Problem(Cause.INFINITE, names[index], finding, "Correct or empty it.", row))
     if problems:
         raise TableError(*problems)
-    values[np.isnan(values)] = np.nan  # R writes NA as a signalling NaN, on which arithmetic warns
-    return typed
+    # R writes NA as a signalling NaN, on which arithmetic warns.
+    return typed._replace(values=np.where(np.isnan(values), np.nan, values))

@@ -18,7 +18,7 @@ from fasrank.survival.column_types import ColumnType, learn_types, typed_frame
 from fasrank.survival.design import Observed
 from fasrank.survival.errors import Cause, Problem, TableError, gathered
 from fasrank.survival.event_codes import event_code
-from fasrank.survival.intervals import ENTRY_NAMES, start_stop_problems, undeclared_entries
+from fasrank.survival.intervals import is_entry_name, start_stop_problems, undeclared_entries
 from fasrank.survival.screening import screen_typed
 from fasrank.survival.subject_values import read_numbers
 from fasrank.survival.typed import Typed, stacked
@@ -125,7 +125,7 @@ def suspects(
 
 def unused_entries(table: RawTable, names: Sequence[str], observed: Observed) -> list[Problem]:
     """Name each of these columns, which are no covariates, that seems to be an entry which the outcome lacks."""
-    named = [name for name in names if name.strip().casefold() in ENTRY_NAMES and observed.entry is None]
+    named = [name for name in names if is_entry_name(name) and observed.entry is None]
     return undeclared_entries(_quietly_typed(table, named), observed.time)
 
 
