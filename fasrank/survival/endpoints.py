@@ -8,6 +8,8 @@ import numpy as np
 from fasrank.survival.association import MIN_ROWS, UNLIKELY, only_among, surprise
 
 _SAME_RATIO = 0.02  # two times agree within this much, since one may have been rounded in another unit
+_CROWDED = 0.2  # the share of subjects at the last time from which the others are also judged alone
+_SLIPS = 0.05
 _ROLE_WORDS = re.compile(r"time|months?|days?|years?|weeks?|status|event|indicator|[\W_]")
 
 
@@ -15,7 +17,9 @@ def shared_times(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.
     """If the column often equals the time, in any unit, return -1, 0 or 1 where it is earlier, equal or later."""
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.log(np.where((values > 0) & (time > 0), values, np.nan)) - np.log(time)
-    for group in (~event, event):
+    # Where many reach the end of the study, their equal times would pass for chance.
+    last = time == time.max()
+    for group in (~event, event, *[~event & ~last] * bool(last.mean() > _CROWDED)):
         rows = np.flatnonzero(group & ~np.isnan(ratios))
         if len(rows) < MIN_ROWS:
             continue
@@ -44,10 +48,13 @@ def start_of(dates: np.ndarray, starts: np.ndarray, time: np.ndarray, event: np.
 
 
 def only_if_it_came(sides: np.ndarray | None, event: np.ndarray) -> bool:
-    """The endpoint is empty for most subjects, where another would hold the time at which they were censored."""
-    if sides is None or np.isnan(sides).mean() < 0.5:
+    """The endpoint is mostly empty, where another would hold the time at which a subject was censored."""
+    if sides is None:
         return False
-    return bool(((sides == 0) & ~event).sum() <= 0.05 * np.count_nonzero(~np.isnan(sides)))
+    empty = np.isnan(sides)
+    if (empty & ~event).sum() > (~event).sum() / 2 and (empty & event).sum() <= _SLIPS * event.sum():
+        return True
+    return bool(empty.mean() >= 0.5 and ((sides == 0) & ~event).sum() <= _SLIPS * (~empty).sum())
 
 
 def is_status(values: np.ndarray, sides: np.ndarray | None, event: np.ndarray) -> bool:

@@ -17,6 +17,7 @@ YES_OR_NO = {"1": True, "0": False, "yes": True, "no": False, "true": True, "fal
 UNKNOWN = frozenset(
     {"?", "-", "--", "na", "n/a", "nan", "null", "missing", "unknown"}
     | {f"not {word}" for word in ("known", "available", "applicable", "reported", "recorded")}
+    | {f"not {word}" for word in ("collected", "assessed", "evaluated", "measured", "tested")}
 )
 _SHOWN = 8  # event codes that a message lists
 # Under these names a 1 usually marks the absence of an event. "cens" is left out: the classic data sets use it for one.

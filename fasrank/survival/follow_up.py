@@ -1,6 +1,7 @@
 """Find the columns that were filled in during follow-up: by when they have a value, or by a registry's name."""
 
 from collections.abc import Hashable
+from itertools import product
 from math import log
 
 import numpy as np
@@ -8,9 +9,13 @@ import numpy as np
 from fasrank.survival.association import UNLIKELY, surprise
 from fasrank.system.names import squeezed
 
+STATUS_LEVELS = 4  # a column with more codes is no status
 _MIN_VALUES = 10
-_MOST_FILLED = 0.9  # a time that nearly everyone has, and that never passes their own, is more likely their entry
+_MOST_FILLED = 0.9  # a time that nearly everyone has, and that never passes their own, may be their entry
 _SLIP = 30  # values that chance would put past the time, for each one that is past it
+_SLIP_OF_DATE = 5  # fewer will do for a date, since one that follows the start is seldom known at the start
+_EARLY = 0.1  # of the follow-up: so soon after the start, a date may belong to the work-up
+_PAST_THE_END = 0.1  # the share of dates that may be slips
 _VISITORS = 30  # with fewer values, a group of low risk can look like those who reached a visit
 _THIN = 0.2  # drop-outs come at most this often, beside the censoring at the end of a study
 _SKIPPED = 0.3  # subjects who were due a test and have no value, for each one who has
@@ -37,16 +42,43 @@ def falls_in_follow_up(values: np.ndarray, time: np.ndarray) -> bool:
     known = ~np.isnan(values)
     if not _MIN_VALUES <= known.sum() <= _MOST_FILLED * len(known):
         return False
-    by_chance = np.searchsorted(np.sort(time), values[known]).sum() / len(time)
-    return bool(by_chance > UNLIKELY + _SLIP * np.count_nonzero((values > time) | (values < 0)))
+    return _past_by_chance(values, time) > UNLIKELY + _SLIP * _slips(values, time)
+
+
+def never_passes(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
+    """The value never passes a subject's time, though a predictor, however strong, would often pass the censored's."""
+    needed = UNLIKELY + _SLIP * _slips(values, time)
+    return needed < len(time) and _past_by_chance(values[~event], time[~event]) > needed
 
 
 def dated_in_follow_up(dates: np.ndarray, starts: np.ndarray, time: np.ndarray) -> bool:
-    """The days from some row of `starts` to the dates fall in follow-up, in one of the usual units of time."""
+    """The days from some row of `starts` to the dates fall in follow-up, in one of the usual units of time.
+
+    Dates before the start, such as of an earlier cancer, do not excuse the others.
+    """
     if np.isnan(dates).mean() < 1 - _MOST_FILLED:
         return False
-    complete = starts[np.isnan(starts).mean(axis=1) < 1 - _MOST_FILLED]
-    return any(falls_in_follow_up((dates - start) / days, time) for start in complete for days in _DAYS)
+    for start, days in product(starts[np.isnan(starts).mean(axis=1) < 1 - _MOST_FILLED], _DAYS):
+        since = np.where(dates >= start, (dates - start) / days, np.nan)
+        if _past_by_chance(since, time) > UNLIKELY + _SLIP_OF_DATE * _slips(since, time):
+            return True
+    return False
+
+
+def follows_start(days: np.ndarray, time: np.ndarray) -> bool:
+    """The days from the declared start lie well inside follow-up. A planned date would often lie past its end."""
+    known = ~np.isnan(days)
+    days, time = days[known], time[known]
+    return len(days) >= _MIN_VALUES and np.mean(days > _EARLY * time) > 0.5 and np.mean(days > time) <= _PAST_THE_END
+
+
+def _past_by_chance(values: np.ndarray, time: np.ndarray) -> float:
+    """Return how many of the values would pass the time of a subject drawn at random."""
+    return float(np.searchsorted(np.sort(time), values[~np.isnan(values)]).sum() / max(len(time), 1))
+
+
+def _slips(values: np.ndarray, time: np.ndarray) -> int:
+    return int(np.count_nonzero((values > time) | (values < 0)))
 
 
 def needs_long_follow_up(filled: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
@@ -101,14 +133,14 @@ def filled_by_baseline(filled: np.ndarray, baseline: np.ndarray, event: np.ndarr
 def goes_with(values: np.ndarray, filled: np.ndarray) -> bool:
     """The column says who is `filled` in another, or marks some of those few, or has values for just those."""
     known = ~np.isnan(values)
-    marks = [known]
-    if len(codes := np.unique(values[known])) == 2:
-        marks += [values == code for code in codes]
-    if filled.mean() < 0.5 and any(filled[mark].all() and surprise(mark, filled) > UNLIKELY for mark in marks[1:]):
+    codes = np.unique(values[known])
+    marks = [values == code for code in codes] if len(codes) <= STATUS_LEVELS else []
+    few = len(codes) == 2 and filled.mean() < 0.5
+    if few and any(filled[mark].all() and surprise(mark, filled) > UNLIKELY for mark in marks):
         return True
-    return not filled.all() and any(
-        mark[filled].mean() > (0.5 if mark is known else 0.98)
+    return 0 < filled.mean() < 1 and any(
+        mark[filled].mean() > (0.5 if mark is known else 0.9)
         and mark[~filled].mean() <= 0.02
         and surprise(mark, filled) > UNLIKELY
-        for mark in marks
+        for mark in (known, *marks)
     )

@@ -11,6 +11,7 @@ from fasrank.survival.typed import Typed
 _MIN_LINKS = 5  # starts that are stops too; with ids, chance is so much smaller that fewer will do
 _MIN_LINKS_WITH_IDS = 2
 _SLIPS = 0.03  # the share of rows that may break the pattern
+_LATE_ENTRIES = 0.01  # the same, for a column with the name of an entry
 _GLANCE = 200  # rows that rule most columns out
 
 
@@ -25,8 +26,8 @@ def undeclared_entries(typed: Typed, time: np.ndarray) -> list[Problem]:
     for index, name in enumerate(typed.types):
         if not is_entry_name(name) or typed.types[name].kind != "number":
             continue
-        if (typed.values[index] < time).any() and not (typed.values[index] > time).any():
-            finding = f"Column {name!r} lies below the time in every row, so it is the time of entry and no covariate."
+        if (typed.values[index] < time).any() and (typed.values[index] > time).mean() <= _LATE_ENTRIES:
+            finding = f"Column {name!r} lies below the time, so by its name it is the time of entry and no covariate."
             advice = "Give it as entry= to fasrank.outcome, and drop it from X. If it is no entry, rename it."
             problems.append(Problem(Cause.ENTRY, name, finding, advice))
     return problems

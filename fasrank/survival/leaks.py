@@ -1,43 +1,57 @@
-"""Find the columns that give the outcome away. Each rule must also pass a strong but honest predictor."""
+"""Search a table for the columns that give the outcome away. Each rule must also pass a strong but honest predictor."""
 
 from collections.abc import Hashable, Mapping
 from itertools import product
-from math import log
 
 import numpy as np
 
-from fasrank.survival.association import MIN_ROWS, correlation, log_choose, mid_ranks, only_among, rank_correlation
+from fasrank.survival.association import correlation, mid_ranks
 from fasrank.survival.column_types import NUMBER, ColumnType
+from fasrank.survival.copies import Endings, copies_time, ends_follow_up, is_recruitment, tells_event
 from fasrank.survival.design import Observed
 from fasrank.survival.endpoints import is_status, only_if_it_came, shared_times, start_of, stem_of
 from fasrank.survival.follow_up import (
+    STATUS_LEVELS,
     dated_in_follow_up,
     falls_in_follow_up,
     filled_by_baseline,
+    follows_start,
     goes_with,
     needs_long_follow_up,
+    never_passes,
 )
 from fasrank.survival.leaking_pairs import leaking_pairs
 from fasrank.system.options import option
 
 _SAMPLE = 1500  # events, and as many censored subjects: enough to recognise a leak
+_GLANCE = 500  # subjects enough to pick the columns to examine
 _EXAMINED = 200  # columns of a wide table, those most related to the outcome, that meet every rule
 _PAIRS = _EXAMINED**2  # pairs of columns that are tried
 _DATES = 20  # columns that are tried as the start of follow-up
 _AGE_SCALE = 0.8  # the correlation of entry and time from which whatever follows the entry seems to give the time
-_STATUS_LEVELS = 4
+_LATER_DATE = "looks like the date of something that happened during follow-up"
 
 
-def find_leaks(types: Mapping[Hashable, ColumnType], values: np.ndarray, observed: Observed) -> dict[int, str]:
-    """Return, by its row in `values`, what is wrong with each column that gives the outcome away."""
+def find_leaks(
+    types: Mapping[Hashable, ColumnType], values: np.ndarray, observed: Observed, start: Hashable = None
+) -> dict[int, str]:
+    """Return, by its row in `values`, what is wrong with each column that gives the outcome away.
+
+    `start` names the column of the dates on which the time is 0, if the user has declared one.
+    """
     n_columns, clocks = len(types), [observed.time]
+    origin = np.full(len(observed.time), np.nan) if start is None else values[list(types).index(start)]
     if (entry := observed.entry) is not None and entry.any():
         clocks = [observed.time - entry, *clocks * bool(correlation(entry, observed.time) < _AGE_SCALE)]
-        types, values = {**types, _Entry(): NUMBER}, np.vstack([values, entry])
-    events = [observed.event] if observed.competing is None else [observed.ended, observed.event, observed.competing]
+        types, values, origin = {**types, _Entry(): NUMBER}, np.vstack([values, entry]), origin + entry
+    events = [observed.ended] if observed.competing is None else [observed.ended, observed.event, observed.competing]
     found: dict[int, str] = {}
     for clock, event in product(clocks, events):
-        found = _leaks(types, values, clock, event) | found
+        search = _Search(types, values, clock, event)
+        search.find_copies()
+        if clock is clocks[0] and event is events[0]:  # honest columns may tell the causes apart, or the entries
+            search.find_by_follow_up(origin, entered=len(types) > n_columns)
+        found = search.finish() | found
     return {index: fault for index, fault in found.items() if index < n_columns}
 
 
@@ -48,148 +62,167 @@ class _Entry:
         return "the entry"
 
 
-def _leaks(
-    types: Mapping[Hashable, ColumnType], values: np.ndarray, time: np.ndarray, event: np.ndarray
-) -> dict[int, str]:
-    """Search for one scale of time and one kind of event."""
-    rows = _sample(values, time, event)
-    values, time, event = values.take(rows, axis=1), time[rows], event[rows]
-    names, kinds = list(types), [column.kind for column in types.values()]
-    examined = _most_related(values, time, event)
-    dated = [index for index, kind in enumerate(kinds) if kind == "date"][-_DATES:]
-    dates = values[dated]
-    found, endpoints, later, by_gaps = {}, [], [], []
-    for index in examined:
-        column, kind = values[index], kinds[index]
-        if fault := _tells_event(column, event):
-            found[index] = fault
-            if (known := ~np.isnan(column)).any() and not _tells_event(column[known], event[known]):
-                by_gaps.append(index)
-        elif kind != "yes/no" and _copies_time(column, time, event) and not _is_recruitment(column, kind, time, event):
-            found[index] = "is all but a copy of the time"
-            endpoints.append(index)
-        elif kind == "number" and shared_times(column, time, event) is not None:
-            found[index] = "often equals the time, as a second endpoint does"
-            endpoints.append(index)
-        elif kind == "date" and (start := start_of(column, dates, time, event)) is not None:
-            found[index] = f"often gives the time together with {names[dated[start]]!r}"
-            values[index] -= dates[start]
-            endpoints.append(index)
-        elif fault := _filled_later(column, kind, dates, time, event):
-            found[index] = fault
-            later.append(index)
-        elif kind == "date" and _ends_follow_up(column, time, event):
-            found[index] = "looks like the date of the last contact"
+class _Search:
+    """The search of a sample, for one scale of time and one kind of event. Later steps build on what earlier found."""
 
-    sides = {endpoint: shared_times(values[endpoint], time, event) for endpoint in endpoints}
-    later += [endpoint for endpoint in endpoints if only_if_it_came(sides[endpoint], event)]
-    for index, owner in product(examined, later):
-        if index not in found and goes_with(values[index], ~np.isnan(values[owner])):
-            found[index] = f"tells who has a value of {names[owner]!r}"
+    def __init__(
+        self, types: Mapping[Hashable, ColumnType], values: np.ndarray, time: np.ndarray, event: np.ndarray
+    ) -> None:
+        rows, self.weight = _sample(values, time, event)
+        self.rows = rows
+        self.values, self.time, self.event = np.ascontiguousarray(values[:, rows]), time[rows], event[rows]
+        self.names, self.kinds = list(types), [column.kind for column in types.values()]
+        self.examined = _most_related(self.values, self.time, self.event)
+        self.dated = [index for index, kind in enumerate(self.kinds) if kind == "date"][-_DATES:]
+        self.dates = self.values[self.dated]
+        self.found: dict[int, str] = {}
+        self.endpoints: list[int] = []  # second times, with a value for those to whom nothing happened too
+        self.later: list[int] = []  # filled in during follow-up
+        self.flags: list[int] = []  # whose few codes tell of something that happened
+        self.by_gaps: list[int] = []  # which tell the event only by being empty
 
-    stems = {stem_of(names[endpoint]): endpoint for endpoint in endpoints}
-    for index in examined if endpoints else ():
-        column, stem = values[index], stem_of(names[index])
-        if index in found or not 2 <= len(np.unique(column[~np.isnan(column)])) <= _STATUS_LEVELS:
-            continue
-        named_alike = [stems[stem]] if stem and stem in stems else []
-        if owners := named_alike or [endpoint for endpoint in endpoints if is_status(column, sides[endpoint], event)]:
-            found[index] = f"is the status of the second endpoint {names[owners[0]]!r}"
+    def find_copies(self) -> None:
+        """Find the copies of the outcome, second endpoints with their statuses, and what was filled in later."""
+        for index in self.examined:
+            if fault := self._copy(index) or self._second_time(index) or self._filled_later(index):
+                self.found[index] = fault
+        self._find_statuses()
 
-    measured = [index for index, kind in enumerate(kinds) if kind in ("number", "date") and index not in found]
-    leading = examined[: _PAIRS // max(len(values), 1) + 1]
-    for index, partner in leaking_pairs(values, measured, leading, time, event).items():
-        found[index] = f"gives the time together with {names[partner]!r}"
+    def find_by_follow_up(self, origin: np.ndarray, entered: bool) -> None:
+        """Find what only the whole follow-up shows, from the date of `origin` to its end by any cause."""
+        for index in self._left():
+            column, kind = self.values[index], self.kinds[index]
+            if kind == "date" and follows_start(column - origin[self.rows], self.time):
+                self.found[index] = _LATER_DATE
+                self.later.append(index)
+            elif kind == "number" and not entered and never_passes(column, self.time, self.event):
+                entry = f"if it is the entry, name it with {option('entry')}"
+                self.found[index] = f"never passes the subject's own time, so it grew during follow-up ({entry})"
+        marked = self._find_endings(np.ones(len(self.time), dtype=bool))
+        if marked.any() and not marked.all():  # without the other causes, a flag for any cause stands out
+            self._find_endings(~marked)
 
-    baseline = values[[index for index in examined if index not in found]]
-    for index in by_gaps:
-        if filled_by_baseline(~np.isnan(values[index]), baseline, event):
-            del found[index]
-    return found
+    def finish(self) -> dict[int, str]:
+        """Add the columns that leak together with others, and return the fault of each."""
+        self._find_companions()
+        self._find_pairs()
+        baseline = self.values[self._left()]
+        for index in self.by_gaps:
+            if filled_by_baseline(~np.isnan(self.values[index]), baseline, self.event):
+                del self.found[index]
+        return self.found
+
+    def _left(self) -> list[int]:
+        return [index for index in self.examined if index not in self.found]
+
+    def _codes(self, index: int) -> np.ndarray:
+        """Return the codes of a column that could be a status, and none for any other."""
+        codes = np.unique(self.values[index][~np.isnan(self.values[index])])
+        return codes if 2 <= len(codes) <= STATUS_LEVELS else codes[:0]
+
+    def _copy(self, index: int) -> str | None:
+        column, kind = self.values[index], self.kinds[index]
+        if fault := tells_event(column, self.event):
+            if (known := ~np.isnan(column)).any() and not tells_event(column[known], self.event[known]):
+                self.by_gaps.append(index)
+            return fault
+        if kind == "yes/no" or not copies_time(column, self.time, self.event):
+            return None
+        if kind == "date" and is_recruitment(column, self.time, self.event):
+            return None
+        self.endpoints.append(index)
+        return "is all but a copy of the time"
+
+    def _second_time(self, index: int) -> str | None:
+        column, kind = self.values[index], self.kinds[index]
+        if kind == "number" and shared_times(column, self.time, self.event) is not None:
+            self.endpoints.append(index)
+            return "often equals the time, as a second endpoint does"
+        if kind == "date" and (start := start_of(column, self.dates, self.time, self.event)) is not None:
+            column -= self.dates[start]
+            self.endpoints.append(index)
+            return f"often gives the time together with {self.names[self.dated[start]]!r}"
+        return None
+
+    def _filled_later(self, index: int) -> str | None:
+        column, kind = self.values[index], self.kinds[index]
+        if kind == "number" and falls_in_follow_up(column, self.time):
+            entry = f"if it is the entry, put 0 in its gaps and name it with {option('entry')}"
+            fault = f"looks like the time of something that happened during follow-up ({entry})"
+        elif kind == "date" and dated_in_follow_up(column, self.dates, self.time):
+            fault = _LATER_DATE
+        elif needs_long_follow_up(~np.isnan(column), self.time, self.event):
+            fault = "is filled in only for subjects who were followed long enough"
+        elif kind == "date" and ends_follow_up(column, self.time, self.event):
+            return "looks like the date of the last contact"
+        else:
+            return None
+        self.later.append(index)
+        return fault
+
+    def _find_statuses(self) -> None:
+        sides = {endpoint: shared_times(self.values[endpoint], self.time, self.event) for endpoint in self.endpoints}
+        self.later += [endpoint for endpoint in sides if only_if_it_came(sides[endpoint], self.event)]
+        stems = {stem: endpoint for endpoint in sides if (stem := stem_of(self.names[endpoint]))}
+        for index in filter(lambda index: len(self._codes(index)), self._left() if sides else ()):
+            by_values = (endpoint for endpoint in sides if is_status(self.values[index], sides[endpoint], self.event))
+            if (owner := stems.get(stem_of(self.names[index]), next(by_values, None))) is not None:
+                self.found[index] = f"is the status of the second endpoint {self.names[owner]!r}"
+                self.flags.append(index)
+
+    def _find_endings(self, among: np.ndarray) -> np.ndarray:
+        """Find the codes and gaps that mark one way in which follow-up ended. Return whom these codes mark."""
+        endings, marked = Endings(self.time[among], self.event[among], self.weight[among]), np.zeros_like(among)
+        for index in self._left():
+            column, codes = self.values[index], self._codes(index)
+            # All of the first of several periods may well have died, so only a flag is asked about the event.
+            for code, ending in product(codes, (False, True) if len(codes) == 2 else (False,)):
+                if endings.chosen_by(column[among] == code, ending):
+                    self.found[index] = f"has a code only for subjects who had {'the' if ending else 'no'} event"
+                    marked |= column == code
+            if index in self.found:
+                self.flags.append(index)
+            elif endings.chosen_by(np.isnan(column[among]), ending=False):
+                self.found[index] = "is empty only for subjects who had no event"
+                self.by_gaps.append(index)
+        return marked
+
+    def _find_companions(self) -> None:
+        """Find the columns that say no more than who had something later, or have a value for just those."""
+        groups = [(~np.isnan(self.values[owner]), f"has a value of {self.names[owner]!r}") for owner in self.later]
+        for owner in self.flags:
+            told = f"has which code of {self.names[owner]!r}"
+            groups += [(self.values[owner] == code, told) for code in self._codes(owner)]
+        for index, (group, told) in product(self._left(), groups):
+            if index not in self.found and goes_with(self.values[index], group):
+                self.found[index] = f"tells who {told}"
+
+    def _find_pairs(self) -> None:
+        numeric = (index for index, kind in enumerate(self.kinds) if kind in ("number", "date"))
+        measured = [index for index in numeric if index not in self.found]
+        leading = self.examined[: _PAIRS // max(len(self.values), 1) + 1]
+        for index, partner in leaking_pairs(self.values, measured, leading, self.time, self.event).items():
+            self.found[index] = f"gives the time together with {self.names[partner]!r}"
 
 
-def _filled_later(values: np.ndarray, kind: str, dates: np.ndarray, time: np.ndarray, event: np.ndarray) -> str | None:
-    """Say how a column with gaps shows that it was filled in during follow-up."""
-    if kind == "number" and falls_in_follow_up(values, time):
-        entry = f"if it is the entry, put 0 in its gaps and name it with {option('entry')}"
-        return f"looks like the time of something that happened during follow-up ({entry})"
-    if kind == "date" and dated_in_follow_up(values, dates, time):
-        return "looks like the date of something that happened during follow-up"
-    if needs_long_follow_up(~np.isnan(values), time, event):
-        return "is filled in only for subjects who were followed long enough"
-    return None
+def _sample(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Choose rows evenly over the times of the events and of the censored, whatever order the rows come in.
 
-
-def _sample(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray:
-    """Choose rows evenly over the times of the events and of the censored, whatever order the rows come in."""
+    Also return how many subjects each stands for.
+    """
     if len(time) <= _SAMPLE:
-        return np.arange(len(time))
+        return np.arange(len(time)), np.ones(len(time))
     order = np.lexsort((np.sin(np.nansum(values[:_EXAMINED], axis=0) * 1e3), time))
-    groups = order[event[order]], order[~event[order]]
-    return np.concatenate([rows[:: 1 + len(rows) // _SAMPLE] for rows in groups])
+    died, censored = order[event[order]], order[~event[order]]
+    steps = 1 + len(died) // _SAMPLE, 1 + len(censored) // _SAMPLE
+    rows = np.concatenate([died[:: steps[0]], censored[:: steps[1]]])
+    return rows, np.where(event[rows], *steps)
 
 
 def _most_related(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> list[int]:
     if len(values) <= _EXAMINED:
         return list(range(len(values)))
-    rows = slice(None, None, 1 + len(time) // 500)  # enough to pick the candidates
+    rows = slice(None, None, 1 + len(time) // _GLANCE)
     values, ranks, event = values[:, rows], mid_ranks(time[rows]), event[rows]
     related = [correlation(values, ranks), correlation(values, event), correlation(np.isnan(values), event)]
     return np.argsort(-np.abs(related).max(axis=0), kind="stable")[:_EXAMINED].tolist()
-
-
-def _tells_event(values: np.ndarray, event: np.ndarray) -> str | None:
-    """Say how the column's values, or its being empty, tell who had the event."""
-    known, rarer = ~np.isnan(values), min(event.sum(), (~event).sum())
-    if not rarer:
-        return None
-    blurred = known.sum() >= 2 * MIN_ROWS and rarer >= 5 and abs(correlation(values, event)) > 0.97
-    distinct, codes = np.unique(np.where(known, values, np.inf), return_inverse=True)
-    if blurred or _foretells(known, 2, event) or _foretells(codes, len(distinct), event):
-        return "is all but a copy of the event"
-    if only_among(known, event, 0):
-        return "is filled in only for subjects who had the event"
-    if only_among(known, ~event, 0.5):  # a smaller share may be a test that only the latest subjects had
-        return "is filled in only for subjects who had no event"
-    usual = np.bincount(codes[~event]).argmax()
-    if len(distinct) > 2 and only_among(codes != usual, event, 0.5):  # "alive" or 0 stands for an empty cell
-        return "varies only among subjects who had the event"
-    return None
-
-
-def _foretells(codes: np.ndarray, n_codes: int, event: np.ndarray) -> bool:
-    events = np.bincount(codes, weights=event)
-    errors = np.minimum(events, np.bincount(codes) - events).sum()
-    rarer = min(event.sum(), (~event).sum())
-    luck = log_choose(len(event), rarer) - log_choose(len(event), errors) - n_codes * log(2)
-    return n_codes <= 20 and errors <= 0.1 * rarer and luck > log(1e5)
-
-
-def _copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
-    """A strong predictor foretells events, and a date of entry foretells censoring; only a copy foretells both."""
-    known = ~np.isnan(values)
-    values, time, event = values[known], time[known], event[known]
-    if len(values) < MIN_ROWS:
-        return False
-    varied = [len(np.unique(time[group])) for group in (event, ~event)]
-    among_events = abs(rank_correlation(values[event], time[event])) if varied[0] > 2 else 1.0
-    if among_events < 0.9:
-        return False
-    if min(varied) >= MIN_ROWS and min(among_events, abs(rank_correlation(values[~event], time[~event]))) > 0.95:
-        return True
-    return abs(rank_correlation(values, time)) > 0.998 or bool(abs(correlation(values, time)) > 0.99)
-
-
-def _is_recruitment(values: np.ndarray, kind: str, time: np.ndarray, event: np.ndarray) -> bool:
-    """With hardly an event, the time is that from the date of entry to the end of the study."""
-    return kind == "date" and event.sum() < MIN_ROWS and bool(correlation(values, time) < 0)
-
-
-def _ends_follow_up(dates: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
-    """A late date of entry means a short follow-up. Only a late date of exit means a long one."""
-    died, censored = (~np.isnan(dates) & group for group in (event, ~event))
-    if min(died.sum(), censored.sum()) < 2 * MIN_ROWS:
-        return False
-    among_events, among_censored = (rank_correlation(dates[rows], time[rows]) for rows in (died, censored))
-    censored_last = np.searchsorted(np.sort(dates[died]), dates[censored]).mean() / died.sum()
-    return min(among_events, among_censored) > 0.6 or (censored_last > 0.95 and among_events > 0.2 > -among_censored)

@@ -58,8 +58,11 @@ def with_suspects(error: TableError, X: Any, observed: Observed, trusted: Iterab
     return TableError(*problems)
 
 
-def screen_typed(typed: Typed, observed: Observed, intervals: bool = True) -> None:
-    """Screen columns that already have their types. Without `intervals`, start/stop rows are the caller's to find."""
+def screen_typed(typed: Typed, observed: Observed, intervals: bool = True, start: Hashable = None) -> None:
+    """Screen columns that already have their types. Without `intervals`, start/stop rows are the caller's to find.
+
+    `start` names the column, if any, of the dates on which the time is 0.
+    """
     names, enough = list(typed.types), len(observed.time) >= MIN_ROWS
     problems = undeclared_entries(typed, observed.time) if observed.entry is None else []
     if intervals and enough and observed.entry is None:
@@ -67,7 +70,7 @@ def screen_typed(typed: Typed, observed: Observed, intervals: bool = True) -> No
         rows = [p for p in start_stop_problems(typed, observed.time) if str(p.column).casefold() != "entry"]
         problems = list({problem.column: problem for problem in [*problems, *rows]}.values())
     starts = {problem.column for problem in problems}
-    ids, leaks = (_find_ids(typed), find_leaks(typed.types, typed.values, observed)) if enough else ({}, {})
+    ids, leaks = (_find_ids(typed), find_leaks(typed.types, typed.values, observed, start)) if enough else ({}, {})
     for index, (name, values) in enumerate(zip(names, typed.values, strict=True)):
         if is_follow_up_field(name) and np.fmin.reduce(values) < np.fmax.reduce(values):
             leaks.setdefault(index, "is one of the follow-up fields of TCGA and cBioPortal")

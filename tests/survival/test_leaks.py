@@ -48,6 +48,15 @@ TABLES = {
     "a test of the first recruits": ({"lab": np.where((FOLLOW_UP > 1000) & ~SOME, RATE, np.nan)}, set()),
     "a registry's name": ({"Tumor status": RATE > 50, "tumor stage": RATE > 70}, {"Tumor status"}),
     "an entry": ({"Entry": TIME * RATE / 120, "start": RATE}, {"Entry"}),
+    "time in the present job": ({"job": np.floor(TIME * RATE / 110)}, {"job"}),
+    "what only a relapse has": (
+        {"rfs": FREE, "recur": FREE < TIME, "site": np.where(FREE < TIME, RATE // 30, np.nan)},
+        {"rfs", "recur", "site"},
+    ),
+    "second cancers, of which some came first": (
+        {"in": ENTRY, "on": (ENTRY + pd.to_timedelta(TIME * (RATE - 35) / 75, "D")).where(~SOME), "second": ~SOME},
+        {"on", "second"},
+    ),
     "baseline data": ({"in": ENTRY, "rate": RATE, "lab": np.where(SOME, RATE, np.nan)}, set()),
 }
 
@@ -55,6 +64,17 @@ TABLES = {
 @pytest.mark.parametrize(("columns", "leaks"), TABLES.values(), ids=TABLES)
 def test_only_the_leaking_columns_are_named(columns, leaks):
     assert refused(columns) == leaks
+
+
+def test_flags_of_the_ways_to_end_are_named_but_not_an_immune_group():
+    rng = np.random.default_rng(0)
+    immune = rng.random(4000) < 0.3
+    ends = np.array([np.where(immune, np.inf, rng.exponential(4, 4000)), *rng.exponential([[9], [9], [5]], (3, 4000))])
+    time, cause = ends.min(axis=0), ends.argmin(axis=0)
+    X = pd.DataFrame({"immune": immune, "died": cause == 1, "expired": cause == 2, "any": cause < 3})
+    with pytest.raises(SuspectColumn) as refusal:
+        screen(X, read_outcome(outcome(time, cause == 0)))
+    assert {problem.column for problem in refusal.value.problems} == {"died", "expired", "any"}
 
 
 def test_a_later_endpoint_is_named_with_its_status():

@@ -9,6 +9,7 @@ from fasrank.survival.column_types import as_floats
 from fasrank.survival.errors import in_file, locate
 
 _LOST_AS_NUMBER = r"0\d+|\d{16,}"  # leading zeros, or more digits than a float holds
+_ROW_HEADINGS = ("Unnamed: 0", "rownames", "row.names")  # the first stands for no heading
 _DIGITS = 10  # of a number, which two files of the same subjects share
 _GLANCE = 50  # rows that rule most columns out, which spares a pass over the rest
 
@@ -43,12 +44,13 @@ def id_notes(table: RawTable, ids: np.ndarray) -> list[str]:
 
 
 def row_names(table: RawTable) -> str | None:
-    """Return the first column if it has no heading and only names the rows, as R and pandas write them."""
+    """Return the first column if it only names the rows, as R and pandas write them."""
     column = table.frame.iloc[:, 0]
-    if column.name != "Unnamed: 0":
+    if column.name not in _ROW_HEADINGS:
         return None
     cells = Cells(column)
-    return "Unnamed: 0" if len(cells.texts) == len(column) and not cells.matches(r"-?\d*[.,]\d+").all() else None
+    named = len(cells.texts) == len(column) and not cells.matches(r"-?\d*[.,]\d+").all()
+    return str(column.name) if named else None
 
 
 def among_training(

@@ -217,7 +217,7 @@ def _covariate_names(table: RawTable, roles: dict[str, str], listed: list[str], 
     dropped = {*roles, *excluded}
     if not listed and (unnamed := row_names(table)) and unnamed not in dropped:
         dropped.add(unnamed)
-        table.notes.append(f"{table.path}: the first column has no heading and only names the rows, so it is left out.")
+        table.notes.append(f"{table.path}: the first column only names the rows, so it is left out.")
     names = [name for name in dict.fromkeys(listed or table.frame.columns) if name not in dropped]
     if not names:
         raise ValueError(f"{table.path} has no covariates left: it needs a column besides the id, time and event.")

@@ -29,7 +29,9 @@ _MAX_CODES = 12  # a column with more is not a list of causes
 _MAX_READINGS = 10  # for each of which a refusal gives a command
 # These words only choose and order those commands.
 _EVENT_WORDS = re.compile("dead|deceased|died|death", re.IGNORECASE)
-_CENSORED_WORDS = re.compile(r"^0(\D|$)|censor|alive|living|^no(ne)?$", re.IGNORECASE)
+_CENSORED_WORDS = re.compile(
+    r"^0(\D|$)|censor|alive|living|lost|withdr|emigr|^(no|none|active|current|in.force)$", re.IGNORECASE
+)
 _MAX_UNUSED = 200  # columns left out that are still searched for the starts of intervals
 
 
@@ -63,7 +65,7 @@ def _choices(labels: list[str], coding: OutcomeCoding) -> list[dict[str, Any]]:
     """Return the options that could name the event and its competitors, the likeliest first."""
     if len(labels) > _MAX_CODES:
         return []
-    labels = sorted(labels, key=lambda label: (bool(_EVENT_WORDS.search(label)), label), reverse=True)
+    labels = sorted(labels, key=_likelihood, reverse=True)
     censored = [label for label in labels if len(labels) > 2 and _CENSORED_WORDS.search(label)]
     events = (
         [label for label in labels if label not in censored] if coding.event_value is None else [coding.event_value]
@@ -80,6 +82,10 @@ def _choices(labels: list[str], coding: OutcomeCoding) -> list[dict[str, Any]]:
                 choices.append(chosen | {"competing": causes})
         choices.append(chosen | {"competing": []})
     return choices
+
+
+def _likelihood(label: str) -> tuple[bool, bool, str]:
+    return bool(_EVENT_WORDS.search(label)), "other" not in label.casefold(), label
 
 
 def suspects(
@@ -115,7 +121,7 @@ def suspects(
         )
     found: list[Problem] = []
     with gathered(found):
-        screen_typed(used, observed, ids is None)
+        screen_typed(used, observed, ids is None, coding.start)
     if named := [problem for problem in found if problem.cause == Cause.ENTRY][:1]:
         # The advice declares it, so the other columns are judged as they will be then.
         declared = replace(coding, entry=str(named[0].column))
