@@ -30,10 +30,14 @@ def names_totals(cell: str) -> bool:
 def find_header(rows: Sequence[Sequence[Any]], wanted: Iterable[str]) -> Header:
     """Return the row with most of the `wanted` names or, failing that, the first that fills most of the width."""
     keys = {squeezed(name) for name in wanted}
-    filled = [[cell for cell in row if not is_blank(cell)] for row in rows]
-    matches = [len(keys.intersection(map(squeezed, cells))) for cells in filled]
+    filled, matches, longest = [], [], max(map(len, rows), default=0)
+    for row in rows:
+        filled.append([cell for cell in row if not is_blank(cell)])
+        matches.append(len(keys.intersection(map(squeezed, filled[-1]))) if keys else 0)
+        if keys and (matches[-1], len(filled[-1])) == (len(keys), longest):  # no later row can beat it
+            break
     if any(matches):
-        best = max(range(len(rows)), key=lambda row: (matches[row], len(filled[row])))
+        best = max(range(len(filled)), key=lambda row: (matches[row], len(filled[row])))
         return Header(matches[best], best)
     widest = max(map(len, filled), default=0)
     return Header(0, next((row for row, cells in enumerate(filled) if 2 * len(cells) > widest), 0))

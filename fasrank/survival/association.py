@@ -17,11 +17,13 @@ def mid_ranks(values: np.ndarray, weight: np.ndarray | None = None) -> np.ndarra
 
 def correlation(values: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Return Pearson's correlation with `target` along the last axis, passing over NaN. It is 0 for a constant."""
-    known = ~np.isnan(values)
-    count = np.maximum(known.sum(axis=-1, keepdims=True), 1)
-    sides = []
+    known, sides = ~np.isnan(values), []
     for side in (values, target):
-        centred = np.where(known, side - np.where(known, side, 0).sum(axis=-1, keepdims=True) / count, 0)
+        if known.all() and known.size:
+            centred = side - side.mean(axis=-1, keepdims=True)
+        else:
+            mean = np.where(known, side, 0).sum(axis=-1, keepdims=True) / np.maximum(known.sum(-1, keepdims=True), 1)
+            centred = np.where(known, side - mean, 0)
         sides.append(centred / np.abs(centred).max(axis=-1, keepdims=True, initial=1e-300))
     first, second = sides
     norm = np.sqrt((first * first).sum(axis=-1) * (second * second).sum(axis=-1))

@@ -26,7 +26,7 @@ from fasrank.system.options import option
 
 _NO_VALUE = {"#N/A", "#NULL!", "#DIV/0!", "#NUM!", "#VALUE!"}  # what a spreadsheet shows for a formula of empty cells
 _REGISTRY = ["Not Available", "Not Applicable", "Not Evaluated", "Not Reported", "Unknown", "Discrepancy", "Pending"]
-_MISSING = text_array(
+MISSING = text_array(
     [
         *_NO_VALUE,
         *("", ".", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "'--"),
@@ -116,7 +116,7 @@ class Cells:
         if untidy.true_count:
             texts = pc.replace_with_mask(texts, untidy, text_array(list(map(tidy, texts.filter(untidy).to_pylist()))))
         self.texts, self.counts = texts, np.bincount(self.codes + 1, minlength=len(texts) + 1)[1:]
-        missing = flags(pc.is_in(texts, _MISSING)) | (self.counts == 0)
+        missing = flags(pc.is_in(texts, MISSING)) | (self.counts == 0)
         if missing_words:  # in any letter case
             missing |= flags(pc.is_in(pc.utf8_lower(texts), text_array(list(missing_words))))
         self._drop(missing)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Literal, TypeAlias, TypeVar
@@ -12,9 +12,11 @@ import pandas as pd
 
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.dates import DATE, read_dates
-from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, warn
+from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, refuse, warn
 from fasrank.survival.event_codes import UNKNOWN
 from fasrank.survival.levels import are_answers, are_booleans, learn_levels, match_levels
+from fasrank.survival.plain_numbers import plain_numbers
+from fasrank.system.names import first_few
 from fasrank.system.options import option
 
 Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray  # numbers, durations, dates or a pandas Categorical
@@ -22,6 +24,7 @@ Result = TypeVar("Result")
 
 MAX_CODES = 10  # a column such as 1, 2, 3, 4S is a list of codes while it has no more distinct cells than this
 _MAX_SUBDIVIDED = 40  # or this, if its only words are codes such as 4a and 4b
+_SHOWN = 5  # further words among numbers that a refusal lists
 _WRITTEN = "fasrank.types"  # the key in DataFrame.attrs of what `typed_frame` remembers
 _MEASURE = r"[<>≤≥~$€£]?=? ?-?\d[\d.,]* ?(%|[$€£]|[\pL_][\pL\pN_/]*)?"
 _CODE = r"[<>≤≥=]*\d.*"
@@ -56,12 +59,25 @@ NUMBER = ColumnType("number")
 
 
 def learn_types(
-    table: RawTable, names: Iterable[Hashable], categorical: Container[Hashable] = ()
+    table: RawTable,
+    names: Sequence[Hashable],
+    categorical: Container[Hashable] = (),
+    faults: list[Problem] | None = None,
 ) -> tuple[dict[Hashable, ColumnType], dict[Hashable, Values]]:
-    """Return the type and the values of each named training column, or raise one `TableError` for all that fail."""
-    learnt = _each(table, names, lambda name: _learn(table, name, name in categorical))
-    types = as_written({name: pair[0] for name, pair in learnt.items()}, table.frame)
-    return types, {name: pair[1] for name, pair in learnt.items()}
+    """Return the type and the values of each named training column.
+
+    Those that fail are left out and added to `faults` or, if there is no such list, raise one `TableError`.
+    """
+    plain = plain_numbers(table, [name for name in names if name not in categorical])
+    learnt = _each(
+        table,
+        [name for name in names if name not in plain],
+        lambda name: _learn(table, name, name in categorical),
+        faults,
+    )
+    learnt |= {name: (ColumnType("number", decimal), numbers) for name, (numbers, decimal) in plain.items()}
+    types = as_written({name: learnt[name][0] for name in names if name in learnt}, table.frame)
+    return types, {name: learnt[name][1] for name in types}
 
 
 def as_written(types: dict[Hashable, ColumnType], table: object) -> dict[Hashable, ColumnType]:
@@ -87,9 +103,15 @@ def typed_frame(
     return frame
 
 
-def read_columns(table: RawTable, types: Mapping[Hashable, ColumnType]) -> dict[Hashable, Values]:
-    """Return the values of a cohort's columns under training's `types`, or raise one `TableError` for all that fail."""
-    return _each(table, types, lambda name: _read(table, name, types[name]))
+def read_columns(
+    table: RawTable, types: Mapping[Hashable, ColumnType], faults: list[Problem] | None = None
+) -> dict[Hashable, Values]:
+    """Return the values of a cohort's columns under training's `types`. For `faults`, see `learn_types`."""
+    plain = plain_numbers(table, [name for name in types if types[name].kind == "number"])
+    values = _each(
+        table, [name for name in types if name not in plain], lambda name: _read(table, name, types[name]), faults
+    )
+    return values | {name: numbers for name, (numbers, _) in plain.items()}
 
 
 def typed_table(table: pd.DataFrame | np.ndarray, categorical: Container[Hashable] = ()) -> pd.DataFrame | np.ndarray:
@@ -157,15 +179,16 @@ def _read(table: RawTable, name: Hashable, trained: ColumnType) -> Values:
     return _read_numbers(cells, _without_unknown(cells), trained.decimal)[0]
 
 
-def _each(table: RawTable, names: Iterable[Hashable], read: Callable[[Hashable], Result]) -> dict[Hashable, Result]:
+def _each(
+    table: RawTable, names: Iterable[Hashable], read: Callable[[Hashable], Result], faults: list[Problem] | None
+) -> dict[Hashable, Result]:
     results = {}
     problems: list[Problem] = []
     for name in names:
         with gathered(problems):
             results[name] = read(name)
-    if problems:
-        with in_file(table.path):
-            raise TableError(*dict.fromkeys(problems))
+    with in_file(table.path):
+        refuse(problems, faults)
     return results
 
 
@@ -212,7 +235,9 @@ def _read_numbers(cells: Cells, bare: Cells, trained_mark: str | None) -> tuple[
     """Return each row's number and the column's decimal mark. `bare` is `cells` without words such as "missing"."""
     if not bare.is_number.all():
         advice = f"Correct it, leave it empty if it is unknown, or list the column in {option('categorical')}."
-        raise bare.refusal(Cause.NOT_A_NUMBER, int(np.argmin(bare.is_number)), "which is not a number", advice)
+        first, *others = np.flatnonzero(~bare.is_number).tolist()
+        more = f", nor is {first_few((repr(bare.labels[text]) for text in others), _SHOWN)}" if others else ""
+        raise bare.refusal(Cause.NOT_A_NUMBER, first, f"which is not a number{more}", advice)
     if len(bare.texts) < len(cells.texts):
         word = min(set(cells.labels) - set(bare.labels))
         note = f"Column {cells.name!r} holds numbers, so the word {word!r} in it is read as an empty cell."

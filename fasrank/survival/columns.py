@@ -43,6 +43,11 @@ def names_of(table: Table) -> list[Hashable]:
     return table.columns.tolist() if isinstance(table, pd.DataFrame) else list(range(table.shape[1]))
 
 
+def rows_of(table: Any, rows: np.ndarray) -> Any:
+    """Return the rows of a DataFrame, a Series or an array that positions or a mask select."""
+    return getattr(table, "iloc", table)[rows]
+
+
 def as_names(names: Iterable[Hashable] | None) -> list[Hashable]:
     """Return the columns that an option lists, be they none, one name or several."""
     return [] if names is None else [names] if isinstance(names, str) else list(names)

@@ -1,6 +1,6 @@
 """An outcome with its study design: delayed entry, competing risks and case weights."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -33,6 +33,11 @@ class UnsupportedDesign(ValueError):
     def __str__(self) -> str:
         instead = "Cox's model" if Design.STRATA in self.designs else "the default blend, Cox's model or logistic pairs"
         return f"{self.method} cannot honour {' or '.join(self.designs)}. Use {instead}."
+
+
+def subset_each(fields: Iterable[np.ndarray | None], rows: np.ndarray) -> list[Any]:
+    """Return the same rows of each array that is present."""
+    return [None if values is None else values[rows] for values in fields]
 
 
 class Observed(NamedTuple):
@@ -75,8 +80,7 @@ class Observed(NamedTuple):
 
     def subset(self, rows: np.ndarray) -> "Observed":
         """Return the subjects that a mask or indices select."""
-        fields: list[Any] = [None if values is None else values[rows] for values in self]
-        return Observed(*fields)
+        return Observed(*subset_each(self, rows))
 
     def to_outcome(self) -> NDArray[np.void]:
         """Return the structured array that `fasrank.outcome` gives, which has no weights."""

@@ -6,8 +6,14 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
+from itertools import chain, repeat
 from typing import Any
 
+import numpy as np
+
+from fasrank.system.names import first_few
+
+_NAMED = 10  # rows that one problem or note names
 _LISTED = 200  # problems that one message spells out; `TableError.problems` has them all
 
 
@@ -123,6 +129,21 @@ def gathered(problems: list[Problem]) -> Iterator[None]:
         yield
     except TableError as error:
         problems += error.problems
+
+
+def refuse(problems: list[Problem], faults: list[Problem] | None = None) -> None:
+    """Raise one `TableError` for any problems or, given a caller's list of `faults`, add them to it."""
+    if faults is not None:
+        faults += dict.fromkeys(problems)
+    elif problems:
+        raise TableError(*dict.fromkeys(problems))
+
+
+def places(values: Any, rows: np.ndarray) -> str:
+    """Name the first rows that a mask selects, and count the others, so that all can be mended at once."""
+    positions = np.flatnonzero(rows).tolist()
+    named = [locate(values, position)[1] for position in positions[:_NAMED]]
+    return first_few(chain(named, repeat("", len(positions) - len(named))), _NAMED)
 
 
 def locate(values: Any, position: int) -> tuple[Hashable, str]:

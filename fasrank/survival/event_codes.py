@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from fasrank.survival.errors import Cause, Problem, TableError, warn
 from fasrank.survival.subject_values import as_cells, as_vector, column_error
 from fasrank.system.names import first_few
 from fasrank.system.options import option
+
+if TYPE_CHECKING:
+    from fasrank.survival.cells import Cells
 
 YES_OR_NO = {"1": True, "0": False, "yes": True, "no": False, "true": True, "false": False}
 UNKNOWN = frozenset(
@@ -29,8 +32,8 @@ def read_causes(
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None]:
     """Return who had the event, and who had a competing one, or None if no such code is named."""
     named = [] if competing is None else [competing] if np.isscalar(competing) else list(competing)
-    others = {_meaning(event_code(code)) for code in named}
-    if _meaning(event_code(1 if event_value is None else event_value)) in others:
+    others = {meaning(code) for code in named}
+    if meaning(1 if event_value is None else event_value) in others:
         finding = f"The code of the event, {1 if event_value is None else event_value}, is also among the competing."
         advice = f"Name the event with {option('event_value', 'CODE')}, and only other causes as competing."
         raise TableError(Problem(Cause.UNCLEAR_EVENT, getattr(event, "name", None), finding, advice))
@@ -38,7 +41,7 @@ def read_causes(
     if event_value is None and not others:
         return events, None
     codes, inverse = _event_codes(event, as_vector(event, "event"))
-    present = {_meaning(code) for code in codes}
+    present = {meaning(code) for code in codes}
     if competing is None and len(present) > 2:
         fault = f"holds the codes {_listing(codes)}, so some may be other causes that rule the event out"
         advice = (
@@ -46,8 +49,8 @@ def read_causes(
             f"If there are none, give an empty list: {option('competing', [])}."
         )
         raise column_error(Cause.UNCLEAR_COMPETING, event, "event", fault, advice)
-    competes = np.array([_meaning(code) in others for code in codes], dtype=bool)[inverse]
-    if absent := [str(code) for code in named if _meaning(event_code(code)) not in present]:
+    competes = np.array([meaning(code) in others for code in codes], dtype=bool)[inverse]
+    if absent := [str(code) for code in named if meaning(code) not in present]:
         fault = f"has no competing code {', '.join(absent)} among its codes ({_listing(codes)})"
         refusal = column_error(Cause.UNCLEAR_COMPETING, event, "event", fault, "Check the list.")
         if len(present - others) > 2:  # the code that was meant would pass for a second kind of censoring
@@ -76,7 +79,7 @@ def read_events(event: Any, event_value: Any = None, others: Collection[str | bo
             raise column_error(Cause.UNCLEAR_EVENT, event, "event", fault, advice, first)
         return np.array([YES_OR_NO.get(code, False) for code in codes], dtype=bool)[inverse]
     wanted = event_code(event_value)
-    matches = np.array([_meaning(code) == _meaning(wanted) for code in codes], dtype=bool)
+    matches = np.array([meaning(code) == meaning(wanted) for code in codes], dtype=bool)
     if len(set(codes)) > 1 and not matches.any():
         fault = f"has no events: {option('event_value', event_value)} is none of its codes ({listing})"
         raise column_error(Cause.NO_EVENTS, event, "event", fault, "Choose one.")
@@ -99,8 +102,15 @@ def event_code(value: Any) -> str:
         return text
 
 
-def _meaning(code: str) -> str | bool:
+def meaning(value: Any) -> str | bool:
+    """Return a code in a form in which yes, true and 1 agree too."""
+    code = event_code(value)
     return YES_OR_NO.get(code, code)
+
+
+def codes_of(cells: "Cells") -> list[str]:
+    """Return the code that each distinct cell spells."""
+    return [event_code(value) for value in (cells.numbers()[0] if cells.is_number.all() else cells.labels)]
 
 
 def _listing(codes: list[str]) -> str:
@@ -111,12 +121,12 @@ def _event_codes(event: Any, array: np.ndarray) -> tuple[list[str], np.ndarray]:
     """Return the distinct codes and each subject's index into them, once it is clear that every status is known."""
     if array.dtype.kind in "biuf":
         distinct, inverse = np.unique(array, return_inverse=True)
+        codes = [event_code(value) for value in distinct]
     else:
         cells = as_cells(event, array, None)
-        distinct, inverse = cells.numbers()[0] if cells.is_number.all() else np.array(cells.labels), cells.codes
-    codes = [event_code(value) for value in distinct]
+        codes, inverse = codes_of(cells), cells.codes
     unknown = np.array([*(code in UNKNOWN for code in codes), True])[inverse]
     if unknown.any():
         advice = "Record whether that subject had the event, or remove the subject."
-        raise column_error(Cause.MISSING, event, "event", "is missing", advice, int(np.argmax(unknown)))
+        raise column_error(Cause.MISSING, event, "event", "is missing", advice, unknown)
     return codes, inverse

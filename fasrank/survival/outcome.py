@@ -101,9 +101,7 @@ def read_outcome(y: Any, sample_weight: ArrayLike | None = None, need_events: bo
     others = read_events(y["competing"]) if "competing" in names else None
     if others is not None and (both := others & events).any():
         advice = "Record only the cause that came first."
-        raise column_error(
-            Cause.UNCLEAR_EVENT, event, "event", "is also a competing event", advice, int(np.argmax(both))
-        )
+        raise column_error(Cause.UNCLEAR_EVENT, event, "event", "is also a competing event", advice, both)
     if sample_weight is None:
         return Observed(times, events, np.ones(len(times)), entries, others)
     weights = read_weights(aligned(y, sample_weight, "y and sample_weight"), len(times))
@@ -124,7 +122,7 @@ def read_entries(entry: Any, times: np.ndarray, table: "RawTable | None" = None)
             "A subject is at risk after entry and up to the time, both on one scale, such as age. "
             "Correct them, or remove a subject who was never at risk."
         )
-        raise column_error(Cause.NEGATIVE, entry, "entry", fault, advice, first)
+        raise column_error(Cause.NEGATIVE, entry, "entry", fault, advice, late)
     return entries
 
 
@@ -134,9 +132,8 @@ def read_weights(sample_weight: Any, n: int, table: "RawTable | None" = None) ->
     if len(weights) != n:
         raise ValueError(f"Got {len(weights)} sample weights for {n} subjects. Give one for each.")
     if (weights < 0).any():
-        first = int(np.argmax(weights < 0))
         advice = "Weights must be 0 or more."
-        raise column_error(Cause.NEGATIVE, sample_weight, "sample weight", "is negative", advice, first)
+        raise column_error(Cause.NEGATIVE, sample_weight, "sample weight", "is negative", advice, weights < 0)
     return weights
 
 
@@ -150,8 +147,7 @@ def read_times(time: Any, table: "RawTable | None" = None, role: str = "time") -
         fault = f"holds {'dates' if kind == 'M' else 'true/false values'}"
         raise column_error(Cause.WRONG_TYPE, time, role, fault, "Give each subject's length of follow-up.")
     times = read_numbers(time, role, table)
-    if (times < 0).any():
-        first = int(np.argmax(times < 0))
+    if (negative := times < 0).any():
         advice = "A time counts from the start of follow-up: correct it, or remove the subject."
-        raise column_error(Cause.NEGATIVE, time, role, f"is negative ({times[first]:g})", advice, first)
+        raise column_error(Cause.NEGATIVE, time, role, f"is negative ({times[negative][0]:g})", advice, negative)
     return times

@@ -1,7 +1,6 @@
 """Percentiles of many columns with gaps. NumPy's own takes such columns one at a time."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 SAMPLE = 1000  # subjects enough for a percentile that is shown with two digits
 _MEDIAN_SAMPLE = 20_000  # subjects enough for the median of a column that has no gaps
@@ -48,9 +47,9 @@ class Ordered:
         return (self.at(np.maximum(self.counts - 1, 0) // 2) + self.at(self.counts // 2)) / 2
 
 
-def ranks_of(shares: ArrayLike, counts: np.ndarray) -> np.ndarray:
+def ranks_of(shares: list[float], counts: np.ndarray) -> np.ndarray:
     """Return shares x columns: the rank of each percentile among so many values."""
-    return np.outer(shares, np.maximum(counts - 1, 0)).round().astype(np.intp)
+    return np.outer(np.array(shares), np.maximum(counts - 1, 0)).round().astype(np.intp)
 
 
 def sampled(values: np.ndarray) -> np.ndarray:

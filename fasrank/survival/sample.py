@@ -10,7 +10,7 @@ from fasrank.survival.alignment import aligned, require_outcome_for_each
 from fasrank.survival.association import mid_ranks
 from fasrank.survival.columns import as_names
 from fasrank.survival.covariates import Covariates
-from fasrank.survival.design import Design, Observed, UnsupportedDesign
+from fasrank.survival.design import Design, Observed, UnsupportedDesign, subset_each
 from fasrank.survival.errors import TableError
 from fasrank.survival.groups import fold_groups, read_groups, read_strata
 from fasrank.survival.outcome import read_outcome
@@ -39,8 +39,7 @@ class Sample(NamedTuple):
 
     def subset(self, rows: np.ndarray) -> "Sample":
         """Return the subjects that a mask or indices select."""
-        fields: list[Any] = [None if values is None else values[rows] for values in self]
-        return Sample(*fields)
+        return Sample(*subset_each(self, rows))
 
     def for_folds(self) -> tuple["Sample", np.ndarray]:
         """Return the subjects by time with events first, and the groups of them that a fold must keep whole.

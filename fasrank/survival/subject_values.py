@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasrank.survival.errors import Cause, Problem, TableError, locate
+from fasrank.survival.errors import Cause, Problem, TableError, locate, places
 
 if TYPE_CHECKING:
     from fasrank.survival.cells import Cells, RawTable
@@ -56,12 +56,17 @@ def as_cells(values: Any, array: np.ndarray, table: "RawTable | None") -> "Cells
 
 
 def column_error(
-    cause: Cause, values: Any, role: str, fault: str, advice: str, position: int | None = None
+    cause: Cause, values: Any, role: str, fault: str, advice: str, rows: int | np.ndarray | None = None
 ) -> TableError:
-    """Return the error for a fault in the values, with their column and the row at `position` if these are known."""
+    """Return the error for a fault in the values, with their column and the rows if these are known.
+
+    `rows` is a position or a mask. The `fault` describes the first row.
+    """
     name = getattr(values, "name", None)
     finding, row = f"The {role} {fault}" if name is None else f"The {role} column {name!r} {fault}", None
-    if position is not None:
-        row, place = locate(values, position)
+    if rows is not None:
+        row, place = locate(values, rows if isinstance(rows, int) else int(rows.argmax()))
         finding += f" in {place}"
+    if isinstance(rows, np.ndarray) and rows.sum() > 1:
+        finding += f". The rows at fault are {places(values, rows)}"
     return TableError(Problem(cause, name, f"{finding}.", advice, row))

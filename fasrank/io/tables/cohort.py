@@ -1,7 +1,6 @@
 """Read the subjects to rank, by what a model learnt of its training table."""
 
 from collections.abc import Hashable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from fasrank.io.tables.suspects import entry_notes
 from fasrank.survival.cells import RawTable
 from fasrank.survival.column_types import Values, read_columns
 from fasrank.survival.columns import require_columns
-from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, locate, warn
+from fasrank.survival.errors import Cause, Problem, gathered, in_file, locate, refuse, warn
 from fasrank.survival.mismatch import judge
 from fasrank.survival.outcome import read_outcome, read_times
 from fasrank.survival.typed import stacked
@@ -110,19 +109,17 @@ def cohort_in(table: RawTable, covariates: "Covariates", outcome: OutcomeCoding 
     wanted: list[Hashable] = [*covariates.columns_, *(outcome.columns.values() if outcome else [])]
     spelt = {str(name): name for name in wanted}
     twins = match_names(spelt, table.frame.columns)
-    table.frame = table.frame.rename(columns={found: spelt[name] for name, found in twins.items()})
+    if renamed := {found: spelt[name] for name, found in twins.items() if found != spelt[name]}:
+        table.frame = table.frame.rename(columns=renamed)
 
     used, present = covariates.report_.used, set(table.frame.columns)
     problems: list[Problem] = []
-    values: dict[Hashable, Values] = {}
     with gathered(problems):
         advice = "Add it to the cohort, or train without it."
         require_columns(used, table.frame.columns, "which the training table has", table.path, advice)
     with gathered(problems):
         ids = np.arange(1, len(table.frame) + 1) if id is None else read_ids(table, find_columns(table, [id], "id")[0])
-    for name in filter(present.__contains__, used):
-        with gathered(problems):
-            values |= read_columns(table, {name: covariates.types_[name]})
+    values = read_columns(table, {name: covariates.types_[name] for name in used if name in present}, problems)
     with gathered(problems):
         entry = _entries(table, outcome) if outcome and outcome.entry is not None else None
     stratum = outcome.strata if outcome else None
@@ -130,18 +127,16 @@ def cohort_in(table: RawTable, covariates: "Covariates", outcome: OutcomeCoding 
         problems += _strange_strata(table, stratum, values[stratum], covariates.types_[stratum].levels)
     with gathered(problems):
         table.notes += _judge(table, covariates, {name: values[name] for name in values if name != stratum})
-    if problems:
-        with in_file(table.path):
-            raise TableError(*dict.fromkeys(problems))
+    with in_file(table.path):
+        refuse(problems)
 
-    for name in filter(present.__contains__, covariates.report_.constant):
-        with suppress(TableError):  # no model uses a column that never varied
-            values |= read_columns(table, {name: covariates.types_[name]})
+    constant = {name: covariates.types_[name] for name in covariates.report_.constant if name in present}
+    values |= read_columns(table, constant, faults=[])  # no model uses a column that never varied
     X = pd.DataFrame({name: values.get(name, np.nan) for name in covariates.columns_}, table.frame.index)
     table.notes += id_notes(table, ids)
     followed, y, weights = read_known_outcomes(table, outcome)
     if outcome and len(y):
-        unused = [name for name in table.frame if isinstance(name, str) and name not in wanted]
+        unused = [name for name in table.frame if isinstance(name, str) and name not in spelt]
         table.notes += entry_notes(table.rows(followed), unused, read_outcome(y, need_events=False))
     notes, strata = list(dict.fromkeys(table.notes)), X[stratum] if stratum in used else None
     return Cohort(X, ids, followed, y, np.zeros(len(X), dtype=bool), notes, entry, weights, strata)
@@ -171,5 +166,6 @@ def _strange_strata(table: RawTable, name: Hashable, strata: pd.Categorical, kno
 
 def _judge(table: RawTable, covariates: "Covariates", values: Mapping[Hashable, Values]) -> list[str]:
     """Compare with training those columns that could be read."""
-    typed = stacked(table.frame, {name: covariates.types_[name] for name in values}, values, [])
-    return judge(table.frame, typed, covariates.profile_[:, [name in values for name in covariates.report_.used]])
+    used = covariates.report_.used
+    typed = stacked(table.frame, {name: covariates.types_[name] for name in used if name in values}, values)
+    return judge(table.frame, typed, covariates.profile_[:, [name in values for name in used]])

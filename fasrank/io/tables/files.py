@@ -19,7 +19,7 @@ from fasrank.system.names import match_names
 from fasrank.system.options import option
 
 EXCEL, PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
-UNSUPPORTED = (".xls", ".ods", ".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".gz", ".zip")
+UNSUPPORTED = (".xls", ".ods", ".sav", ".dta", ".sas7bdat", ".rds", ".rdata", ".zip")
 
 
 def open_table(path: PathLike, wanted: Sequence[str], sheet: str | None, decimal: str | None) -> RawTable:
@@ -52,7 +52,9 @@ def open_table(path: PathLike, wanted: Sequence[str], sheet: str | None, decimal
 
 def find_columns(table: RawTable, items: Sequence[str], parameter: str) -> list[str]:
     """Return the columns that an option names, or say which are absent and what may have been meant."""
-    present = list(table.frame.columns)
+    present = table.frame.columns.tolist()
+    if set(items).issubset(present):
+        return list(items)
     whole = match_names(items, present)
     names = [part.strip() for item in items for part in ([item] if item in whole else item.split(",")) if part.strip()]
     found = match_names(names, present)

@@ -1,5 +1,8 @@
 """Read a table's ids, and recognise the subjects that it shares with another."""
 
+import re
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +14,7 @@ from fasrank.survival.errors import in_file, locate
 _LOST_AS_NUMBER = r"0\d+|\d{16,}"  # leading zeros, or more digits than a float holds
 _ROW_HEADINGS = ("Unnamed: 0", "rownames", "row.names")  # the first stands for no heading
 _DIGITS = 10  # of a number, which two files of the same subjects share
+_MIXER = np.uint64(1_000_003)  # any odd number, so that the order of the columns counts
 _GLANCE = 50  # rows that rule most columns out, which spares a pass over the rest
 
 
@@ -25,7 +29,9 @@ def read_ids(table: RawTable, name: str) -> np.ndarray:
 
 def holds_ids(column: pd.Series) -> bool:
     """Tell whether a column is digits that would not survive as numbers: 007, or more than a float holds."""
-    if column.dtype.kind != "O" or not Cells(column.head(_GLANCE)).matches(r"\d+").all():
+    if column.dtype.kind != "O" or re.fullmatch(r"-?\d*[.,]\d+", str(column.array[0])):
+        return False
+    if not Cells(column.head(_GLANCE)).matches(r"\d+").all():
         return False
     cells = Cells(column)
     return bool(cells.matches(r"\d+").all() and cells.matches(_LOST_AS_NUMBER).any())
@@ -60,8 +66,10 @@ def among_training(
     covariates, new_covariates = _hashes(X), _hashes(new)
     trained = _same_records(covariates, _hashes(pd.DataFrame(y)), new_covariates, _hashes(pd.DataFrame(new_y)))
     if ids is not None:
-        known = pd.MultiIndex.from_arrays([covariates, ids.astype(str)])
-        trained |= pd.MultiIndex.from_arrays([new_covariates, new_ids.astype(str)]).isin(known)
+        known, named = (
+            pd.util.hash_array(texts.astype(str).astype(object), categorize=False) for texts in (ids, new_ids)
+        )
+        trained |= pd.Index(new_covariates ^ named).isin(covariates ^ known)
     return trained
 
 
@@ -88,9 +96,19 @@ def _same_records(X: np.ndarray, y: np.ndarray, new_X: np.ndarray, new_y: np.nda
 
 def _hashes(table: pd.DataFrame) -> np.ndarray:
     """Hash each row by its values, whichever types hold them, and without the last digits that saving may change."""
-    columns = {name: column.array for name, column in table.items()}
-    for name, values in columns.items():
-        if values.dtype.kind != "O":
-            fraction, exponent = np.frexp(as_floats(values))
-            columns[name] = np.ldexp(fraction.round(_DIGITS), exponent) + 0.0
-    return pd.util.hash_pandas_object(pd.DataFrame(columns, table.index), index=False).to_numpy()
+    numeric = np.array([dtype.kind in "biuf" for dtype in table.dtypes.tolist()], dtype=bool)
+    numbers, others = [table.loc[:, numeric].to_numpy(np.float64, na_value=np.nan).T], []
+    for _, column in table.loc[:, ~numeric].items():
+        if column.dtype.kind == "O":
+            others.append(pd.util.hash_pandas_object(column, index=False).to_numpy())
+        else:
+            numbers.append(as_floats(column.array)[None])
+    hashes = np.zeros(len(table), dtype=np.uint64)
+    for hashed in chain(others, map(_hash_numbers, chain(*numbers))):
+        hashes = hashes * _MIXER + hashed
+    return hashes
+
+
+def _hash_numbers(numbers: np.ndarray) -> np.ndarray:
+    fraction, exponent = np.frexp(numbers)
+    return pd.util.hash_array(np.ldexp(fraction.round(_DIGITS), exponent) + 0.0)

@@ -11,15 +11,14 @@ from fasrank.io.tables.spans import date_layout, entries_in, times_in
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import learn_types
 from fasrank.survival.design import Observed
-from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, locate
-from fasrank.survival.event_codes import UNKNOWN, YES_OR_NO, event_code, read_causes
+from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, places
+from fasrank.survival.event_codes import UNKNOWN, codes_of, event_code, meaning, read_causes
 from fasrank.survival.groups import read_strata
 from fasrank.survival.mismatch import coarse
 from fasrank.survival.outcome import outcome, read_entries, read_weights
 from fasrank.system.options import option
 
 _SHOWN = 6  # codes of each kind that the description lists
-_NAMED = 10  # rows without an outcome that a note names
 _MIN_TIMES = 10  # fewer say nothing of their unit
 _OTHER_UNIT = 5  # days are 7 times weeks; follow-up and event rate rarely both differ so much
 _NEAR_ZERO = 0.1  # of the median time; on the age scale the first entry is far above it
@@ -92,9 +91,8 @@ def complete_rows(columns: Sequence[tuple[RawTable, str]]) -> tuple[np.ndarray, 
                 finding = f"column {name!r} has no value in any row that could be used."
                 raise TableError(Problem(Cause.MISSING, name, finding, "Check the column."))
         if count := int(empty.sum()):
-            places = ", ".join(locate(table.frame, row)[1] for row in np.flatnonzero(empty)[:_NAMED])
-            more = f" and {count - _NAMED:,} more" * (count > _NAMED)
-            notes.append(f"Left out {count:,} row{'s' * (count > 1)} with no {name!r} in {table.path}: {places}{more}.")
+            rows = f"{count:,} row{'s' * (count > 1)}"
+            notes.append(f"Left out {rows} with no {name!r} in {table.path}: {places(table.frame, empty)}.")
     return kept, notes
 
 
@@ -155,8 +153,8 @@ def _known_outcomes(table: RawTable, coding: OutcomeCoding) -> tuple[np.ndarray,
     codes = _codes(known, coding.event)
     _require_same_codes(codes, coding)
     if coding.competing and coding.codes:  # a cause of training's that nobody here had is no slip
-        present = {YES_OR_NO.get(code, code) for code in codes}
-        coding = replace(coding, competing=[c for c in coding.competing if _meaning(c) in present])
+        present = set(map(meaning, codes))
+        coding = replace(coding, competing=[c for c in coding.competing if meaning(c) in present])
     observed = read_observed(known, coding)
     _require_same_unit(observed, coding)
     if coding.weight is None:
@@ -171,12 +169,7 @@ def _filled(table: RawTable, name: str | None) -> np.ndarray:
 
 
 def _codes(table: RawTable, event: str) -> list[str]:
-    cells = Cells(table.column(event), table)
-    return sorted({event_code(value) for value in (cells.numbers()[0] if cells.is_number.all() else cells.labels)})
-
-
-def _meaning(code: str) -> str | bool:
-    return YES_OR_NO.get(event_code(code), event_code(code))
+    return sorted(set(codes_of(Cells(table.column(event), table))))
 
 
 def _competing(table: RawTable, coding: OutcomeCoding) -> list[str]:
@@ -191,8 +184,8 @@ def _paces(observed: Observed) -> tuple[float, float]:
 
 def _require_same_codes(codes: list[str], coding: OutcomeCoding) -> None:
     """Training's choice of the event says nothing about a code that it lacked."""
-    found, trained = ({_meaning(code) for code in side} for side in (codes, coding.codes))
-    if coding.event_value is not None and trained and not found <= {*trained, *map(_meaning, coding.competing or ())}:
+    found, trained = ({meaning(code) for code in side} for side in (codes, coding.codes))
+    if coding.event_value is not None and trained and not found <= {*trained, *map(meaning, coding.competing or ())}:
         finding = (
             f"column {coding.event!r} has the codes {', '.join(codes[:_SHOWN])}, "
             f"but training had {', '.join(coding.codes[:_SHOWN])}."

@@ -9,7 +9,6 @@ import pandas as pd
 from fasrank.io.quoting import is_formula
 from fasrank.io.tables.coding import OutcomeCoding
 from fasrank.io.tables.files import find_columns, open_table
-from fasrank.io.tables.ids import read_ids
 from fasrank.io.tables.outcomes import (
     complete_rows,
     describe_events,
@@ -19,8 +18,9 @@ from fasrank.io.tables.outcomes import (
 )
 from fasrank.io.tables.refusal import refusal
 from fasrank.io.tables.suspects import readings_of, unused_entries
-from fasrank.survival.cells import Cells, RawTable
+from fasrank.survival.cells import RawTable
 from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, locate
+from fasrank.survival.subject_values import read_numbers
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
 from fasrank.system.options import option
@@ -102,8 +102,11 @@ def read_scores(
         with in_file(followed.path):
             raise refusal(readings_of(followed, coding, problems))
     with in_file(path):
-        found = {name: _numbers(table, name).to_numpy() for name in ranked}
-        probable = {name: _numbers(table, name) for name in chances}
+        found = {name: read_numbers(table.column(name), "risk", table, infinite=True) for name in ranked}
+        probable = {
+            name: pd.Series(read_numbers(table.column(name), "probability", table), table.frame.index)
+            for name in chances
+        }
     for name in (name for name in ranked if name.casefold() == "rank"):
         found[name] = -found[name]
         notes.append(f"In column {name!r}, 1 is read as the highest risk.")
@@ -111,41 +114,34 @@ def read_scores(
     return Scores(observed.to_outcome(), described, found, probable, notes + followed.notes, coding, weights, strata)
 
 
-def _numbers(table: RawTable, name: str) -> pd.Series:
-    """Return a column with no gaps as numbers, which may be infinite."""
-    column = table.column(name)
-    if column.dtype.kind in "biuf":
-        return column.astype(np.float64)
-    cells = Cells(column, table)
-    numbers = cells.numbers()[0]
-    if np.isnan(numbers).any():
-        advice = "Give that subject a number, or leave the cell empty."
-        raise cells.refusal(Cause.NOT_A_NUMBER, int(np.isnan(numbers).argmax()), "which is not a number", advice)
-    return pd.Series(numbers[cells.codes], column.index)
-
-
 def _rows_for(ranked: RawTable, followed: RawTable, id: str) -> RawTable:
     """Return the row of `followed` for each row of `ranked`."""
     present = match_names([id, "id"], ranked.frame.columns)
     wanted, known = _keys(ranked, present.get(id) or present.get("id") or id), _keys(followed, id)
-    for table, keys in ((ranked, wanted), (followed, known[known.isin(wanted)])):
-        if (unclear := keys.duplicated() | (keys == "")).any():
+    codes = pd.concat([wanted, known]).factorize()[0]
+    asked, offered = codes[: len(wanted)], codes[len(wanted) :]
+    needed = offered <= asked.max()  # codes count up in order of first appearance
+    for table, keys, numbers in ((ranked, wanted, asked), (followed, known[needed], offered[needed])):
+        if (unclear := pd.Index(numbers).duplicated() | (keys == "").to_numpy(dtype=bool)).any():
             row, place = locate(keys, int(unclear.argmax()))
             finding = f"{table.path}: the id {keys[row]!r} in {place} is empty or repeats an earlier one."
             raise TableError(Problem(Cause.UNCLEAR_ID, id, finding, "Give each subject one row and an id.", row))
-    if (lost := ~wanted.isin(known)).any():
+    rows = np.full(len(wanted), -1)
+    rows[offered[needed]] = np.flatnonzero(needed)
+    if (lost := rows < 0).any():
         row, place = locate(wanted, int(lost.argmax()))
         finding = (
             f"{followed.path} lacks {lost.sum():,} of the subjects in {ranked.path}, first {wanted[row]!r} in {place}."
         )
         advice = "Spell the ids alike, or remove the subjects who have no outcome."
         raise TableError(Problem(Cause.UNCLEAR_ID, id, finding, advice, row))
-    rows = pd.Series(known.index, index=known.to_numpy()).loc[wanted.to_numpy()]
-    return RawTable(followed.frame.loc[rows.to_numpy()], followed.decimal, followed.path)
+    return RawTable(followed.frame.iloc[rows], followed.decimal, followed.path)
 
 
 def _keys(table: RawTable, id: str) -> pd.Series:
     """Return the ids as text, without the ``'`` that `write_table` puts before a formula."""
-    texts = map(str, read_ids(table, find_columns(table, [id], "id")[0]))
-    keys = [text[1:] if text.startswith("'") and is_formula(text[1:]) else text for text in texts]
-    return pd.Series(keys, table.frame.index, dtype=object).str.strip()
+    with in_file(table.path):
+        keys = table.column(find_columns(table, [id], "id")[0]).astype("string[pyarrow]").fillna("")
+    if (quoted := keys.str.startswith("'")).any():
+        keys = keys.mask(quoted, keys[quoted].map(lambda text: text[1:] if is_formula(text[1:]) else text))
+    return keys.str.strip()

@@ -9,7 +9,7 @@ from fasrank.io.tables.coding import OutcomeCoding
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import ColumnType, as_floats, read_columns
 from fasrank.survival.dates import DATE, read_dates
-from fasrank.survival.errors import Cause, Problem, TableError, locate
+from fasrank.survival.errors import Cause, Problem, TableError, locate, places
 from fasrank.survival.event_codes import UNKNOWN
 from fasrank.survival.outcome import read_times
 from fasrank.system.options import option
@@ -72,7 +72,7 @@ def _days_to(table: RawTable, coding: OutcomeCoding, role: str) -> pd.Series:
     if (early := days < 0).any():
         first = int(early.argmax())
         row, place = locate(table.frame, first)
-        more = f", and in {early.sum() - 1:,} more" * bool(early.sum() > 1)
+        more = f". The rows at fault are {places(table.frame, early)}" * bool(early.sum() > 1)
         dates = [f"{column!r} is {table.column(column).iloc[first]}" for column in (name, coding.start)]
         finding = f"The {role} is before the start in {place} ({' and '.join(dates)}){more}."
         raise TableError(Problem(Cause.NEGATIVE, name, finding, "Correct the dates, or remove the subject.", row))

@@ -9,26 +9,16 @@ import pandas as pd
 
 from fasrank.io.tables.coding import OutcomeCoding
 from fasrank.io.tables.cohort import Cohort, cohort_in
-from fasrank.io.tables.files import are_blank, find_columns, open_table
-from fasrank.io.tables.ids import among_training, id_notes, read_ids, row_names
-from fasrank.io.tables.outcomes import (
-    complete_rows,
-    describe_events,
-    labels_in,
-    learn_coding,
-    read_observed,
-    require_times_for_all_codes,
-    strata_in,
-)
+from fasrank.io.tables.files import are_blank, open_table
+from fasrank.io.tables.ids import among_training
 from fasrank.io.tables.refusal import refusal
-from fasrank.io.tables.suspects import entry_notes, readable_columns, readings_of, suspects
+from fasrank.io.tables.training import Chosen, Training, choose_columns, read_training
 from fasrank.survival.cells import RawTable
 from fasrank.survival.column_types import ColumnType
 from fasrank.survival.errors import Problem, TableError, gathered, in_file, warn
 from fasrank.survival.groups import joined
 from fasrank.system.atomic import PathLike
 from fasrank.system.names import match_names
-from fasrank.system.options import option
 
 
 @dataclass(frozen=True)
@@ -138,90 +128,57 @@ def read_study(
     """
     design = {"start": start, "end": end, "entry": entry, "weight": weight, "group": group, "strata": strata}
     coding = OutcomeCoding.named(event_value, competing, time=time, event=event, **design)
-    named = [] if id is None else [id]
-    table = open_table(train, [*coding.columns.values(), *named], sheet, decimal)
-    asked = {role: [name] for role, name in coding.columns.items()} | {"id": [] if cohort else named}
-    _require_named(table, asked | {"covariates": covariates, "exclude": exclude, "categorical": categorical})
-    coding = coding.spelt_as_in(table)
-    id_column = list(match_names(named, table.frame.columns).values())
-    listed, excluded = find_columns(table, covariates, "covariates"), find_columns(table, exclude, "exclude")
-    roles = {name: role for role, name in coding.columns.items()} | dict.fromkeys(id_column, "id")
-    names = _covariate_names(table, roles, listed, excluded)
-    require_times_for_all_codes(table, coding)
-    followed, left_out = complete_rows([(table, name) for name in coding.outcome_columns])
-    table = table.rows(followed)
-    table.notes += left_out
-    ids = read_ids(table, id_column[0]) if id_column else None
-    table.notes += [] if ids is None else id_notes(table, ids)
+    ids = [] if id is None else [id]
+    table = open_table(train, [*coding.columns.values(), *ids], sheet, decimal)
+    chosen = choose_columns(
+        table, coding, id, not cohort, covariates=covariates, exclude=exclude, categorical=categorical
+    )
+    training = read_training(table, chosen)
 
-    # Each stage goes on with what the earlier ones could read, so that one refusal names everything.
-    faults, unread = list[Problem](), list[Problem]()
-    X, typed = readable_columns(table, names, find_columns(table, categorical, "categorical"), faults)
-    groups = layers = None
-    with gathered(faults):
-        groups, layers = labels_in(table, coding.group), strata_in(table, coding)
-        if layers is not None and layers.nunique() == 1:
-            table.notes.append(f"Column {coding.strata!r} holds one stratum, which is the same as having none.")
-            layers, coding = None, replace(coding, strata=None)
-    with gathered(unread):
-        observed = read_observed(table, coding)
-        described, coding = describe_events(table, coding, observed), learn_coding(table, coding, observed)
-    readings = readings_of(table, coding, unread)
-    for options, problems in readings:
-        problems += suspects(table, typed, replace(coding, **options), ids, bool(listed))
-
-    other = None if cohort is None else open_table(cohort, [*names, *named], cohort_sheet, decimal)
+    other = None if cohort is None else open_table(cohort, [*chosen.covariates, *ids], cohort_sheet, decimal)
     subjects, strays = None, list[Problem]()
-    if other is not None and X.shape[1]:
-        from fasrank.survival.covariates import Covariates  # scoring a table does not pay for scikit-learn
-
+    if other is not None and training.X.shape[1]:
         with gathered(strays):
-            subjects = cohort_in(other, Covariates().fit(_with_strata(X, layers)), None if unread else coding, id)
-    trained_well = not (faults or any(problems for _, problems in readings))
-    if strays or not trained_well:
-        for _, problems in readings:
-            problems += faults
-            refused = {problem.column for problem in problems}
-            problems += [p if trained_well else p.in_table(cohort) for p in strays if p.column not in refused]
-        could_be_id = [] if named else names if other is None else list(match_names(names, other.frame.columns))
-        with in_file(cohort if trained_well else train):
-            raise refusal(readings, names, excluded, could_be_id)
-
-    y, declared = observed.to_outcome(), {*roles, *names, *excluded}
-    table.notes += entry_notes(table, [name for name in table.frame if name not in declared], observed)
-    if subjects is not None and len(subjects.y):
-        subjects = replace(subjects, trained=_trained(subjects, X, y, ids))
+            subjects = _read_cohort(other, training, id)
+    if strays or training.refused:
+        with in_file(train if training.refused else cohort):
+            raise _refusal(training, chosen, other, strays, id_named=id is not None)
     notes = list(dict.fromkeys(table.notes + (subjects.notes if subjects else [])))
     warn(notes)
-    weights = None if weight is None else observed.weight
-    return Study(X, y, described, notes, subjects, ids, typed.types, coding, weights, groups, layers)
+    return _study(training, subjects, notes)
+
+
+def _read_cohort(table: RawTable, training: Training, id: str | None) -> Cohort:
+    from fasrank.survival.covariates import Covariates  # scoring a table does not pay for scikit-learn
+
+    covariates = Covariates().fit(_with_strata(training.X, training.strata))
+    return cohort_in(table, covariates, training.coding if training.observed else None, id)
+
+
+def _refusal(
+    training: Training, chosen: Chosen, cohort: RawTable | None, strays: list[Problem], id_named: bool
+) -> TableError:
+    """Return one error for the problems of training, and for the `strays`, which are those of the cohort."""
+    if cohort is not None and training.refused:
+        strays = [problem.in_table(cohort.path) for problem in strays]
+    for _, problems in training.readings:
+        refused = {problem.column for problem in problems}
+        problems += [problem for problem in strays if problem.column not in refused]
+    in_both = chosen.covariates if cohort is None else list(match_names(chosen.covariates, cohort.frame.columns))
+    return refusal(training.readings, chosen.covariates, chosen.excluded, [] if id_named else in_both)
+
+
+def _study(training: Training, cohort: Cohort | None, notes: list[str]) -> Study:
+    assert training.observed
+    X, y, coding = training.X, training.observed.to_outcome(), training.coding
+    if cohort is not None and len(cohort.y):
+        cohort = replace(cohort, trained=_trained(cohort, X, y, training.ids))
+    design = None if coding.weight is None else training.observed.weight, training.groups, training.strata
+    return Study(X, y, training.described, notes, cohort, training.ids, training.typed.types, coding, *design)
 
 
 def _with_strata(X: pd.DataFrame, strata: pd.Series | None) -> pd.DataFrame:
     return X if strata is None else X.assign(**{str(strata.name): strata})
-
-
-def _require_named(table: RawTable, options: dict[str, Sequence[str]]) -> None:
-    problems: list[Problem] = []
-    for parameter, items in options.items():
-        with gathered(problems):
-            find_columns(table, items, parameter)
-    if problems:
-        raise TableError(*problems)
-
-
-def _covariate_names(table: RawTable, roles: dict[str, str], listed: list[str], excluded: list[str]) -> list[str]:
-    if clash := [name for name in listed if name in roles]:
-        role = "id, time or event" if roles[clash[0]] in ("id", "time", "event") else roles[clash[0]]
-        raise ValueError(f"Column {clash[0]!r} is the {role}, so it cannot be listed in {option('covariates')}.")
-    dropped = {*roles, *excluded}
-    if not listed and (unnamed := row_names(table)) and unnamed not in dropped:
-        dropped.add(unnamed)
-        table.notes.append(f"{table.path}: the first column only names the rows, so it is left out.")
-    names = [name for name in dict.fromkeys(listed or table.frame.columns) if name not in dropped]
-    if not names:
-        raise ValueError(f"{table.path} has no covariates left: it needs a column besides the id, time and event.")
-    return names
 
 
 def _trained(cohort: Cohort, X: pd.DataFrame, y: np.ndarray, ids: np.ndarray | None) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Screen a file's covariates under its outcome or, if the event codes are unclear, under each reading of them."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ from fasrank.io.tables.outcomes import causes_in
 from fasrank.io.tables.refusal import EventReading
 from fasrank.io.tables.spans import dates_in, entries_in, times_in
 from fasrank.survival.cells import Cells, RawTable
-from fasrank.survival.column_types import ColumnType, learn_types, typed_frame
+from fasrank.survival.column_types import ColumnType, learn_types
 from fasrank.survival.design import Observed
 from fasrank.survival.errors import Cause, Problem, TableError, gathered
 from fasrank.survival.event_codes import event_code
@@ -33,19 +33,6 @@ _CENSORED_WORDS = re.compile(
     r"^0(\D|$)|censor|alive|living|lost|withdr|emigr|^(no|none|active|current|in.force)$", re.IGNORECASE
 )
 _MAX_UNUSED = 200  # columns left out that are still searched for the starts of intervals
-
-
-def readable_columns(
-    table: RawTable, names: Sequence[Hashable], coded: list[str], faults: list[Problem]
-) -> tuple[pd.DataFrame, Typed]:
-    """Return those columns that can be typed, as a table and as floats, and add the others to `faults`."""
-    try:
-        types, values = learn_types(table, names, coded)
-        return typed_frame(types, values, table.frame.index), stacked(table.frame, types, values, [])
-    except TableError as error:
-        faults += error.problems
-        refused = {problem.column for problem in error.problems}
-        return readable_columns(table, [name for name in names if name not in refused], coded, faults)
 
 
 def readings_of(table: RawTable, coding: OutcomeCoding, problems: list[Problem]) -> list[EventReading]:
@@ -94,7 +81,7 @@ def suspects(
     """Screen the covariates, unless they were `listed`. Faults of the outcome are reported elsewhere."""
     try:
         rows = _timed(table, coding)
-        timed, used = table.rows(rows), typed._replace(values=typed.values.compress(rows, axis=1))
+        timed, used = table.rows(rows), typed if rows.all() else typed._replace(values=typed.values[:, rows])
         times, (events, others) = times_in(timed, coding), causes_in(timed, coding)
         entries = None if coding.entry is None else read_numbers(entries_in(timed, coding), "entry", timed)
     except TableError:
@@ -145,7 +132,9 @@ def entry_notes(table: RawTable, names: Sequence[str], observed: Observed) -> li
 
 
 def _quietly_typed(table: RawTable, names: Sequence[str]) -> Typed:
-    return readable_columns(RawTable(table.frame, table.decimal), names, [], [])[1]
+    """Type those of the columns that can be read, with no note and no refusal."""
+    types, values = learn_types(RawTable(table.frame, table.decimal), names, faults=[])
+    return stacked(table.frame, types, values, faults=[])
 
 
 def _timed(table: RawTable, coding: OutcomeCoding) -> np.ndarray:

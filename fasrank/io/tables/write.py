@@ -28,7 +28,7 @@ def check_table_output(path: PathLike, inputs: Iterable[PathLike] = (), rows: in
     """
     check_output(path, inputs)
     suffix = Path(path).suffix.lower()
-    if suffix in (*UNSUPPORTED, ".xlsm", ".json", ".html"):
+    if suffix in (*UNSUPPORTED, ".gz", ".xlsm", ".json", ".html"):
         raise ValueError(f"Cannot write {path}: end its name with .csv, .tsv, .xlsx or .parquet.")
     if suffix in EXCEL:
         require_openpyxl()

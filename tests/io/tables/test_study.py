@@ -282,3 +282,15 @@ def test_a_year_without_its_century_is_named(tmp_path, cell):
 def test_a_formula_without_a_value_is_missing(tmp_path):
     assert pd.isna(column(tmp_path, ["a", "#VALUE!", "b"])).tolist() == [False, True, False]
     np.testing.assert_array_equal(column(tmp_path, ["1", "#DIV/0!", "#NULL!"]), [1, np.nan, np.nan])
+
+
+def test_a_gzipped_table_is_read(tmp_path):
+    pd.DataFrame({"rownames": [1, 2], "age": [50, 60], "t": [3, 4], "e": 1}).to_csv(tmp_path / "t.csv.gz", index=False)
+    with pytest.warns(UserWarning, match="only names the rows"):
+        assert read_study(tmp_path / "t.csv.gz", time="t", event="e").X.to_dict("list") == {"age": [50, 60]}
+
+
+def test_every_negative_time_is_named_at_once(tmp_path):
+    (tmp_path / "t.csv").write_text("age,t,e\n50,-1,1\n60,2,1\n55,-3,0\n")
+    with pytest.raises(ValueError, match="rows at fault are line 2, line 4"):
+        read_study(tmp_path / "t.csv", time="t", event="e")
