@@ -10,7 +10,7 @@ from fasrank.ordering.verify.fields import are_distinct, lists, number, numbers,
 from fasrank.ordering.verify.table import least_cost
 
 # A cut is summed in int64, which these limits keep far from overflow. They also bound the memory that a step can ask.
-_MOST_TERMS, _LONGEST_CUT, _LARGEST_COEF, _LARGEST_SIDE = 2**24, 256, 2**15, 2**31
+_MOST_TERMS, _LONGEST_CUT, _LARGEST_COEF, _LARGEST_SIDE = 2**22, 256, 2**15, 2**31
 _MOST_CUT_TERMS = 2**25  # in a part, as a few bytes can ask for a long cut: thrice what the solver keeps of all rows
 _SAFE = 2.0**62  # half of what int64 holds, so the rounding of a float that is compared with this cannot matter
 
