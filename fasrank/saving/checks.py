@@ -18,7 +18,7 @@ def try_out(model: Any) -> None:
         if hasattr(model, "predict_probability"):
             stratum = {"strata": model.strata_[0]} if hasattr(model, "strata_") else {}
             _require_chances(model.predict_probability(blank, **stratum))
-        if hasattr(model, "cut_points_"):
+        if hasattr(model, "explain"):
             _try_ranker(model, blank)
 
 
