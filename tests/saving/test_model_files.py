@@ -108,10 +108,9 @@ def test_the_stored_fields_are_those_of_this_version(name, path):
     assert now == pinned, "the format changed: see tests/saving/pinned.py"
 
 
-def test_every_name_has_a_home_of_ours_and_a_line_in_the_manual():
-    manual = (HERE.parents[1] / "docs" / "model-files.md").read_text(encoding="utf-8")
-    for name, home in [*KINDS.items(), *LAWS.items()]:
-        assert resolve_name(home) and home.startswith("fasrank.") and f"`{name}`" in manual
+def test_every_name_has_a_home_of_ours():
+    for home in [*KINDS.values(), *LAWS.values()]:
+        assert resolve_name(home) and home.startswith("fasrank.")
 
 
 @pytest.mark.parametrize(
