@@ -11,8 +11,8 @@ from .io.instances import read_instance as read_instance
 from .metrics import concordance as concordance
 from .ordering.certificate import check_certificate as check_certificate
 from .ordering.certificate import make_certificate as make_certificate
-from .ordering.optimal import optimal_orders as optimal_orders
-from .ordering.optimal import rank_ranges as rank_ranges
+from .ordering.optima.orders import optimal_orders as optimal_orders
+from .ordering.optima.ranges import rank_ranges as rank_ranges
 from .ordering.problem.constraints import Infeasible as Infeasible
 from .ordering.problem.tournament import Tournament as Tournament
 from .ordering.rivals.answers import Answer as Answer

@@ -78,7 +78,7 @@ def ranges_of(solution: Solution, time_limit: float | None) -> pd.DataFrame:
     """Return the range of each item's rank, in the solution's order."""
     import numpy as np
 
-    from fasrank.ordering.optimal import rank_ranges
+    from fasrank.ordering.optima.ranges import rank_ranges
 
     ranges = rank_ranges(solution.tournament, time_limit, solution.constraints).loc[list(solution.ranking)]
     if n_open := int((~ranges["proved"]).sum()):
@@ -122,7 +122,7 @@ def print_ranking(ranking: list[Any], ranges: pd.DataFrame | None, written: bool
 def note_doubts(solution: Solution, ranges: pd.DataFrame | None) -> None:
     """Say what the data leave open, as far as a quick look shows."""
     from fasrank.ordering.cuts import group_sizes
-    from fasrank.ordering.optimal import shows_ties
+    from fasrank.ordering.optima.orders import shows_ties
 
     if solution.status == "optimal":
         if ranges is not None and (ranges["best"] < ranges["worst"]).any():
