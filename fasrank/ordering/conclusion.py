@@ -179,7 +179,11 @@ def _minimal(tournament: Tournament, order: np.ndarray, steps: float, deadline: 
     """Return an order whose backward arcs are among those of ``order``, and each close a cycle with forward ones."""
     from fasrank.ordering.heuristics.minimal import minimal_in_graph, minimal_in_matrix
 
-    def stop(done: int) -> bool:
+    done = 0
+
+    def stop(more: int) -> bool:
+        nonlocal done
+        done += more
         return done >= (steps if deadline is None or now() < deadline else TUNING.late_steps)
 
     if _is_filled(tournament):

@@ -43,7 +43,7 @@ def cuts(solution: Solution) -> Iterator[Cut]:
     rows = zip(*(column.tolist() for column in heaviest_first(posed.plain, posed.initial)), strict=True)
     if posed.constraints is not None:
         tail, head = np.append(tail, posed.constraints.tail), np.append(head, posed.constraints.head)
-    paths = Paths(tail, head, posed.initial)
+    paths = Paths.of(tail, head, posed.initial)
     for u, v, paid in rows:
         cycle = paths.cycle(u, v) or paths.cycle(u, v, forward=False)
         yield Cut(labels[u], labels[v], paid, [labels[item] for item in cycle])

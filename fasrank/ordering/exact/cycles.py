@@ -89,4 +89,4 @@ class Cycles:
 
         weight = self._graph.weight
         arcs = np.argsort(x - TUNING.weight_bias * weight / (weight + self.typical), kind="stable")
-        return self.items[keep_acyclic(self._graph, arcs, order, stop)]
+        return self.items[keep_acyclic(self._tail[arcs], self._head[arcs], order, stop)]

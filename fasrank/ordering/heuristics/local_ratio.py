@@ -40,7 +40,7 @@ def local_ratio_order(component: Component, expired: Expired = None) -> np.ndarr
     worn = worn[np.lexsort((rank[graph.tail[worn]] - rank[graph.head[worn]], -graph.weight[worn]))]
     arcs = np.concatenate([np.flatnonzero(left), worn])
     if not isinstance(component, Dense):
-        return keep_acyclic(graph, arcs, order, stop)
+        return keep_acyclic(graph.tail[arcs], graph.head[arcs], order, stop)
     return _keep_by_closure(graph, arcs, stop)
 
 

@@ -16,12 +16,11 @@ def minimal_in_graph(arcs: Arcs, order: np.ndarray, stop: Callable[[int], bool])
     backward = np.flatnonzero(position[head] < position[tail])
     if not len(backward):
         return order
-    from fasrank.ordering.problem.paths import Paths
+    from fasrank.ordering.problem.acyclic import keep_acyclic
 
     backward = backward[np.argsort(-weight[backward], kind="stable")]
-    paths = Paths(tail, head, order)
-    paths.restore(tail[backward], head[backward], stop)
-    return paths.order
+    tried = np.append(np.flatnonzero(position[head] > position[tail]), backward)
+    return keep_acyclic(tail[tried], head[tried], order, stop)
 
 
 def minimal_in_matrix(matrix: np.ndarray, order: np.ndarray) -> np.ndarray:

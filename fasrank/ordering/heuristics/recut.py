@@ -32,7 +32,8 @@ def recut(graph: Sparse, order: np.ndarray, rng: np.random.Generator, expired: E
     the present backward arcs made cheaper, and keeps the parts of its answer that are better.
     """
     arcs = np.lexsort((-graph.weight, _backward(graph, order)))
-    order = merge(graph, order, keep_acyclic(graph, arcs, order, lambda _: expired is not None and expired()))
+    restored = keep_acyclic(graph.tail[arcs], graph.head[arcs], order, lambda _: expired is not None and expired())
+    order = merge(graph, order, restored)
     for _ in range(_ROUNDS):
         weight = graph.weight * rng.lognormal(0, _NOISE, graph.n_arcs)
         weight[_backward(graph, order)] *= rng.uniform(*_DISCOUNT)

@@ -51,7 +51,7 @@ class Constraints:
             return []
         from fasrank.ordering.problem.paths import Paths
 
-        paths = Paths(self.tail, self.head, np.arange(len(self._level)))
+        paths = Paths.of(self.tail, self.head, np.arange(len(self._level)))
         return paths.cycle(self.tail.item(cyclic[0]), self.head.item(cyclic[0]), forward=False)
 
     def allow(self, order: np.ndarray) -> bool:

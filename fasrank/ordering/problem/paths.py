@@ -1,28 +1,40 @@
 """Paths from the head of a backward arc to its tail: to show the cycle that it closes, or to learn that there is none.
 
 Each search is breadth first from both ends, and keeps to the arcs that point forward, and so to the items between.
+Items are ordered by keys that leave wide gaps, so that some can move without shifting all the others.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
-from fasrank.ordering.problem.graph import group, positions
+from fasrank.ordering.problem.graph import offsets, positions
 
-_SLICE = 5_000_000  # steps between two looks at the clock
-_MARK, _QUEUE, _PARENT = range(3)  # the rows of scratch space, for each of the two sides
+_SLICE = 500_000  # steps between two looks at the clock
+_KEY, _MARK, _PARENT = range(3)  # what is held of an item, side by side since a search reads them together
+_START, _END = range(2)  # of an item's list of neighbours
 
 
 class Paths:
-    """Searches among the arcs ``tail -> head`` that point forward in ``order``."""
+    """Searches among the arcs that have been added so far. There is room for the arcs ``tail -> head``."""
 
     def __init__(self, tail: np.ndarray, head: np.ndarray, order: np.ndarray) -> None:
-        n, unused = len(order), np.zeros(len(tail), np.int64)
-        sides = group(n, tail, head, unused), group(n, head, tail, unused)
-        self.order = order.copy()
-        self._position, self._work, self._searches = positions(order), np.zeros((2, 3, n), np.int64), 0
-        self._start, self._other = (np.stack([side[k] for side in sides]) for k in (0, 1))
+        n = len(order)
+        self._items, self._searches, self._gap = np.zeros((n, 3), np.int64), 0, 2**60 // (n + 1)
+        self._items[:, _KEY] = positions(order) * self._gap
+        # Side 0 lists the heads of each item's arcs, and side 1 the tails.
+        self._spans = np.stack([offsets(end, n)[:-1] for end in (tail, head)])[:, :, None].repeat(2, axis=2)
+        self._lists = self._spans, np.empty((2, len(tail)), np.int32), self._items, np.empty((2, n), np.int64)
+
+    @classmethod
+    def of(cls, tail: np.ndarray, head: np.ndarray, order: np.ndarray) -> "Paths":
+        """Return the searches among all these arcs, whichever way they point."""
+        paths = cls(tail, head, order)
+        _add_all(*paths._lists[:2], tail, head)
+        return paths
+
+    def order(self) -> np.ndarray:
+        return self._items[:, _KEY].argsort(kind="stable")
 
     def cycle(self, tail: int, head: int, forward: bool = True) -> list[int]:
         """Return the items of a shortest cycle that opens with this arc, or none.
@@ -32,105 +44,145 @@ class Paths:
         if tail == head:
             return [tail]
         self._searches += 1
-        lists = self._start, self._other, self._position, self._work
-        last, first, _ = _meet(*lists, tail, head, self._searches, forward)
+        last, first, _ = _meet(*self._lists, tail, head, self._searches, forward)
         if last < 0:
             return []
         outward, inward = [last], [first]
-        for side, (path, end) in enumerate([(outward, head), (inward, tail)]):
+        for path, end in ((outward, head), (inward, tail)):
             while path[-1] != end:
-                path.append(self._work.item(side, _PARENT, path[-1]))
+                path.append(self._items.item(path[-1], _PARENT))
         return [tail, *reversed(outward), *inward[:-1]]
 
-    def restore(self, tail: np.ndarray, head: np.ndarray, stop: Callable[[int], bool]) -> None:
-        """Change ``order`` so that each of these arcs in turn points forward, if no forward arc must turn for it.
+    def add_acyclic(self, tail: np.ndarray, head: np.ndarray, added: np.ndarray) -> tuple[int, int, int]:
+        """Add each of the first few arcs that closes no cycle, mark it as ``added``, and make it point forward.
 
-        After each slice ``stop`` is given the steps so far; once it is true, the remaining arcs are passed over.
+        Return the number of arcs that were tried, the steps taken, and those of them that went into finding cycles.
         """
-        lists = self._start, self._other, self._position, self._work
-        tail, head = tail.astype(np.int64), head.astype(np.int64)
-        done = total = 0
-        while done < len(tail) and not (done and stop(total)):
-            count, steps = _restore(*lists, self.order, tail[done:], head[done:], self._searches)
-            done, total, self._searches = done + count, total + steps, self._searches + count
+        count, steps, wasted, is_cramped = _add_acyclic(*self._lists, tail, head, added, self._searches, self._gap)
+        self._searches += count + 1
+        if is_cramped:
+            self._items[:, _KEY] = positions(self.order()) * self._gap
+        return count, steps + is_cramped * len(self._items), wasted
+
+
+@register_jitable
+def _add(spans: np.ndarray, other: np.ndarray, tail: int, head: int) -> None:
+    other[0, spans[0, tail, _END]], other[1, spans[1, head, _END]] = head, tail
+    spans[0, tail, _END] += 1
+    spans[1, head, _END] += 1
+
+
+@njit(cache=True, nogil=True)
+def _add_all(spans: np.ndarray, other: np.ndarray, tail: np.ndarray, head: np.ndarray) -> None:
+    for arc in range(len(tail)):
+        _add(spans, other, tail[arc], head[arc])
 
 
 @njit(cache=True, nogil=True)
 def _meet(
-    start: np.ndarray,
+    spans: np.ndarray,
     other: np.ndarray,
-    position: np.ndarray,
-    work: np.ndarray,
+    items: np.ndarray,
+    queue: np.ndarray,
     tail: int,
     head: int,
-    stamp: int,
+    search: int,
     forward: bool,
 ) -> tuple[int, int, int]:
-    """Search outward from ``head`` (side 0) and inward from ``tail`` (side 1), marking what is reached with ``stamp``.
+    """Search outward from ``head`` (side 0) and inward from ``tail`` (side 1). A side's mark is ``2 * search + side``.
 
-    Return the ends of the arc on which the sides meet, or else -1 and the side that ran out; and the steps taken.
+    Return the ends of the arc on which the sides meet, and the steps taken. If one side runs out, the first two are
+    ``-1 - side`` and the number of items in its queue.
     """
-    work[0, _MARK, head] = work[1, _MARK, tail] = stamp
-    work[0, _QUEUE, 0], work[1, _QUEUE, 0] = head, tail
-    first, last, n_arcs = 0, 1, start[0, head + 1] - start[0, head]  # the frontier of the side whose turn it is
-    waiting = 0, 1, start[1, tail + 1] - start[1, tail]
+    items[head, _MARK], items[tail, _MARK] = 2 * search, 2 * search + 1
+    queue[0, 0], queue[1, 0] = head, tail
+    first, last, n_arcs = 0, 1, spans[0, head, _END] - spans[0, head, _START]  # the frontier whose turn it is
+    waiting = 0, 1, spans[1, tail, _END] - spans[1, tail, _START]
     side = steps = 0
     while first < last:
         if n_arcs > waiting[2]:
             (first, last, n_arcs), waiting, side = waiting, (first, last, n_arcs), 1 - side
-        sign, limit = 1 - 2 * side, position[head if side else tail]
-        size, steps, n_arcs = last, steps + n_arcs + 1, 0
+        sign, mark = 1 - 2 * side, 2 * search + side
+        limit, size, steps, n_arcs = sign * items[head if side else tail, _KEY], last, steps + n_arcs + 1, 0
         for slot in range(first, last):
-            node = work[side, _QUEUE, slot]
-            for arc in range(start[side, node], start[side, node + 1]):
+            node = queue[side, slot]
+            here = sign * items[node, _KEY]
+            for arc in range(spans[side, node, _START], spans[side, node, _END]):
                 found: int = np.int64(other[side, arc])  # type: ignore[assignment]
-                if forward and not sign * position[node] < sign * position[found] <= sign * limit:
+                there = sign * items[found, _KEY]
+                if (forward and (there > limit or there <= here)) or items[found, _MARK] == mark:
                     continue
-                if work[1 - side, _MARK, found] == stamp:
+                if items[found, _MARK] == mark ^ 1:
                     return (found, node, steps) if side else (node, found, steps)
-                if work[side, _MARK, found] != stamp:
-                    work[side, _MARK, found], work[side, _PARENT, found], work[side, _QUEUE, size] = stamp, node, found
-                    size += 1
-                    n_arcs += start[side, found + 1] - start[side, found]
+                items[found, _MARK], items[found, _PARENT], queue[side, size] = mark, node, found
+                size += 1
+                n_arcs += spans[side, found, _END] - spans[side, found, _START]
         first, last = last, size
-    return -1, side, steps
+    return -1 - side, last, steps
 
 
 @njit(cache=True, nogil=True)
-def _restore(
-    start: np.ndarray,
+def _add_acyclic(
+    spans: np.ndarray,
     other: np.ndarray,
-    position: np.ndarray,
-    work: np.ndarray,
-    order: np.ndarray,
+    items: np.ndarray,
+    queue: np.ndarray,
     tails: np.ndarray,
     heads: np.ndarray,
-    stamp: int,
-) -> tuple[int, int]:
-    """Work through a slice of the arcs; return their number and the steps taken.
+    added: np.ndarray,
+    searches: int,
+    gap: int,
+) -> tuple[int, int, int, bool]:
+    """Where there is no path, the side that ran out moves as one past the other end of the arc.
 
-    Where there is no path, the side that ran out moves as one past the other end of the arc.
+    The last value says whether the slice ended because there was no room between the keys for that.
     """
-    steps = 0
-    for k in range(len(tails)):
+    steps = wasted = 0
+    for arc in range(len(tails)):
         if steps > _SLICE:
-            return k, steps
-        low, high = position[heads[k]], position[tails[k]]
-        if low >= high:
+            return arc, steps, wasted, False
+        tail, head = np.int64(tails[arc]), np.int64(heads[arc])
+        if tail == head:
             continue
-        met, side, spent = _meet(start, other, position, work, tails[k], heads[k], stamp + k + 1, low < high)
-        steps += spent
-        if met >= 0:
-            continue
-        late, n_late = work[0, _QUEUE], 0
-        for place in range(low, high + 1):
-            node = order[place]
-            if (work[side, _MARK, node] == stamp + k + 1) != side:
-                late[n_late] = node
-                n_late += 1
-            else:
-                order[place - n_late], position[node] = node, place - n_late
-        for slot in range(n_late):
-            order[high + 1 - n_late + slot], position[late[slot]] = late[slot], high + 1 - n_late + slot
-        steps += high - low
-    return len(tails), steps
+        backward = items[head, _KEY] <= items[tail, _KEY]
+        if backward:
+            met, size, spent = _meet(spans, other, items, queue, tail, head, searches + arc + 1, backward)
+            steps += spent
+            if met >= 0:
+                wasted += spent
+                continue
+            side = -1 - met
+            if not _move(spans[side], other[side], items, queue[side, :size], head if side else tail, side, gap):
+                return arc, steps, wasted, True
+        _add(spans, other, tail, head)
+        added[arc] = True
+    return len(tails), steps, wasted, False
+
+
+@register_jitable
+def _move(
+    spans: np.ndarray, other: np.ndarray, items: np.ndarray, moving: np.ndarray, past: int, side: int, gap: int
+) -> bool:
+    """Put the ``moving`` items, in their order, between ``past`` and the nearest neighbour beyond it, if they fit."""
+    sign = 1 - 2 * side
+    wall, size = sign * items[past, _KEY], len(moving)
+    room = min(gap * (size + 1), 2**61 - wall)
+    for node in moving:
+        for arc in range(spans[node, _START], spans[node, _END]):
+            distance = sign * items[other[arc], _KEY] - wall
+            if distance > 0:
+                room = min(room, distance)
+    if room <= size:
+        return False
+    stride = size
+    while stride > 1:  # Shell's sort, as NumPy's would take a second to compile
+        stride = max(stride * 5 // 11, 1)
+        for slot in range(stride, size):
+            node = moving[slot]
+            while slot >= stride and sign * items[moving[slot - stride], _KEY] > sign * items[node, _KEY]:
+                moving[slot] = moving[slot - stride]
+                slot -= stride
+            moving[slot] = node
+    for slot in range(size):
+        items[moving[slot], _KEY] = sign * (wall + (slot + 1) * (room // (size + 1)))
+    return True
