@@ -17,6 +17,7 @@ from fasrank.io.row_files import Row
 from fasrank.io.source import load
 from fasrank.ordering.backends import checked_name
 from fasrank.system.errors import describe, raised_by_kernel_cache, wants_traceback
+from fasrank.system.progress import progress_bar
 
 if TYPE_CHECKING:
     from fasrank.ordering.solution import Solution
@@ -89,7 +90,9 @@ def solve_file(
     try:
         data = task.load()
         digest = hashlib.sha256(data).hexdigest()
-        tournament = parse_instance(data, task.file, **vars(settings.reading))
+        with progress_bar(progress) as show:
+            show("Reading", 0, None)
+            tournament = parse_instance(data, task.file, **vars(settings.reading))
         del data
         solution = fasrank.solve(
             tournament,

@@ -7,6 +7,7 @@ import typer
 
 from fasrank.cli.instance_options import ReadingOptions, To
 from fasrank.cli.option_groups import with_groups
+from fasrank.system.progress import progress_bar
 
 
 @with_groups
@@ -26,5 +27,8 @@ def convert(
 
     check_output(target, [source])
     to = output_format(target, to)
-    tournament = read_instance(source, **reading)
-    write_instance(tournament, target, to, drop_loops)
+    with progress_bar() as show:
+        show("Reading", 0, 2)
+        tournament = read_instance(source, **reading)
+        show("Writing", 1, 2)
+        write_instance(tournament, target, to, drop_loops)

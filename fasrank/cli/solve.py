@@ -3,19 +3,17 @@
 import json
 import logging
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from fasrank.cli import answer
+from fasrank.cli.answer_files import Outputs
 from fasrank.cli.instance_options import ReadingOptions, Seed
 from fasrank.cli.option_groups import with_groups
 
 logger = logging.getLogger("fasrank")
-
-_COLUMNS = ("file", "items", "cost", "lower bound", "gap", "status", "seconds")
 
 
 @with_groups
@@ -81,7 +79,7 @@ def solve(
             print(encode(row), end="", flush=True)
 
     lone = len(files) == 1 and not Path(files[0]).is_dir()
-    outputs = answer.Outputs(ranking, cuts, acyclic, ranges)
+    outputs = Outputs(ranking, cuts, acyclic, ranges)
     asked = bool(outputs.paths or ranges)
     if asked and (not lone or scheduler):
         raise ValueError("--ranking, --ranges, --cuts and --acyclic are for one file, solved on this machine.")
@@ -115,11 +113,12 @@ def solve(
     except BatchInterrupted as interruption:
         rows, interrupted = interruption.results, True
     if rows and not lone and not as_json:
-        _print_table(rows)
+        answer.print_table(rows)
         if not output:
             logger.info("For the rankings, add --json or -o results.jsonl.")
     elif rows and lone and rows[0]["status"] != "error":
-        _answer(rows[0], solutions[0] if solutions else None, outputs, time_limit, not (as_json or outputs.use_stdout))
+        shown = not (as_json or outputs.use_stdout)
+        answer.give(rows[0], solutions[0] if solutions else None, outputs, time_limit, shown)
     if interrupted:
         logger.warning("Interrupted.%s", " The same command goes on from here." if output else "")
         raise KeyboardInterrupt
@@ -137,19 +136,6 @@ def _option(text: str) -> tuple[str, Any]:
         return key.strip(), value
 
 
-def _cells(row: dict[str, Any]) -> tuple[str, ...]:
-    if row["status"] == "error":
-        return row["file"], "", "", "", "", "error", ""
-    cost, bound = (
-        f"{value:.10g}" if isinstance(value, float) else str(value) for value in (row["cost"], row["lower_bound"])
-    )
-    status = row["status"] + (" (interrupted)" if row["interrupted"] else "")
-    if claim := row.get("claim"):
-        said = "optimal" if claim["optimal"] else f"a bound of {claim['lower_bound']}"
-        status += f" (the backend {'FALSELY ' * claim['refuted']}claims {said})"
-    return row["file"], str(row["n"]), cost, bound, f"{row['gap']:.3%}", status, f"{row['runtime']:.3f}"
-
-
 def _guides(before: Path | None, initial: Path | None, items: str | None) -> dict[str, Any]:
     if not (before or initial):
         return {}
@@ -157,34 +143,3 @@ def _guides(before: Path | None, initial: Path | None, items: str | None) -> dic
 
     pairs = read_pairs(before, items) if before else ()
     return {"before": pairs, "initial_order": read_ranking(initial) if initial else None}
-
-
-def _answer(row: dict[str, Any], solution: Any, outputs: answer.Outputs, time_limit: float | None, shown: bool) -> None:
-    """Print and write the result of a lone file. There is no ``solution`` if the row came from elsewhere."""
-    ranges = None
-    if solution:  # files come first, so that a reader who closes the pipe does not cost them
-        outputs.write_graphs(solution)
-        try:
-            if outputs.ranges and not row["interrupted"]:
-                ranges = answer.ranges_of(solution, time_limit)
-        finally:  # nor does a Ctrl-C during the ranges
-            outputs.write_ranking(solution, ranges)
-    if shown:
-        for name, cell in zip(_COLUMNS, _cells(row), strict=True):
-            print(f"{name + ':':13}{cell}")
-        if solution:
-            answer.print_cuts(solution, written=bool(outputs.cuts), own_backend="backend_sha256" in row["settings"])
-        answer.print_ranking(row["ranking"], ranges, written=bool(outputs.ranking))
-    if solution and (shown or outputs.paths):
-        sys.stdout.flush()
-        answer.note_doubts(solution, ranges)
-
-
-def _print_table(rows: list[dict[str, Any]]) -> None:
-    lines = [_COLUMNS, *map(_cells, rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = (f"{cell:{side}{width}}" for cell, side, width in zip(line, "<>>>><>", widths, strict=True))
-        print("  ".join(cells).rstrip())
-    counts = Counter(row["status"] for row in rows)
-    logger.info("%s.", ", ".join(f"{count} {status}" for status, count in counts.most_common()))

@@ -1,44 +1,23 @@
-"""Turn what a backend found into a `Solution`: meet the constraints, choose among ties, and drop needless cuts."""
+"""Turn what a backend found into a `Solution`: meet the constraints, recompute the cost, decide the status."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from fasrank.ordering.backends import SEARCHING, Backend, name_of
+from fasrank.ordering.backends import Backend, name_of
 from fasrank.ordering.exact.small import tiny_optimum
-from fasrank.ordering.heuristics.strength import weakness
-from fasrank.ordering.heuristics.ties import approach_in_graph, approach_in_matrix, has_ties
-from fasrank.ordering.problem.component import Sparse
+from fasrank.ordering.polish import is_thin, may_hide_cuts, polished
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.posed import Posed
 from fasrank.ordering.problem.proof import Witness
-from fasrank.ordering.problem.scaling import FLOAT_TOLERANCE, whole_values
 from fasrank.ordering.problem.tournament import Tournament
 from fasrank.ordering.solution import Claim, ProofStatus, Solution, Step, contradicts
 from fasrank.system.clock import now
 
 _ROUNDING = 1e-14  # a float bound this close to the cost differs from it only by how the two were summed
 _TIE = 1e-9  # of the lightest arc on which two orders differ: more than sums of decimal weights are off by
-_LIGHTEST = 1e-12  # of all float weight: with a lighter arc, rounding could hide the cost of a move
-
-
-@dataclass(frozen=True)
-class ConclusionTuning:
-    """What is spent on an order after its backend has ended."""
-
-    most_arcs: int = 500_000  # of a graph: to seek a path for each cut takes many times as long as `greedy` above this
-    steps: int = 400_000_000  # in those searches: a second or two, which only long thin cycles need
-    late_steps: int = 20_000_000  # once the time limit has passed: a tenth of a second
-    descended_arcs: int = 50_000  # with more, to alternate descent and those searches would no longer be quick
-    sparse_share: float = 0.2  # a matrix with fewer of its entries filled is read as a list of arcs
-    thin: int = 2  # arcs for each item: with fewer and no names, as in a circuit, a graph is no ranking by strength
-    most_crossing_items: int = 1000  # a larger drawing is left as it is, since its matrix was never built
-
-
-TUNING = ConclusionTuning()
 
 
 class Outcome(NamedTuple):
@@ -71,13 +50,11 @@ def conclude(
         ceiling = posed.plain.cost_at(positions(posed.fallback))
         order, is_initial = _no_worse(posed, order, posed.fallback, ceiling)
     if built_in or thorough:  # the order from a user's own backend is theirs, and is improved only on request
-        order = _polished(posed, order, built_in, proved, is_initial, deadline, thorough)
+        order = polished(posed, order, built_in, proved, is_initial, deadline, thorough)
     order = posed.as_given(order)
     cost = posed.given.cost_at(positions(order))
-    if not isinstance(cost, float):
-        proved = proved or cost == bound
-    elif bound > cost or (proved and bound >= cost * (1 - _ROUNDING)):
-        bound = cost
+    proved = proved or (cost == bound and not isinstance(cost, float))
+    bound = _stated_bound(bound, cost, proved)
     runtime = now() - began
     steps = [Step(at, max(min(paid, ceiling), cost), min(least, bound)) for at, paid, least in outcome.history]
     steps.append(Step(runtime, cost, bound))
@@ -97,20 +74,18 @@ def conclude_tiny(tournament: Tournament, backend: str, began: float) -> Solutio
 
     Posing and concluding would add a third to the time of such a solve.
     """
-    if not _is_thin(tournament) or (optimum := tiny_optimum(tournament)) is None or _may_hide_cuts(tournament):
+    if not is_thin(tournament) or (optimum := tiny_optimum(tournament)) is None or may_hide_cuts(tournament):
         return None
     order, bound = optimum
-    if isinstance(bound, float):
-        return conclude(Posed(tournament), Outcome(order, bound, True), backend, began)
     cost, runtime = tournament.cost_at(positions(order)), now() - began
+    bound = _stated_bound(bound, cost, proved=True)
     return Solution(order, cost, bound, "optimal", backend, runtime, [Step(runtime, cost, bound)], tournament)
 
 
-def with_needed_cuts(solution: Solution) -> np.ndarray:
-    """Return an order of a graph that cuts only those of a solution's feedback arcs that close a cycle."""
-    posed = Posed(solution.tournament, solution.constraints, solution.order, renumber=True)
-    assert posed.initial is not None
-    return posed.as_given(_minimal(posed.tournament, posed.initial, TUNING.steps, None))
+def _stated_bound(bound: int | float, cost: int | float, proved: bool) -> int | float:
+    """Return the cost in the place of a float bound that differs from it only by rounding."""
+    is_level = isinstance(cost, float) and bound >= cost * (1 - proved * _ROUNDING)
+    return cost if is_level else bound
 
 
 def _no_worse(posed: Posed, order: np.ndarray, fallback: np.ndarray, ceiling: float) -> tuple[np.ndarray, bool]:
@@ -123,135 +98,9 @@ def _no_worse(posed: Posed, order: np.ndarray, fallback: np.ndarray, ceiling: fl
     return fallback if is_initial or gain < 0 else order, is_initial
 
 
-def _polished(
-    posed: Posed,
-    order: np.ndarray,
-    backend: str | None,
-    proved: bool,
-    is_initial: bool,
-    deadline: float | None,
-    thorough: bool,
-) -> np.ndarray:
-    """Return an order that costs no more than ``order``. The ``backend`` is None for a user's own."""
-    tournament = posed.tournament
-    if tournament.crossings is not None:
-        if proved or (tournament.n > TUNING.most_crossing_items and not thorough):
-            return order
-        tournament = Tournament(tournament.to_dense())
-    if backend in SEARCHING and not is_initial and _ties_matter(posed, deadline):
-        nearer = _break_ties(posed, tournament, order)
-        order = nearer if posed.repaired(nearer) is nearer else order
-    exempt = _is_large(tournament) or (backend == "borda" and _is_round_robin(tournament))
-    if (proved and not _may_hide_cuts(tournament)) or (exempt and not thorough):
-        return order
-    smaller = _minimal(tournament, order, np.inf if thorough else TUNING.steps, None if thorough else deadline)
-    if backend == "local_search" and (posed.constraints is not None or not np.array_equal(smaller, order)):
-        smaller = _descended(tournament, smaller, deadline)
-    return smaller if posed.repaired(smaller) is smaller else order
-
-
 def _slight_gain(tournament: Tournament, old: np.ndarray, new: np.ndarray) -> tuple[float, float]:
     """Return how much less ``new`` costs, which heavy arcs may hide in the rounded costs, and how much is a tie."""
     tail, head, weight = tournament.arcs()
     was, now_is = (place[tail] > place[head] for place in (positions(old), positions(new)))
     changes = np.where(was, weight, -weight)[(was != now_is) & (weight > 0)]
     return math.fsum(changes), _TIE * abs(changes).min(initial=np.inf)
-
-
-def _descended(tournament: Tournament, order: np.ndarray, deadline: float | None) -> np.ndarray:
-    """Make a changed order a local optimum again, and keep its cuts minimal."""
-    from fasrank.ordering.heuristics.descent import descend
-
-    tail, head, weight = tournament.arcs()
-    if len(tail) > TUNING.descended_arcs:
-        return order
-    whole = weight if tournament.is_integer else whole_values(weight, copies=1, seek_step=False)[0]
-    graph = Sparse.from_arcs(tournament.n, tail, head, whole)
-    while deadline is None or now() < deadline:
-        lower = descend(graph, order)
-        if tournament.cost_at(positions(lower)) >= tournament.cost_at(positions(order)):
-            break
-        order = _minimal(tournament, lower, TUNING.steps, deadline)
-    return order
-
-
-def _minimal(tournament: Tournament, order: np.ndarray, steps: float, deadline: float | None) -> np.ndarray:
-    """Return an order whose backward arcs are among those of ``order``, and each close a cycle with forward ones."""
-    from fasrank.ordering.heuristics.minimal import minimal_in_graph, minimal_in_matrix
-
-    done = 0
-
-    def stop(more: int) -> bool:
-        nonlocal done
-        done += more
-        return done >= (steps if deadline is None or now() < deadline else TUNING.late_steps)
-
-    if _is_filled(tournament):
-        return minimal_in_matrix(tournament.to_dense(), order)
-    return minimal_in_graph(tournament.arcs(), order, stop)
-
-
-def _ties_matter(posed: Posed, deadline: float | None) -> bool:
-    """Say whether a choice among ties is worth its time, which on a thin graph can match that of the solve."""
-    plain = posed.plain
-    on_time = deadline is None or now() < deadline
-    if not plain.is_sparse:
-        return on_time or plain.n**2 <= TUNING.most_arcs
-    if posed.initial is None and _is_thin(plain):
-        return False
-    return on_time or not _is_large(plain)
-
-
-def _is_thin(tournament: Tournament) -> bool:
-    unnamed = tournament.is_sparse and isinstance(tournament.labels, range)
-    return unnamed and len(tournament.arcs()[0]) < TUNING.thin * tournament.n
-
-
-def _may_hide_cuts(tournament: Tournament) -> bool:
-    """Say whether an arc is so light that even a proved order may cut it for nothing."""
-    if not tournament.is_sparse:
-        return not tournament.is_integer
-    weight = tournament.arcs()[2]
-    if weight.dtype.kind == "f":
-        return bool(weight.min() <= FLOAT_TOLERANCE * weight.sum())
-    return bool(np.count_nonzero(weight) < len(weight))
-
-
-def _is_large(tournament: Tournament) -> bool:
-    return tournament.is_sparse and len(tournament.arcs()[0]) > TUNING.most_arcs
-
-
-def _is_round_robin(tournament: Tournament) -> bool:
-    """Say whether this is a matrix that compares every pair. Users ask for its Borda count by name."""
-    if tournament.is_sparse:
-        return False
-    compared = tournament.to_dense() > 0
-    return int(np.count_nonzero(compared | compared.T)) == tournament.n * (tournament.n - 1)
-
-
-def _is_filled(tournament: Tournament) -> bool:
-    return (
-        not tournament.is_sparse
-        and int(np.count_nonzero(tournament.to_dense())) > TUNING.sparse_share * tournament.n**2
-    )
-
-
-def _break_ties(posed: Posed, tournament: Tournament, order: np.ndarray) -> np.ndarray:
-    """Move, at no cost, toward the user's initial order or else toward a sort by strength."""
-
-    def target() -> np.ndarray:
-        if posed.initial is not None:
-            return positions(posed.initial) / len(order)
-        return weakness(len(order), *posed.plain.arcs())
-
-    if _is_filled(tournament):
-        matrix = tournament.to_dense()
-        return approach_in_matrix(matrix, order, target()) if has_ties(matrix, order) else order
-    tail, head, weight = tournament.arcs()
-    if weight.dtype.kind == "f":
-        if weight.min(where=weight > 0, initial=np.inf) > _LIGHTEST * weight.sum():
-            weight = whole_values(weight, copies=1, seek_step=False)[0]
-        else:  # weights that never cancel, so that each item stays between its neighbours
-            position = positions(order)
-            weight = np.sign(position[head] - position[tail])
-    return approach_in_graph((tail, head, weight), order, target())

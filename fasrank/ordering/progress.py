@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
 
-from rich.console import Console
-from rich.live import Live
-
-from fasrank.ordering.solution import Step, relative_gap
+from fasrank.ordering.solution import Solution, Step, relative_gap
 from fasrank.system.clock import now
 
 
 @contextmanager
-def progress_line(history: list[Step], began: float) -> Iterator[None]:
+def progress_line(history: list[Step], began: float, wanted: bool) -> Iterator[None]:
     """Show the last step of ``history`` on standard error, as it grows."""
+    if not wanted:
+        yield
+        return
+    from rich.console import Console
+    from rich.live import Live
 
     def line() -> str:
         _, cost, bound = history[-1]
@@ -27,3 +29,11 @@ def progress_line(history: list[Step], began: float) -> Iterator[None]:
         redirect_stderr=False,
     ):
         yield
+
+
+def shown(solution: Solution, began: float, wanted: bool) -> Solution:
+    """Return a solution that needed no search, after its line of progress if that is wanted."""
+    if wanted:
+        with progress_line(solution.history, began, wanted):
+            pass
+    return solution

@@ -1,6 +1,6 @@
 """What ``solve`` returns."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -135,3 +135,19 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, solution: Solution) -> None:
         super().__init__(solution)
         self.solution = solution
+
+
+class OnInterrupt:
+    """Turn a Ctrl-C in the block into `Interrupted`, with the result so far."""
+
+    def __init__(self, solution: Callable[[], Solution]) -> None:
+        self._solution = solution
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        while isinstance(error, SystemError):  # Numba's wrapping of one that lands while a kernel returns an array
+            error = error.__cause__
+        if isinstance(error, KeyboardInterrupt):
+            raise Interrupted(self._solution()) from None

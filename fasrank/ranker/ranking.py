@@ -12,8 +12,8 @@ from fasrank.ordering.low_rank.factored import members_in
 from fasrank.ordering.low_rank.sampling import CONFIDENCE
 from fasrank.ordering.problem.graph import positions
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.solution import Interrupted, Solution
-from fasrank.ordering.solve import OnInterrupt, solve
+from fasrank.ordering.solution import Interrupted, OnInterrupt, Solution
+from fasrank.ordering.solve import solve
 from fasrank.ranker.cohort import MergedCohort
 from fasrank.ranker.groups import groups_of
 from fasrank.ranker.large import large_search, per_pair

@@ -39,6 +39,28 @@ def test_orders_and_ranges_equal_brute_force(unit, density):
         }
 
 
+@pytest.mark.parametrize("time_limit", [None, 60])
+def test_ranges_in_a_sparse_graph_are_the_ranks_that_cost_nothing_more(time_limit):
+    n, rng = 11, np.random.default_rng(1)
+    for _ in range(6):
+        weights = (rng.random((n, n)) < 0.22) * (1 - np.eye(n, dtype=int))
+        members = np.arange(2**n)[:, None] >> np.arange(n) & 1
+        paid = (1 - members) @ weights  # by an item that comes next after a subset
+        ahead, behind = np.full((2, 2**n), np.inf)
+        ahead[0] = behind[-1] = 0
+        steps = [(subset, item) for subset in range(2**n) for item in range(n) if not subset >> item & 1]
+        for subset, item in steps:
+            ahead[subset | 1 << item] = min(ahead[subset | 1 << item], ahead[subset] + paid[subset, item])
+        for subset, item in reversed(steps):
+            behind[subset] = min(behind[subset], behind[subset | 1 << item] + paid[subset, item])
+        ranks = [[] for _ in range(n)]
+        for subset, item in steps:
+            if ahead[subset] + paid[subset, item] + behind[subset | 1 << item] == behind[0]:
+                ranks[item].append(subset.bit_count() + 1)
+        ranges = fasrank.rank_ranges(weights, time_limit).sort_index()
+        assert ranges.to_numpy().tolist() == [[min(seen), max(seen), True] for seen in ranks]
+
+
 def test_no_items_have_one_order():
     assert list(fasrank.optimal_orders(np.zeros((0, 0)))) == [[]]
     assert fasrank.rank_ranges(np.zeros((0, 0))).empty

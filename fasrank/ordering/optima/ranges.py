@@ -96,7 +96,7 @@ def _narrowed(net: Net, order: np.ndarray, deadline: float, show: Show) -> Net:
     steady = np.ones(len(forward), bool)
     while (tried := steady & on_cycles & (net.weight > 0)).any():
         show(f"Ranges: {np.count_nonzero(~steady):,} arcs can point either way", 0, None)
-        if (tilted := _scaled(net, np.count_nonzero(tried) + 1)) is None:
+        if (tilted := _scaled(net, int(tried.sum()) + 1)) is None:
             return net
         tilted.weight[tried] += np.where(forward[tried], -1, 1)
         solution = tilted.solve(_seconds_until(deadline), order)
@@ -153,7 +153,7 @@ class _Ahead:
         """Put a mark behind the `gates`, by which the open items reach the item, and charge 1 for each ahead of it."""
         mark, items = self.net.n, np.flatnonzero(is_open)
         # The less the real weights are scaled up, the more a bound gains from being rounded up.
-        most_gain = np.count_nonzero(is_open & seen) if self.is_optimal else len(items)
+        most_gain = int((is_open & seen).sum()) if self.is_optimal else len(items)
         if (net := _scaled(self.net._replace(n=mark + 1), most_gain + 1)) is None:
             return None
         net = net.with_arcs(gates, mark, 0).with_arcs(mark, items, 1)

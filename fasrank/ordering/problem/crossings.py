@@ -20,6 +20,7 @@ from fasrank.system.memory import require_memory
 from fasrank.system.options import option
 
 MAX_OVERLAPS = 250_000_000  # pairs of items; they take seconds and 1.2 GB to compare
+_QUICK_PAIRS, _QUICK_WORK = 50_000_000, 1_000_000_000  # overlaps, and their edges, that take about a second
 _SLICE = 50_000_000  # edges visited in one kernel call, so that Ctrl-C is heard
 
 
@@ -112,6 +113,9 @@ class Crossings:
         clear = key[by_key].searchsorted(2 * high[by_key] + ~wide)
         end, edges = np.where(wide, clear, following), np.append(0, self.degree[items].cumsum())
         return Overlaps(items, end, clear, end - following, edges[end] - edges[following])
+
+    def is_quick_to_compare(self) -> bool:
+        return bool(self.overlaps.pairs.sum() <= _QUICK_PAIRS and self.overlaps.work.sum() <= _QUICK_WORK)
 
     @cached_property
     def components(self) -> Components:

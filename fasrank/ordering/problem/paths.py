@@ -4,6 +4,9 @@ Each search is breadth first from both ends, and keeps to the arcs that point fo
 Items are ordered by keys that leave wide gaps, so that some can move without shifting all the others.
 """
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
@@ -13,6 +16,7 @@ from fasrank.ordering.problem.graph import offsets, positions
 _SLICE = 500_000  # steps between two looks at the clock
 _KEY, _MARK, _PARENT = range(3)  # what is held of an item, side by side since a search reads them together
 _START, _END = range(2)  # of an item's list of neighbours
+_index = cast(Callable[[int], int], np.int64)  # so that a kernel has one signature
 
 
 class Paths:
@@ -108,7 +112,7 @@ def _meet(
             node = queue[side, slot]
             here = sign * items[node, _KEY]
             for arc in range(spans[side, node, _START], spans[side, node, _END]):
-                found: int = np.int64(other[side, arc])  # type: ignore[assignment]
+                found = _index(other[side, arc])
                 there = sign * items[found, _KEY]
                 if (forward and (there > limit or there <= here)) or items[found, _MARK] == mark:
                     continue
@@ -141,7 +145,7 @@ def _add_acyclic(
     for arc in range(len(tails)):
         if steps > _SLICE:
             return arc, steps, wasted, False
-        tail, head = np.int64(tails[arc]), np.int64(heads[arc])
+        tail, head = _index(tails[arc]), _index(heads[arc])
         if tail == head:
             continue
         backward = items[head, _KEY] <= items[tail, _KEY]
