@@ -62,7 +62,7 @@ def test_a_certificate_verifies(run):
         ("convert g.txt g.net", "Give --to"),
         ("generate random -n 100000000 -o w.npy", "would need about"),
         ("generate random -n 3 --arcs 7 -o w.npy", "from 0 to 6 arcs"),
-        ("generate cohort --model cox -o w.npy", "no model named 'cox'"),
+        ("generate cohort --model cox -o w.npy", "no model 'cox'"),
         ("generate cohort --arcs 9 -o w.npy", "Leave out --arcs"),
     ],
 )
