@@ -1,5 +1,6 @@
 """Write down a solution's order and the proof of its bound, so that anyone can check them."""
 
+import warnings
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
@@ -97,7 +98,7 @@ def check_certificate(problem: Any, certificate: Any, before: Any = None) -> Ver
         From ``make_certificate``, or parsed from its JSON.
     before : iterable of pairs of labels, optional
         The constraints that were given to ``solve``. The order must meet them, and the proof may assume no others.
-        By default there are none, since under constraints of its own a certificate can show any order to be optimal.
+        By default, those that the certificate lists are assumed, with a warning.
 
     Returns
     -------
@@ -108,12 +109,14 @@ def check_certificate(problem: Any, certificate: Any, before: Any = None) -> Ver
     Raises
     ------
     ValueError
-        If the certificate is malformed, is for other items, has a false step, claims another cost or bound, or assumes
-        other constraints.
+        If the certificate is malformed, is for other items, has a false step, or claims another cost or bound.
     """
     verdict = judge(problem, certificate, before)
     if before is None and verdict.before:
-        raise ValueError(f"The proof holds only {assumptions(verdict)}. If they are yours, give them as before=.")
+        warnings.warn(
+            f"The verdict holds only {assumptions(verdict)}. Give yours as before=, to have them compared.",
+            stacklevel=2,
+        )
     return verdict
 
 

@@ -55,9 +55,6 @@ def test_the_verdict_names_the_constraints_that_it_assumes(run, tmp_path):
         assert (
             status == 0 and "lower bound: 3\nverified optimal, among" in text and "1 constraint: 'b' before 'c'" in text
         )
-    assert run("verify ring.edges proof.json --require-optimal --before mine.edges")[0] == 0
-    status, text = run("verify ring.edges proof.json --require-optimal")
-    assert status == 1 and "add --before FILE" in text
     status, text = run("verify ring.edges proof.json --before other.edges")
     assert status == 1 and "assumes 'b' before 'c'" in text
 

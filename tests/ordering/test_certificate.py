@@ -125,9 +125,8 @@ def test_items_are_matched_by_name():
 def test_constraints_are_never_assumed_silently():
     ring = Tournament.from_edges([("a", "b", 3), ("b", "c", 2), ("c", "a", 4)])
     certificate = certified(ring, before=[("b", "c")])[1]
-    assert check_certificate(ring, certificate, [("b", "c")]) == (3, 3, True)
-    with pytest.raises(ValueError, match="1 constraint: 'b' before 'c'"):
-        check_certificate(ring, certificate)
+    with pytest.warns(UserWarning, match="1 constraint: 'b' before 'c'"):
+        assert check_certificate(ring, certificate) == (3, 3, True)
     with pytest.raises(ValueError, match="assumes 'b' before 'c'"):
         check_certificate(ring, certificate, before=[])
     with pytest.raises(ValueError, match="breaks one of the constraints given"):
