@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from fasrank.io.errors import at_line
 from fasrank.ordering.problem.tournament import Tournament
-from fasrank.ordering.problem.weight_cells import BadArc
+from fasrank.ordering.problem.weight_cells import BLANKS, NULLS, BadArc
 from fasrank.system.numerals import is_number
 
-DIAGONAL_MARKS = {"", "-", "--", "–", "—", ".", "x", "na", "n/a", "nan", "inf"}
+DIAGONAL_MARKS = {*BLANKS, *NULLS, "x", "inf"}
 
 
 @contextmanager

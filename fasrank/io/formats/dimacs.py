@@ -17,12 +17,12 @@ from fasrank.system.numerals import NotANumber, flags, parse_numbers
 
 _START = re.compile(r"\s*(?:[c#%].*+\s+)*+(?:.*+\s+)??p(?:[ \t]+\S+)?[ \t]+\d+[ \t]+\d+[ \t]*(?:\n|$)")
 _PASSED_OVER = (*COMMENT_MARKS, "c", "n ", "n\t")
-_SAMPLED_CHARACTERS = 1 << 16
+SAMPLED_CHARACTERS = 1 << 16
 
 
 def recognises(text: Delimited) -> bool:
     """Say whether a problem line comes first, with nothing but DIMACS lines under it."""
-    start = _START.match(text.content[:_SAMPLED_CHARACTERS])
+    start = _START.match(text.content[:SAMPLED_CHARACTERS])
     if start is None:
         return False
     below = [line.split() for line in text.content[start.end() : start.end() + 2000].splitlines()[:-1] if line.strip()]

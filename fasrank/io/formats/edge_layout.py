@@ -17,7 +17,7 @@ from fasrank.io.rows import SPACE, CellRows, split_line
 from fasrank.io.weights import comma_mark
 from fasrank.ordering.problem.header_names import USUAL_ENDS, column_word, end_words
 from fasrank.system.arrays import first_true
-from fasrank.system.numerals import is_number
+from fasrank.system.numerals import flags, is_number, text_array
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,9 +81,11 @@ def comments_below(text: Delimited, top: int) -> list[tuple[int, str]]:
 
 def refuse_commented_rows(text: Delimited, frame: pd.DataFrame) -> None:
     """Refuse a comment among the rows that has the cells of one: as many, and numbers where the first has them."""
+    if not (comments := comments_below(text, frame.attrs["top"])):
+        return
     first = frame.iloc[0].tolist() if len(frame) else [""] * frame.shape[1]
     numbers = [k for k, cell in enumerate(first) if k > 1 and is_number(cell)]
-    for line, comment in comments_below(text, frame.attrs["top"]):
+    for line, comment in comments:
         cells = split_line(comment, text.separator)
         padded = cells + [""] * (len(first) - len(cells))
         fits = len(cells) == len(first) or (text.separator != SPACE and comment.count(text.separator) >= len(first) - 1)
@@ -103,9 +105,13 @@ def refuse_stray_header(text: Delimited, header: HeadRow, frame: pd.DataFrame) -
         if len(shared) > 1 or (shared and len(cells) == 2):
             advice = "Move it below or, if it is a title, put # before it."
             raise at_line(line, f"this looks like a row of data, but the header is on line {header.line}. {advice}")
-    repeats = frame[frame.iloc[:, -1] == frame.columns[-1]]
-    if (k := first_true((repeats.to_numpy(dtype=object) == frame.columns.to_numpy()).all(axis=1))) is not None:
-        raise at_line(repeats.index[k], f"the header of line {header.line} comes again. Delete this line.")
+    repeats = pc.equal(text_array(frame.iloc[:, -1]), frame.columns[-1])
+    for k, name in enumerate(frame.columns):
+        if not repeats.true_count:
+            return
+        repeats = pc.and_(repeats, pc.equal(text_array(frame.iloc[:, k]), name))
+    if (row := first_true(flags(repeats))) is not None:
+        raise at_line(frame.index[row], f"the header of line {header.line} comes again. Delete this line.")
 
 
 def commented_row(line: int, label: str) -> CommentedRow:
@@ -152,8 +158,7 @@ def could_be_header(cells: list[str], items: list[str]) -> bool:
 
 def _names_ends(cells: list[str], above: list[list[str]], below: list[list[str]]) -> bool:
     """Say whether a row has the names of an arc's ends, and these are not the items of a graph or a matrix."""
-    pair = next(iter(end_words(cells)), None)
-    if pair is None or any(map(is_number, cells)):
+    if any(map(is_number, cells)) or (pair := next(iter(end_words(cells)), None)) is None:
         return False
     usual = pair in USUAL_ENDS
     if len(cells) == 2:

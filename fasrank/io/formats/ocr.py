@@ -9,7 +9,7 @@ import numpy as np
 
 from fasrank.io.delimited import COMMENT_MARKS, Delimited
 from fasrank.io.errors import at_line, shown
-from fasrank.io.formats.dimacs import numbered_items, require_count
+from fasrank.io.formats.dimacs import SAMPLED_CHARACTERS, numbered_items, require_count
 from fasrank.io.rows import SPACE
 from fasrank.io.source import require_size
 from fasrank.io.weights import is_count
@@ -18,13 +18,12 @@ from fasrank.system.arrays import first_true
 
 _HEADER = re.compile(r"(?im)^[ \t]*p[ \t]+ocr(?:[ \t]+\S+){3}")  # a DIMACS graph named ocr has two numbers
 _PASSED_OVER = (*COMMENT_MARKS, "c", "C")
-_SAMPLED_CHARACTERS = 1 << 16
 _MAX_NUMBER = 2**53  # which a float holds exactly
 
 
 def recognises(text: Delimited) -> bool:
     """Say whether the format's header stands near the start."""
-    return _HEADER.search(text.content, 0, _SAMPLED_CHARACTERS) is not None
+    return _HEADER.search(text.content, 0, SAMPLED_CHARACTERS) is not None
 
 
 def read(text: Delimited) -> Tournament:

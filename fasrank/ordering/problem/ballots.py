@@ -15,6 +15,7 @@ from fasrank.system.memory import require_memory
 from fasrank.system.options import option
 
 _TIES = (set, frozenset, list, tuple, np.ndarray)
+_CACHED_ITEMS = 500  # a larger matrix outgrows the processor's cache, and is filled row by row
 
 
 class Ballots(NamedTuple):
@@ -95,7 +96,8 @@ def _pair_weights(n: int, items: np.ndarray, tie_end: np.ndarray, n_beaten: np.n
     if prefers_dense(n, n_pairs):
         require_memory(8 * n * n, f"The ballots' matrix of {n:,} items")
         weights = np.zeros((n, n), votes.dtype)
-        _tally(items, tie_end, n_beaten, votes, weights)
+        entries = items.argsort() if n > _CACHED_ITEMS else np.arange(len(items))
+        _tally(entries, items, tie_end, n_beaten, votes, weights)
         return weights
 
     from scipy.sparse import csr_array
@@ -194,10 +196,15 @@ def _labels(names: list[Any]) -> list[Hashable]:
 
 @njit(cache=True, nogil=True)
 def _tally(
-    items: np.ndarray, tie_end: np.ndarray, n_beaten: np.ndarray, votes: np.ndarray, weights: np.ndarray
+    entries: np.ndarray,
+    items: np.ndarray,
+    tie_end: np.ndarray,
+    n_beaten: np.ndarray,
+    votes: np.ndarray,
+    weights: np.ndarray,
 ) -> None:
     """Add each entry's votes to ``weights`` against the entries after its tie."""
-    for entry in range(len(items)):
+    for entry in entries:
         row, count = weights[items[entry]], votes[entry]
         for later in range(tie_end[entry], tie_end[entry] + n_beaten[entry]):
             row[items[later]] += count

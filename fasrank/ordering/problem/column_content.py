@@ -1,20 +1,22 @@
 """What a column of a table of results holds, whether as a file's text or as a DataFrame's values."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fasrank.ordering.problem.weight_cells import BadArc
+from fasrank.ordering.problem.weight_cells import BLANKS, NULLS, BadArc
 from fasrank.system.arrays import first_true
 from fasrank.system.numerals import NotANumber, are_numbers, flags, parse_numbers, text_array
 
-NULLS = ["na", "n/a", "#n/a", "nan", "null"]  # as programs write an empty cell
-MISSING = ["", "-", "--", "–", "—", ".", "?", "none", *NULLS]
+MISSING = [*BLANKS, *NULLS, "?", "none"]
 SCORE_LINE = r"(\d{1,3}) ?[-–:] ?(\d{1,3})"
 
 _DATE = r"\d+[-/.]\w+[-/.]\d|.*\b\d{1,2}:\d\d\b|.*[a-z]{3}.*\b(?:19|20)\d\d$"
 _AMOUNT = r"[$€£]?[\d.,]*\d(?: ?[%$€£]| [a-z]{1,3})?"
+_PLAIN_NUMBER = r"^\d+(\.\d*)?([eE]\+?\d+)?$"
 _UNIX_SECONDS = 6e8, 2.1e9  # 1989 to 2036
 _UNIX_UNITS = 1, 1e3, 1e6, 1e9
 _UNIX_SHARE = 0.9  # real logs have a few stray times, such as 0
@@ -54,6 +56,11 @@ def has_amounts(column: pd.Series) -> bool:
     return len(words) > 0 and (are_numbers(words) | matching(words, _AMOUNT)).mean() >= 0.5
 
 
+def starts_with_number(column: pd.Series) -> bool:
+    """Say whether the first cell is a plain number, which spares most small tables a slower look at their words."""
+    return len(column) > 0 and re.match(_PLAIN_NUMBER, str(column.array[0])) is not None
+
+
 def has_score_lines(column: pd.Series) -> bool:
     """Say whether most of a column is the likes of 2-1."""
     words = filled_words(column.head(_SAMPLED_ROWS))
@@ -68,11 +75,11 @@ def has_dates(column: pd.Series) -> bool:
 
 def has_unix_times(column: pd.Series) -> bool:
     """Say whether nearly all of a column could count seconds, or their thousandths and so on, since 1970."""
-    cells = texts(column.iloc[:: len(column) // _SAMPLED_ROWS + 1])
-    numbers = pd.to_numeric(cells.to_numpy(dtype=object), errors="coerce")
+    cells = _trimmed(column.iloc[:: len(column) // _SAMPLED_ROWS + 1])
+    numbers = cells.filter(pc.match_substring_regex(cells, _PLAIN_NUMBER)).cast(pa.float64()).to_numpy()
     first, last = _UNIX_SECONDS
-    shares = (((numbers >= first * unit) & (numbers <= last * unit)).mean() for unit in _UNIX_UNITS)
-    return len(cells) > 0 and max(shares) >= _UNIX_SHARE
+    counts = (np.count_nonzero((numbers >= first * unit) & (numbers <= last * unit)) for unit in _UNIX_UNITS)
+    return len(cells) > 0 and bool(max(counts) >= _UNIX_SHARE * len(cells))
 
 
 def read_scores(column: pd.Series, decimal: str | None, sure: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -84,7 +91,9 @@ def read_scores(column: pd.Series, decimal: str | None, sure: bool = False) -> t
         present = column.notna().to_numpy()
         values = np.array(column[present].tolist())
     else:
-        cells = pc.replace_substring_regex(_trimmed(column), " ?%$", "")
+        cells = _trimmed(column)
+        if pc.ends_with(cells, "%").true_count:
+            cells = pc.replace_substring_regex(cells, " ?%$", "")
         present = ~flags(pc.is_in(pc.utf8_lower(cells), text_array(MISSING)))
         has_commas = flags(pc.match_substring(cells, ",")).any()
         try:
@@ -98,4 +107,4 @@ def read_scores(column: pd.Series, decimal: str | None, sure: bool = False) -> t
 
 
 def _trimmed(column: pd.Series) -> pa.Array:
-    return pc.utf8_trim_whitespace(text_array(column.astype("string[pyarrow]")).fill_null(""))
+    return pc.utf8_trim_whitespace(text_array(column if column.dtype == "string" else column.astype("string[pyarrow]")))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fasrank.ordering.problem.labels import respelt_pairs
 from fasrank.ordering.problem.readings import advice
@@ -15,10 +16,11 @@ from fasrank.ordering.problem.row_arcs import row_arcs
 from fasrank.ordering.problem.weight_cells import BadArc
 from fasrank.system.arrays import first_true
 from fasrank.system.cores import cores
-from fasrank.system.numerals import text_array
+from fasrank.system.numerals import flags, text_array
 from fasrank.system.threads import map_in_threads
 
-_MANY_ARCS = 500_000  # from here on, a table of all labels may outgrow the processor's cache
+_MANY_ARCS = 500_000  # from here on, a table of all labels may outgrow the processor's cache,
+_SAMPLE = 10_000  # unless half of this many arcs repeat a tail
 
 
 def table_arcs(
@@ -56,13 +58,11 @@ def with_distinct_names(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _numbered(tail: pd.Series, head: pd.Series) -> tuple[list[Hashable], np.ndarray, np.ndarray]:
     """Return the labels in the order in which the arcs name them, and the numbers of the tails and of the heads."""
-    absent = [(end.isna() | (end == "")).to_numpy(dtype=bool) for end in (tail, head)]
-    if (lacking := first_true(absent[0] | absent[1])) is not None:
-        raise BadArc(lacking, "the arc lacks an end. Name both ends, or remove the arc.")
-    columns = [tail, head] if tail.dtype == head.dtype else [tail.astype(object), head.astype(object)]
-    if len(tail) >= _MANY_ARCS and tail.dtype == head.dtype == "string":
+    if tail.dtype == head.dtype == "string":
         codes, labels = _factorize_texts([text_array(tail), text_array(head)])
     else:
+        columns = [tail, head] if tail.dtype == head.dtype else [tail.astype(object), head.astype(object)]
+        _require_ends([(end.isna() | (end == "")).to_numpy(dtype=bool) for end in columns])
         codes, labels = pd.concat(columns, ignore_index=True).factorize()
     codes = codes.reshape(2, -1)
     first_seen = np.full(len(labels), codes.size)
@@ -73,8 +73,18 @@ def _numbered(tail: pd.Series, head: pd.Series) -> tuple[list[Hashable], np.ndar
     return labels.take(order).tolist(), numbers[codes[0]], numbers[codes[1]]
 
 
+def _require_ends(absent: list[np.ndarray]) -> None:
+    if (lacking := first_true(absent[0] | absent[1])) is not None:
+        raise BadArc(lacking, "the arc lacks an end. Name both ends, or remove the arc.")
+
+
 def _factorize_texts(columns: list[pa.Array]) -> tuple[np.ndarray, pa.Array]:
-    """Do as ``factorize``, but apart for each last byte: smaller tables are twice as quick, and can share the cores."""
+    """Do as ``factorize``. Many texts are split by their last byte: smaller tables are quicker, and share cores."""
+    _require_ends([flags(pc.equal(column, "")) for column in columns])
+    n = len(columns[0])
+    if n < _MANY_ARCS or 2 * len(columns[0][:: n // _SAMPLE + 1].unique()) < min(n, _SAMPLE):
+        whole = pa.concat_arrays(columns).dictionary_encode()
+        return whole.indices.to_numpy(), whole.dictionary
     last = np.concatenate([_last_bytes(column) for column in columns])
     groups = np.split(last.argsort(kind="stable"), np.bincount(last).cumsum()[:-1])
 

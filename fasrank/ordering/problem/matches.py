@@ -8,7 +8,6 @@ import pandas as pd
 
 from fasrank.ordering.problem.column_content import (
     MISSING,
-    NULLS,
     SCORE_LINE,
     filled_words,
     matching,
@@ -17,6 +16,7 @@ from fasrank.ordering.problem.column_content import (
     texts,
 )
 from fasrank.ordering.problem.header_names import DRAW_NAMES, RESULT_NAMES, column_word
+from fasrank.ordering.problem.weight_cells import NULLS
 from fasrank.system.numerals import are_numbers
 
 _DRAWN = r"(?:a |match |game )?(?:draw|drawn|tie|tied)(?: ?\(.*\))?|(?:1/2|½|0\.5) ?[-–] ?(?:1/2|½|0\.5)"

@@ -7,7 +7,13 @@ from typing import Any
 import pandas as pd
 
 from fasrank.ordering.problem import header_names as known
-from fasrank.ordering.problem.column_content import filled_words, has_amounts, has_unix_times, matching
+from fasrank.ordering.problem.column_content import (
+    filled_words,
+    has_amounts,
+    has_unix_times,
+    matching,
+    starts_with_number,
+)
 from fasrank.ordering.problem.header_names import column_word
 from fasrank.ordering.problem.matches import holds_winners, marks_draws
 from fasrank.system.names import did_you_mean, first_few, match_names
@@ -59,7 +65,7 @@ def column_roles(frame: pd.DataFrame, given: Roles, unweighted: bool = False) ->
     used = {*roles.columns(), *(name for pair in pairs for name in pair)}
     others = [name for name in frame.columns if name not in used and not is_key(name)]
     weights = named_weights(others)
-    worded = [name for name in weights if _has_only_words(frame[name].head(_GLANCE))]
+    worded = [name for name in weights if _has_only_words(frame[name])]
     _check_outcome_columns(frame, roles, [name for name in others if name not in weights or name in worded])
     others = [name for name in others if not known.DRAW_NAMES.fullmatch(column_word(name))]
     if roles.weight or unweighted:
@@ -154,14 +160,14 @@ def _by_position(frame: pd.DataFrame, given: Roles, unweighted: bool) -> Roles:
     roles = replace(given, items=tuple(names[:2]))
     if len(names) == 2 or given.columns():
         return roles
-    second, third = (frame[name].head(_GLANCE) for name in names[1:])
-    if len(signs := filled_words(second)) == 1 and matching(signs, "[-<>=~:]+").all():
-        raise UnclearColumns(f"There is no header, and column {names[1]} holds only the sign {signs.iloc[0]!r}.")
+    second, third = (frame[name] for name in names[1:])
+    if not starts_with_number(second) and (sign := _only_sign(second)):
+        raise UnclearColumns(f"There is no header, and column {names[1]} holds only the sign {sign!r}.")
     if unweighted:
         return roles
     if _has_only_words(third):
         raise UnclearColumns(f"There is no header, and column {names[2]} holds no numbers to be the weights.")
-    if has_unix_times(frame[names[2]]):
+    if has_unix_times(third):
         raise UnclearColumns(
             f"There is no header, and column {names[2]} looks like Unix times. "
             "(Weights like these need a header such as 'from to weight'.)"
@@ -169,9 +175,17 @@ def _by_position(frame: pd.DataFrame, given: Roles, unweighted: bool) -> Roles:
     return replace(roles, weight=(names[2],))
 
 
+def _only_sign(column: pd.Series) -> str | None:
+    """Return the sign that fills a column, as in "a > b", if one does."""
+    signs = filled_words(column.head(_GLANCE))
+    return signs.iloc[0] if len(signs) == 1 and matching(signs, "[-<>=~:]+").all() else None
+
+
 def _has_only_words(column: pd.Series) -> bool:
     """Say whether a column has text, and none of it is an amount or a dictionary of NetworkX's attributes."""
-    words = filled_words(column)
+    if starts_with_number(column):
+        return False
+    words = filled_words(column := column.head(_GLANCE))
     return len(words) > 0 and not has_amounts(column) and not matching(words, r"\{.*|[-+]?[\d.]+|true|false").any()
 
 

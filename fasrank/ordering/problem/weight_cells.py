@@ -7,6 +7,9 @@ import pyarrow.compute as pc
 from fasrank.ordering.problem.adapters import EXACT_FLOATS, ROUNDED
 from fasrank.system.numerals import NotANumber, Texts, TwoWayNumber, parse_numbers, text_array
 
+BLANKS = ["", "-", "--", "–", "—", "."]  # as people write an empty cell
+NULLS = ["na", "n/a", "#n/a", "nan", "null"]  # and as programs do
+
 
 class BadArc(ValueError):
     """The arc at `position` cannot be read. The `problem` is worded to follow a place, such as "line 3: "."""

@@ -96,7 +96,7 @@ def test_a_masked_weight_is_missing():
 @pytest.mark.parametrize("dtype", [object, "string[pyarrow]", "category"])
 def test_a_frame_numbers_its_items_as_a_list_of_rows_does(dtype, many, monkeypatch):
     monkeypatch.setattr("fasrank.ordering.problem.edge_table._MANY_ARCS", many)
-    rows = [(f"é{u}", f"{v}é"[:: 1 - v % 2 * 2]) for u, v in np.random.default_rng(0).integers(0, 300, (500, 2))]
+    rows = [(f"é{u}", f"{v}é"[:: 1 - v % 2 * 2]) for u, v in np.random.default_rng(0).integers(0, 600, (500, 2))]
     found, expected = Tournament.from_edges(pd.DataFrame(rows, dtype=dtype)), Tournament.from_edges(rows)
     assert found.labels == expected.labels and np.array_equal(found.arcs(), expected.arcs())
 
