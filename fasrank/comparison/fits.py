@@ -115,9 +115,9 @@ def _run_locally(function: Callable, tasks: list[FitTask], n_methods: int, worke
             for task in tasks[done : done + n_methods]:  # a whole fold
                 yield done, function(_on_threads(task, workers))
                 done += 1
-            here = perf_counter() - began
-            in_workers = max(here, process_time() - used) / workers
-            if (here - in_workers) * (len(tasks) - done) / n_methods > _WORKER_START:
+            wall, work = perf_counter() - began, process_time() - used
+            saving = min(wall, work) - work / workers  # waiting for a busy machine would not be saved
+            if saving * (len(tasks) - done) / n_methods > _WORKER_START:
                 break
     yield from enumerate(_run_in_workers(function, tasks[done:], workers), done)
 

@@ -12,6 +12,7 @@ from fasrank.losses.newton import Evaluation, NewtonSearch, Penalty
 
 LINE, CURVE, SURFACE, DRIFT = KINDS = range(4)
 _GRAM_ROWS = 1024  # a block of this many stays in the processor's cache
+_ROUGH_GRAM = 1_000_000  # entries of a design above which single precision pays; it only steers the Newton steps
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,10 @@ def bounded_exp(values: np.ndarray) -> np.ndarray:
 def weighted_gram(design: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Return designᵀ·diag(weight)·design, with no weight below 0. A product with its own transpose is half the work."""
     roots, total = np.sqrt(np.maximum(weight, 0)), np.zeros((design.shape[1],) * 2)
+    precision = np.float32 if design.size > _ROUGH_GRAM else np.float64
     for start in range(0, len(design), _GRAM_ROWS):
-        scaled = design[start : start + _GRAM_ROWS] * roots[start : start + _GRAM_ROWS, None]
+        block = slice(start, start + _GRAM_ROWS)
+        scaled = (design[block] * roots[block, None]).astype(precision, copy=False)
         total += scaled.T @ scaled
     return total
 

@@ -153,20 +153,22 @@ def _best_split(growth: Growth, scratch: _Scratch, rows: np.ndarray, failures: f
     columns, candidates, values, state, n = growth.columns, growth.candidates, scratch.values, scratch.state, len(rows)
     best, feature, cut, tried = -1.0, -1, 0.0, 0
     for _ in range(_ROUNDS * growth.n_tried if failures > 2 * growth.min_failures else 0):
-        candidate, usable = candidates[int(_draw(state) * len(candidates))], 0
-        for q in range(n):
-            values[q] = columns[candidate, rows[q]]
+        candidate, usable, gathered = candidates[int(_draw(state) * len(candidates))], 0, False
         for _ in range(CUTS_PER_FEATURE):
-            one = other = values[int(_draw(state) * n)]
+            one = other = columns[candidate, rows[int(_draw(state) * n)]]
             for _ in range(_REDRAWS):
-                other = values[int(_draw(state) * n)]
+                other = columns[candidate, rows[int(_draw(state) * n)]]
                 if other != one:
-                    threshold = one + _draw(state) * (other - one)
-                    gain = _gain(values, scratch.terms, n, threshold, failures, growth.min_failures)
-                    usable |= gain >= 0
-                    if gain > best:
-                        best, feature, cut = gain, candidate, threshold
                     break
+            if other == one:  # as is usual for a rare level, which so costs no pass over the subjects
+                continue
+            for q in range(0 if gathered else n):
+                values[q] = columns[candidate, rows[q]]
+            threshold, gathered = one + _draw(state) * (other - one), True
+            gain = _gain(values, scratch.terms, n, threshold, failures, growth.min_failures)
+            usable |= gain >= 0
+            if gain > best:
+                best, feature, cut = gain, candidate, threshold
         tried += usable
         if tried == growth.n_tried:
             break
