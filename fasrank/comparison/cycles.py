@@ -10,7 +10,7 @@ import pandas as pd
 from fasrank.pairs.rows import spread
 from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.ranker.ranking import Ranking
-from fasrank.survival.columns import as_table
+from fasrank.survival.columns import as_table, rows_of
 
 MAX_SUBJECTS = 2000  # a larger cohort is diagnosed on this many, spread evenly along its ranking
 WORTHWHILE_GAIN = 0.001  # of expected C-index: the last digit that anyone reports
@@ -149,10 +149,10 @@ def diagnose(
     names = ranking.index if ids is None else pd.Index(ids, dtype=object)
     if not len(names) == len(ranking.rank) == len(table):
         raise ValueError(f"The cohort has {len(table):,} subjects. Give one id and one rank for each.")
-    size, ranks, rows = len(table), ranking.rank, getattr(table, "iloc", table)
+    size, ranks = len(table), ranking.rank
     if size > MAX_SUBJECTS:
         sample = ranking.solution.order[spread(size, MAX_SUBJECTS)]
-        table, names, ranks = rows[sample], names[sample], ranks[sample]
+        table, names, ranks = rows_of(table, sample), names[sample], ranks[sample]
         entry = None if entry is None else entry[sample]
         ranking = ranker.rank(table, entry=entry)
     order = ranking.solution.order

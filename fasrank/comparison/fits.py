@@ -16,6 +16,7 @@ from fasrank.comparison.folds import Subjects
 from fasrank.comparison.keywords import fit_keywords
 from fasrank.metrics import risk_of
 from fasrank.ranker.trial import TrialRanker
+from fasrank.survival.columns import rows_of
 from fasrank.survival.design import Design, UnsupportedDesign
 from fasrank.survival.errors import TableWarning
 from fasrank.survival.mismatch import unjudged
@@ -54,7 +55,7 @@ class FitTask(NamedTuple):
     def fit(self) -> Any:
         """Return a fitted copy of the estimator. One that makes folds of its own is told what must stay whole."""
         offered, y = {name: values[self.training] for name, values in self.design.items()}, self.y[self.training]
-        return clone(self.estimator).fit(_rows(self.X, self.training), y, **fit_keywords(self.estimator, y, offered))
+        return clone(self.estimator).fit(rows_of(self.X, self.training), y, **fit_keywords(self.estimator, y, offered))
 
 
 class Fit(NamedTuple):
@@ -70,7 +71,7 @@ class _Failure(NamedTuple):
 
 def fit_and_rank(task: FitTask) -> Fit | _Failure:
     held_out = np.setdiff1d(np.arange(len(task.y)), task.training)
-    cohort = _rows(task.X, held_out) if task.cohort is None else task.cohort
+    cohort = rows_of(task.X, held_out) if task.cohort is None else task.cohort
     began = perf_counter()
     try:
         with unjudged(), warnings.catch_warnings(action="ignore", category=TableWarning):  # these are not the user's
@@ -100,10 +101,6 @@ def run_all(
         if on_progress:
             on_progress(done, len(tasks))
     return results
-
-
-def _rows(table: Any, rows: np.ndarray) -> Any:
-    return getattr(table, "iloc", table)[rows]
 
 
 def _run_locally(function: Callable, tasks: list[FitTask], n_methods: int, workers: int) -> Iterator[tuple[int, Any]]:

@@ -1,6 +1,6 @@
 """Blend weights from held-out subjects, shrunk toward a fixed blend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,7 @@ _NEGLIGIBLE = 0.02  # of its prior share; a model that is left with less is not 
 _BLOCK, _MAX_BLOCKS = 500, 20  # held-out subjects are compared within blocks, so the work does not grow as n²
 _PULL, _NO_PULL = 20.0, 1e-3  # toward the prior, in held-out failures; the second only keeps a solve regular
 _COST_FROM_NOISE = 1.5  # in log likelihood; on real cohorts it is nearly always less, and where curves cross 3 to 50
+_HALF_DOUBT_FAILURES = 100  # with fewer, the likeliest shares are mostly noise too
 _DROPPED = 0.3  # of its prior share; on the wheel, pairs leave the leading model far less
 _EM_STEPS = 300  # a share that the outcomes reject is then near 0
 _TINY = 1e-12  # keeps a likelihood positive where a model has left no chance
@@ -48,16 +49,14 @@ def adapted_weights(models: Sequence[MarginModel], prior: np.ndarray, training: 
             some = held.subset(spread(len(held.X), _BLOCK * _MAX_BLOCKS))
             chances.append(np.column_stack([_outcome_chances(model, rest, some) for model in fitted]))
             counts.append(some.weight)
-        blocks = -(-len(held.X) // _BLOCK)
-        for start in range(min(blocks, _MAX_BLOCKS)):
-            block = held.subset(np.arange(start, len(held.X), blocks))
-            margins = np.array([model.margins(rows := model.profiles(block.X), rows).ravel() for model in fitted])
-            weight = block.failed.sum() / len(block.X) ** 2
+        for margins, first, weight in _pairs_in_blocks(fitted, held):
             gram += weight * (margins @ margins.T)
-            agreement += weight * 2 * (margins @ _first_failures(block).ravel())
+            agreement += weight * 2 * (margins @ first)
     weights = _shrunk(gram, agreement, prior)
     if chances:
-        weights = _unless_refuted(weights, np.vstack(chances), np.concatenate(counts), prior)
+        failures = training.failed.sum()
+        doubt = failures / (failures + _HALF_DOUBT_FAILURES) if training.missed.any() else 0.0
+        weights = _unless_refuted(weights, np.vstack(chances), np.concatenate(counts), prior, doubt)
     weights = np.where(weights < _NEGLIGIBLE * prior, 0.0, weights)
     return weights / weights.sum()
 
@@ -83,12 +82,15 @@ def _outcome_chances(model: CurveMargins, fitted_to: Training, held: Training) -
     return np.maximum(chance, _TINY**2) / np.maximum(curves[rows, missed], _TINY)
 
 
-def _unless_refuted(weights: np.ndarray, chances: np.ndarray, counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def _unless_refuted(
+    weights: np.ndarray, chances: np.ndarray, counts: np.ndarray, prior: np.ndarray, doubt: float
+) -> np.ndarray:
     """Move to the likeliest shares, if keeping the prior share of the leading model costs clearly more than noise.
 
     That happens where it has the wrong shape, as proportional odds have where curves cross. Otherwise the likeliest
     shares rank a little worse, since they punish a forest for the roughness of its curves. For that reason the
-    given weights also stand if they have dropped that model themselves.
+    given weights also stand if they have dropped that model themselves. The move is at least by `doubt`, which is
+    for delayed entry: few pairs then overlap in time, and their weights are very uneven.
     """
     if prior.max() == 1:
         return weights
@@ -96,7 +98,7 @@ def _unless_refuted(weights: np.ndarray, chances: np.ndarray, counts: np.ndarray
     kept, free = (_likeliest(chances, counts, prior, least) for least in (leading, np.zeros(len(prior))))
     evidence = max(counts @ np.log((chances @ free) / (chances @ kept)) / _COST_FROM_NOISE, 0) ** 4
     still_held = min(weights[prior.argmax()] / (_DROPPED * prior.max()), 1)
-    return weights + (free - weights) * still_held * evidence / (1 + evidence)
+    return weights + (free - weights) * still_held * max(evidence / (1 + evidence), doubt)
 
 
 def _likeliest(chances: np.ndarray, counts: np.ndarray, start: np.ndarray, least: np.ndarray) -> np.ndarray:
@@ -109,10 +111,18 @@ def _likeliest(chances: np.ndarray, counts: np.ndarray, start: np.ndarray, least
     return least + extra
 
 
-def _first_failures(block: Training) -> np.ndarray:
-    """Return the censoring weight of each pair in which the row is seen to fail first, and 0 for the others."""
-    rows = np.arange(len(block.X))
-    return block.failed[:, None] * block.pair_weights(rows[:, None], rows)
+def _pairs_in_blocks(models: list[MarginModel], held: Training) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+    """Yield for each block of subjects the models' margins of all its pairs, their outcomes, and a pair's weight.
+
+    An outcome is the pair's censoring weight if its first subject is seen to fail first, and otherwise 0.
+    """
+    blocks = -(-len(held.X) // _BLOCK)
+    for start in range(min(blocks, _MAX_BLOCKS)):
+        block = held.subset(np.arange(start, len(held.X), blocks))
+        rows = np.arange(len(block.X))
+        margins = np.array([model.margins(own := model.profiles(block.X), own).ravel() for model in models])
+        first = block.failed[:, None] * block.pair_weights(rows[:, None], rows)
+        yield margins, first.ravel(), block.failed.sum() / len(rows) ** 2
 
 
 def _shrunk(gram: np.ndarray, agreement: np.ndarray, prior: np.ndarray) -> np.ndarray:

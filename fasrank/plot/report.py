@@ -22,7 +22,7 @@ from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.ranker.ranking import Ranking
 from fasrank.survival.alignment import aligned
 from fasrank.survival.censoring import NoComparablePair
-from fasrank.survival.columns import as_table
+from fasrank.survival.columns import as_table, rows_of
 from fasrank.survival.design import Design
 from fasrank.survival.outcome import read_outcome
 from fasrank.system.atomic import PathLike, atomic_write
@@ -83,7 +83,7 @@ def write_report(
     require_pairwise(ranker)
     cohort, ids = as_table(X), aligned(X, ids, "X and ids")
     rows = np.arange(len(cohort)) if followed is None else np.flatnonzero(aligned(X, followed, "X and followed"))
-    scored, y = getattr(cohort, "iloc", cohort)[rows], _outcomes(X, y, len(rows))
+    scored, y = rows_of(cohort, rows), _outcomes(X, y, len(rows))
     entered = None if y is None else read_outcome(y, need_events=False).entry
     if entry is None and ranking is None and len(rows) == len(cohort):
         entry = entered

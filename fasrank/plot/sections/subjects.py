@@ -12,7 +12,7 @@ from fasrank.plot.page import Html, percent, table, tag
 from fasrank.ranker.estimator import PairwiseRanker
 from fasrank.ranker.groups import group_names
 from fasrank.ranker.ranking import Ranking
-from fasrank.survival.columns import Table
+from fasrank.survival.columns import Table, rows_of
 from fasrank.survival.errors import TableWarning
 
 _TOP, _LISTED, _REASONS = 15, 2000, 3
@@ -54,7 +54,7 @@ def subjects_section(
 
     rows = list(zip(*columns.values(), strict=True))
     first = order[:_TOP]
-    reasons, base = _reasons(ranker, getattr(cohort, "iloc", cohort)[first], None if entry is None else entry[first])
+    reasons, base = _reasons(ranker, rows_of(cohort, first), None if entry is None else entry[first])
     yield table([*columns, "Main reasons"], [(*row, why) for row, why in zip(rows, reasons, strict=False)])
     yield tag(
         "p",
