@@ -95,6 +95,8 @@ def evaluate(
     }
     if at is not None:
         facts["Time"] = f"{at:g}, for all but the C-index"
+    if "censoring" in scores:
+        facts["Censoring"] = "depends on the predictions; the measures at one time allow for that"
     backwards = scores.loc[scores["method"].isin(["harrell", "uno"]) & (scores["high"] < 0.5), "risk"].unique()
     notes += [f"{name!r} ranks worse than chance. A higher risk must mean an earlier event." for name in backwards]
     print_summary(facts, notes)

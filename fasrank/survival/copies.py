@@ -5,7 +5,8 @@ from math import log, sqrt
 import numpy as np
 
 from fasrank.survival.association import MIN_ROWS, correlation, log_choose, only_among, rank_correlation
-from fasrank.survival.censoring import CensoringCurve
+from fasrank.survival.design import Observed
+from fasrank.survival.drop_out import DropOut
 
 _MAX_CODES = 20  # with more, some grouping of the codes would fit any event
 _DUE = 15  # endings that a group must be due before their absence counts; chance then explains 1 in 3 million
@@ -59,11 +60,9 @@ class Endings:
     def __init__(self, time: np.ndarray, event: np.ndarray, weight: np.ndarray) -> None:
         self._event, self._due = event, {}
         for ending in (True, False):
-            ends = event == ending
-            curve = CensoringCurve(time, ~ends, weight)
-            # Whoever ends in the other way at a tied time is taken to have left first.
-            passed = np.where(ends, *(np.searchsorted(curve.times, time, side) for side in ("right", "left")))
-            self._due[ending] = weight * np.append(0, curve.hazard.cumsum())[passed] / weight[ends].max(initial=1)
+            others = event != ending
+            expected = DropOut.before(np.inf, Observed(time, others, weight)).expected
+            self._due[ending] = expected / weight[~others].max(initial=1)
 
     def chosen_by(self, marked: np.ndarray, ending: bool) -> bool:
         """Tell whether the `marked` were chosen from among those who had the event or, if not `ending`, had none."""

@@ -70,8 +70,12 @@ class Observed(NamedTuple):
     @property
     def designs(self) -> tuple[Design, ...]:
         """The designs that a method must honour."""
-        present = self.entry is not None, self.competing is not None, (self.weight != 1).any()
-        return tuple(design for design, found in zip(Design, present, strict=False) if found)
+        present = {
+            Design.ENTRY: self.entry is not None,
+            Design.COMPETING: self.competing is not None,
+            Design.WEIGHTS: (self.weight != 1).any(),
+        }
+        return tuple(design for design, found in present.items() if found)
 
     def require(self, method: str, honoured: Collection[Design] = ()) -> None:
         """Raise `UnsupportedDesign`, in the name of `method`, if there is a design beyond those `honoured`."""

@@ -75,11 +75,12 @@ def read_strata(strata: Any, n: int) -> tuple[np.ndarray, np.ndarray]:
         row, place = locate(strata, int(np.argmax(codes < 0)))
         finding, advice = f"The stratum is missing in {place}.", "Give that subject one, or remove the subject."
         raise TableError(Problem(Cause.MISSING, getattr(strata, "name", None), finding, advice, row))
-    return codes.astype(np.int64), labels
+    return codes.astype(np.int64), labels.astype(object)
 
 
 def _labels(values: Any, n: int, name: str) -> np.ndarray:
-    labels = np.asarray(values, dtype=object)
+    numeric = isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind in "biuf"
+    labels = np.asarray(values, dtype=None if numeric else object)
     if labels.shape not in {(n,), (n, 1)}:
         raise ValueError(f"{name} needs one label for each of the {n} rows, got shape {labels.shape}.")
     return labels.ravel()

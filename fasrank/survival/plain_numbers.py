@@ -1,6 +1,8 @@
 """Read all the columns of a wide text table that hold nothing but plain numbers, in one step."""
 
 from collections.abc import Hashable, Iterable
+from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,19 +14,27 @@ from fasrank.system.numerals import flags, text_array
 
 _PLAIN = r"^-?[0-9]{1,15}(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?$"  # if it is whole, a float holds it exactly
 _MAX_ROWS = 5000  # in a longer table, it is quicker to read each distinct cell of a column once
+_BLOCK = 200_000  # cells that are read together, which bounds the memory
+
+Plain: TypeAlias = tuple[np.ndarray, str | None]
 
 
-def plain_numbers(table: RawTable, names: Iterable[Hashable]) -> dict[Hashable, tuple[np.ndarray, str | None]]:
+def plain_numbers(table: RawTable, names: Iterable[Hashable]) -> dict[Hashable, Plain]:
     """Return the values and the decimal mark of those columns that need no decision, just as `Cells` would."""
     frame = table.frame
     if not 0 < len(frame) <= _MAX_ROWS or (table.decimal or frame.attrs.get("decimal")) != ".":
         return {}
-    wanted = set(names) - set(frame.columns[frame.columns.duplicated()])
-    texts = {name: column.array for name, column in frame.items() if name in wanted}
-    texts = {name: array for name, array in texts.items() if isinstance(array.dtype, pd.StringDtype)}
-    if not texts:
-        return {}
-    cells = pa.concat_arrays([text_array(pa.array(array)) for array in texts.values()])
+    repeated = set(frame.columns[frame.columns.duplicated()])
+    arrays = ((name, frame[name].array) for name in names if name not in repeated)
+    texts = ((name, text_array(pa.array(array))) for name, array in arrays if isinstance(array.dtype, pd.StringDtype))
+    found: dict[Hashable, Plain] = {}
+    while block := dict(islice(texts, _BLOCK // len(frame))):
+        found |= _read(block)
+    return found
+
+
+def _read(texts: dict[Hashable, pa.Array]) -> dict[Hashable, Plain]:
+    cells = pa.concat_arrays(list(texts.values()))
     numeric = pc.match_substring_regex(cells, _PLAIN)
     numbers = np.array(pc.if_else(numeric, cells, None).cast(pa.float64())).reshape(len(texts), -1)
     filled, empty, pointed = (

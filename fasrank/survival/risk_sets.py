@@ -10,16 +10,16 @@ def sum_at_risk(observed: Observed, times: ArrayLike, values: np.ndarray | None 
     """Sum `values`, by default the weights, over the subjects with entry < t ≤ time, for each of the `times` t."""
     values, times = observed.weight if values is None else values, np.asarray(times, dtype=np.float64)
 
-    def reaching(ends: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        order = np.argsort(ends, kind="stable")
-        return np.append(terms[order][::-1].cumsum()[::-1], 0.0)[np.searchsorted(ends[order], times)]
+    def reaching(ends: np.ndarray, *terms: np.ndarray) -> np.ndarray:
+        order = np.argsort(ends)
+        first = np.searchsorted(ends[order], times)
+        return np.array([np.append(term[order][::-1].cumsum()[::-1], 0.0)[first] for term in terms])
 
     if observed.entry is None:
-        return reaching(observed.time, values)
+        return reaching(observed.time, values)[0]
     # Counting tells an empty risk set from the rounding error of a difference.
-    counted = 1.0 * (values != 0)
-    anyone = reaching(observed.time, counted) > reaching(observed.entry, counted)
-    return np.where(anyone, reaching(observed.time, values) - reaching(observed.entry, values), 0.0)
+    sums, counts = reaching(observed.time, values, values != 0) - reaching(observed.entry, values, values != 0)
+    return np.where(counts > 0, sums, 0.0)
 
 
 class RiskSets:

@@ -40,8 +40,9 @@ def open_table(path: PathLike, wanted: Sequence[str], sheet: str | None, decimal
         frame = _read_parquet(path) if suffix in PARQUET else read_delimited(path, wanted)
     if frame.empty:
         raise ValueError(f"{path} holds no subjects. It needs a header, and one row for each subject below it.")
-    unnamed = [name for name in frame.columns if re.fullmatch(r"Unnamed: \d+", name)]
-    frame = frame.drop(columns=[name for name in unnamed if are_blank(frame[name]).all()])
+    unnamed = (name for name in frame.columns.tolist() if re.fullmatch(r"Unnamed: \d+", name))
+    if blank := [name for name in unnamed if are_blank(frame[name]).all()]:
+        frame = frame.drop(columns=blank)
     if footer := _footer(frame):
         row, place = locate(frame, len(frame) - 1)
         finding = f"{place} starts with {frame.iloc[-1, 0]!r}, so it looks like {footer} and not a subject."
