@@ -19,6 +19,7 @@ class Outcome(TypedDict, total=False):
         str, Option(metavar="COL", help="The date on which the time is 0. With --end, in place of --time.")
     ]
     end: Annotated[str, Option(metavar="COL", help="The date of the event or of censoring. The time is then in days.")]
+    until: Annotated[str, Option(metavar="DATE", help="The end of follow-up, where the censored have no --end.")]
     entry: Annotated[
         str, Option(metavar="COL", help="When each subject came under observation, on the scale of the time.")
     ]

@@ -1,6 +1,7 @@
 """Which columns of a file hold the outcome and the study design, and how they are coded."""
 
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any, Self
 
 from fasrank.io.tables.files import find_columns
@@ -25,6 +26,8 @@ class OutcomeCoding:
         The code of an event, if the user named it.
     competing : list of str or None
         The codes of other causes, if the user named them.
+    until : str or None
+        The date, as YYYY-MM-DD, to which subjects with no end were followed.
     codes : list of str
         Every code in training's event column.
     mean_time, time_per_event : float or None
@@ -50,19 +53,24 @@ class OutcomeCoding:
     strata: str | None = None
     date_layout: str | None = None
     seen_from_zero: bool = True
+    until: str | None = None
 
     def __post_init__(self) -> None:
         if [name is not None for name in (self.time, self.start, self.end)] not in ([1, 0, 0], [0, 1, 1]):
             raise ValueError(f"Give either {option('time')}, or both {option('start')} and {option('end')}.")
+        if self.until is not None and not (self.end and _is_date(self.until)):
+            raise ValueError(f"{option('until')} takes a date as YYYY-MM-DD, and goes with {option('end')}.")
 
     @classmethod
-    def named(cls, event_value: Any = None, competing: Any = None, **columns: Any) -> Self:
+    def named(cls, event_value: Any = None, competing: Any = None, until: Any = None, **columns: Any) -> Self:
         """Return the coding that a user's options give, with its codes as text.
 
         Parameters
         ----------
         event_value, competing
             See `fasrank.outcome`.
+        until : date or str, optional
+            See `read_study`.
         **columns : str
             The column of each role, such as ``time="months"``.
 
@@ -75,6 +83,7 @@ class OutcomeCoding:
             columns.pop("time", None),
             **columns,
             event_value=None if event_value is None else str(event_value),
+            until=None if until is None else str(until),
             competing=None if listed is None else [str(code) for code in listed],
         )
 
@@ -120,3 +129,10 @@ class OutcomeCoding:
                 both = f"{option(first)} and {option(second)}"
                 raise ValueError(f"The {first} and the {second} are both column {name!r}. Name two columns in {both}.")
         return replace(self, **found)
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return date.fromisoformat(text).isoformat() == text
+    except ValueError:
+        return False

@@ -1,18 +1,18 @@
 """Read the outcome and the design of a file, and tell whether a cohort's are coded as training's were."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fasrank.io.tables.coding import OutcomeCoding
+from fasrank.io.tables.complete import filled_outcomes
 from fasrank.io.tables.spans import date_layout, entries_in, times_in
 from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.column_types import learn_types
 from fasrank.survival.design import Observed
-from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, places
-from fasrank.survival.event_codes import UNKNOWN, codes_of, event_code, meaning, read_causes
+from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file
+from fasrank.survival.event_codes import codes_of, event_code, meaning, read_causes
 from fasrank.survival.groups import read_strata
 from fasrank.survival.mismatch import coarse
 from fasrank.survival.outcome import outcome, read_entries, read_weights
@@ -80,35 +80,6 @@ def strata_in(table: RawTable, coding: OutcomeCoding) -> pd.Series | None:
     return strata
 
 
-def complete_rows(columns: Sequence[tuple[RawTable, str]]) -> tuple[np.ndarray, list[str]]:
-    """Return the rows that have a value in each of the columns, and notes that name the others."""
-    kept, notes = np.ones(len(columns[0][0].frame), dtype=bool), []
-    for table, name in columns:
-        with in_file(table.path):
-            empty = kept & ~_filled(table, name)
-            kept &= ~empty
-            if not kept.any():
-                finding = f"column {name!r} has no value in any row that could be used."
-                raise TableError(Problem(Cause.MISSING, name, finding, "Check the column."))
-        if count := int(empty.sum()):
-            rows = f"{count:,} row{'s' * (count > 1)}"
-            notes.append(f"Left out {rows} with no {name!r} in {table.path}: {places(table.frame, empty)}.")
-    return kept, notes
-
-
-def require_times_for_all_codes(table: RawTable, coding: OutcomeCoding) -> None:
-    """Refuse a time that a whole kind of subject lacks, as the living lack a date of death: the rest are no sample."""
-    name = coding.time or coding.end
-    if (timed := _filled(table, name)).all() or not timed.any():
-        return
-    cells = Cells(table.column(coding.event), missing_words=UNKNOWN)
-    with_time = np.bincount(cells.codes[timed] + 1, minlength=len(cells.counts) + 1)[1:]
-    if (lacking := (cells.counts >= _MIN_TIMES) & (with_time == 0)).any():
-        finding = f"column {name!r} is empty wherever {coding.event!r} is {cells.labels[int(lacking.argmax())]!r}."
-        with in_file(table.path):
-            raise TableError(Problem(Cause.MISSING, name, finding, "Fill it with the end of their follow-up."))
-
-
 def learn_coding(table: RawTable, coding: OutcomeCoding, observed: Observed) -> OutcomeCoding:
     """Add what is needed to read and check a later cohort's outcomes."""
     mean_time, time_per_event = (float(coarse(pace)) for pace in _paces(observed))
@@ -137,10 +108,9 @@ def read_known_outcomes(
 
 
 def _known_outcomes(table: RawTable, coding: OutcomeCoding) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    followed = np.all([_filled(table, name) for name in coding.outcome_columns], axis=0)
+    followed = np.all(list(filled_outcomes(table, coding).values()), axis=0)
     if not followed.any():
         return followed, outcome([], []), None
-    require_times_for_all_codes(table, coding)
     if coding.entry is not None and coding.entry not in table.frame:
         advice = "Add it, with 0 for those who were followed from the start."
         raise TableError(Problem(Cause.ABSENT_COLUMN, coding.entry, f"It has no column {coding.entry!r}.", advice))
@@ -162,10 +132,6 @@ def _known_outcomes(table: RawTable, coding: OutcomeCoding) -> tuple[np.ndarray,
     weights = np.zeros(len(followed))
     weights[followed] = observed.weight
     return followed, observed.to_outcome(), weights
-
-
-def _filled(table: RawTable, name: str | None) -> np.ndarray:
-    return Cells(table.column(name), missing_words=UNKNOWN).codes >= 0
 
 
 def _codes(table: RawTable, event: str) -> list[str]:

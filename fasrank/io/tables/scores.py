@@ -8,12 +8,11 @@ import pandas as pd
 
 from fasrank.io.quoting import is_formula
 from fasrank.io.tables.coding import OutcomeCoding
+from fasrank.io.tables.complete import complete_rows, filled, filled_outcomes
 from fasrank.io.tables.files import find_columns, open_table
 from fasrank.io.tables.outcomes import (
-    complete_rows,
     describe_events,
     read_observed,
-    require_times_for_all_codes,
     strata_in,
 )
 from fasrank.io.tables.refusal import refusal
@@ -88,9 +87,8 @@ def read_scores(
         followed = _rows_for(table, open_table(outcomes, [*wanted, id], outcomes_sheet, decimal), id)
     ranked, chances = find_columns(table, risks, "risk"), find_columns(table, probabilities, "probability")
     coding = coding.spelt_as_in(followed)
-    require_times_for_all_codes(followed, coding)
-    needed = [(followed, name) for name in coding.outcome_columns]
-    kept, notes = complete_rows([*needed, *((table, name) for name in [*ranked, *chances])])
+    kept = complete_rows(followed, filled_outcomes(followed, coding))
+    kept = complete_rows(table, {name: filled(table, name) for name in [*ranked, *chances]}, kept)
     table, followed = table.rows(kept), followed.rows(kept)
 
     problems: list[Problem] = []
@@ -109,9 +107,10 @@ def read_scores(
         }
     for name in (name for name in ranked if name.casefold() == "rank"):
         found[name] = -found[name]
-        notes.append(f"In column {name!r}, 1 is read as the highest risk.")
+        table.notes.append(f"In column {name!r}, 1 is read as the highest risk.")
     weights, strata = None if coding.weight is None else observed.weight, strata_in(followed, coding)
-    return Scores(observed.to_outcome(), described, found, probable, notes + followed.notes, coding, weights, strata)
+    notes = list(dict.fromkeys(followed.notes + table.notes))
+    return Scores(observed.to_outcome(), described, found, probable, notes, coding, weights, strata)
 
 
 def _rows_for(ranked: RawTable, followed: RawTable, id: str) -> RawTable:

@@ -45,7 +45,18 @@ def dates_in(table: RawTable, coding: OutcomeCoding, role: str) -> np.ndarray:
         finding = f"Column {name!r}, named in {option(role)}, holds numbers and not dates."
         advice = f"Write the dates as YYYY-MM-DD, or give lengths of time with {option('time')} and {option('entry')}."
         raise TableError(Problem(Cause.WRONG_TYPE, name, finding, advice))
-    return as_floats(read_columns(table, {name: ColumnType("date", date_layout=date_layout(table, coding))})[name])
+    days = as_floats(read_columns(table, {name: ColumnType("date", date_layout=date_layout(table, coding))})[name])
+    return _followed_until(days, table, name, coding.until) if role == "end" and coding.until else days
+
+
+def _followed_until(ends: np.ndarray, table: RawTable, name: str, until: str) -> np.ndarray:
+    """Give the open ends their date. If another end is later, the table is from a later export, and that is wrong."""
+    last = np.datetime64(until, "D").astype(np.float64)
+    if np.isnan(ends).any() and (later := ends >= last + 1).any():
+        finding = f"Column {name!r} has dates after {until}, in {places(table.frame, later)}."
+        advice = f"Give the date of this table's export with {option('until')}."
+        raise TableError(Problem(Cause.MISMATCH, name, finding, advice))
+    return np.where(np.isnan(ends), last, ends)
 
 
 def date_layout(table: RawTable, coding: OutcomeCoding) -> str | None:

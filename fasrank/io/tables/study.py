@@ -80,6 +80,7 @@ def read_study(
     event_value: Any = None,
     start: str | None = None,
     end: str | None = None,
+    until: Any = None,
     entry: str | None = None,
     competing: Any = None,
     weight: str | None = None,
@@ -104,6 +105,8 @@ def read_study(
         See `fasrank.outcome`.
     start, end : str, optional
         Columns of dates, in place of `time`, which is then the days between them.
+    until : date or str, optional
+        The day, as YYYY-MM-DD, to which those were followed whose event code has no `end`, such as active customers.
     entry : str, optional
         The column of delayed entry, on the scale of the time. Beside `start`, it may hold dates.
     weight, group, strata : str, optional
@@ -127,7 +130,7 @@ def read_study(
         A ValueError that holds the column, row and cause of every problem in both tables.
     """
     design = {"start": start, "end": end, "entry": entry, "weight": weight, "group": group, "strata": strata}
-    coding = OutcomeCoding.named(event_value, competing, time=time, event=event, **design)
+    coding = OutcomeCoding.named(event_value, competing, until, time=time, event=event, **design)
     ids = [] if id is None else [id]
     table = open_table(train, [*coding.columns.values(), *ids], sheet, decimal)
     chosen = choose_columns(

@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fasrank.io.tables.coding import OutcomeCoding
+from fasrank.io.tables.complete import complete_rows, filled_outcomes
 from fasrank.io.tables.files import find_columns
 from fasrank.io.tables.ids import id_notes, read_ids, row_names
 from fasrank.io.tables.outcomes import (
-    complete_rows,
     describe_events,
     labels_in,
     learn_coding,
     read_observed,
-    require_times_for_all_codes,
     strata_in,
 )
 from fasrank.io.tables.refusal import EventReading
@@ -81,11 +80,9 @@ def choose_columns(
 
 def read_training(table: RawTable, chosen: Chosen) -> Training:
     """Read and screen the rows that have an outcome. Each step goes on with what the earlier ones could read."""
-    require_times_for_all_codes(table, chosen.coding)
-    followed, left_out = complete_rows([(table, name) for name in chosen.coding.outcome_columns])
-    table = table.rows(followed)
+    table = table.rows(complete_rows(table, filled_outcomes(table, chosen.coding)))
     ids = None if chosen.id is None else read_ids(table, chosen.id)
-    table.notes += left_out + ([] if ids is None else id_notes(table, ids))
+    table.notes += [] if ids is None else id_notes(table, ids)
 
     faults: list[Problem] = []
     types, values = learn_types(table, chosen.covariates, chosen.categorical, faults)

@@ -294,3 +294,22 @@ def test_every_negative_time_is_named_at_once(tmp_path):
     (tmp_path / "t.csv").write_text("age,t,e\n50,-1,1\n60,2,1\n55,-3,0\n")
     with pytest.raises(ValueError, match="rows at fault are line 2, line 4"):
         read_study(tmp_path / "t.csv", time="t", event="e")
+
+
+def customers(tmp_path, last="2020-01-11"):
+    rows = ["1,2020-01-01,,no"] * 11 + ["2,2020-01-01,2020-01-05,no", f"3,2020-01-01,{last},yes", "4,2020-01-01,,yes"]
+    (tmp_path / "t.csv").write_text("\n".join(["fee,joined,left,churned", *rows]))
+    return tmp_path / "t.csv"
+
+
+def test_open_ends_are_refused_or_followed_until_a_date_but_an_undated_event_is_left_out(tmp_path):
+    dates = {"start": "joined", "end": "left", "event": "churned", "covariates": ["fee"]}
+    with pytest.raises(ValueError, match=r"empty almost wherever 'churned' is 'no'.*until="):
+        read_study(customers(tmp_path), **dates)
+    with pytest.warns(UserWarning, match=r"followed until|Left out 1 row"):
+        study = read_study(customers(tmp_path), until="2020-01-31", **dates)
+    assert study.y.tolist() == [(False, 30)] * 11 + [(False, 4), (True, 10)]
+    with pytest.raises(ValueError, match="dates after 2020-01-31, in line 14"):
+        read_study(customers(tmp_path, "2020-02-01"), until="2020-01-31", **dates)
+    with pytest.raises(ValueError, match="YYYY-MM-DD"):
+        read_study(customers(tmp_path), until="01/02/2020", **dates)
