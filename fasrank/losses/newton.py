@@ -96,9 +96,9 @@ class NewtonSearch:
         move[active], exact = _newton_step(hessian, gradient[active], theta[active], lasso[active])
         return NewtonStep(move, gradient @ move + lasso @ (np.abs(theta + move) - np.abs(theta)), exact, complete)
 
-    def size(self, step: NewtonStep) -> float:
+    def size(self, move: np.ndarray) -> float:
         """Return the largest change of a parameter, relative to its value if that exceeds 1."""
-        return float((np.abs(step.move) / np.maximum(1, np.abs(self.theta))).max(initial=0))
+        return float((np.abs(move) / np.maximum(1, np.abs(self.theta))).max(initial=0))
 
     @np.errstate(all="ignore")  # a trial point may overflow, and is then rejected
     def take(self, step: NewtonStep, penalty: Penalty) -> bool:
@@ -128,19 +128,23 @@ def minimise(objective: Objective, l1: float, l2: float, total_weight: float) ->
     for _ in range(_MAX_STEPS):
         near = previous < _NEAR
         step = search.propose(penalty, fresh=False) if near else None
-        if step is None or search.size(step) > _RATE * previous:
+        if step is None or search.size(step.move) > _RATE * previous:
             step = search.propose(penalty)
         if step is None:
             break
-        move, size = step.move, search.size(step)
+        move, size = step.move, search.size(step.move)
         # A lasso has no standard errors to match, so it is enough that its next step would be tiny at this rate.
         error = size * size / previous if l1 and near and size < previous else size
         if error <= _STEP_TOLERANCE and step.exact and step.complete:
             gain = search.loss.gradient @ move - step.slope / 2  # to second order
             return search.theta + move, float(search.loss.value + gain)
         previous = size if step.exact else np.inf
-        flat_steps = flat_steps + 1 if step.complete and -step.slope < _FLAT * total_weight else 0
-        if flat_steps > _MAX_FLAT_STEPS or not search.take(step, penalty):
+        before = search.theta
+        if not search.take(step, penalty):
+            break
+        stuck = search.size(search.theta - before) < _ROUNDING
+        flat_steps = flat_steps + 1 if stuck or (step.complete and -step.slope < _FLAT * total_weight) else 0
+        if flat_steps > _MAX_FLAT_STEPS:
             break
     raise NoMinimum(move)
 
