@@ -22,6 +22,7 @@ class Band(NamedTuple):
 
     members: np.ndarray | slice
     leaving: np.ndarray
+    by_covariates: bool = False
 
 
 def still_followed(event: np.ndarray, n: int) -> NDArray[np.float64]:
@@ -62,21 +63,21 @@ def within_groups(
     observed: Observed, free: np.ndarray, until: float, covariates: np.ndarray
 ) -> tuple[NDArray[np.float64], list[Band]]:
     """Return the same chances, from a curve for each group of subjects whom the `covariates` show to leave alike."""
-    chance, bands = np.empty(len(free)), []
-    for members in censoring_groups(observed, until, covariates):
+    chance, bands, groups = np.empty(len(free)), [], censoring_groups(observed, until, covariates)
+    for members in groups:
         chance[members], (band,) = from_start(observed.subset(members), free[members], until, None, "default")
-        bands.append(Band(members, band.leaving))
+        bands.append(Band(members, band.leaving, len(groups) > 1))
     return chance, bands
 
 
 def since_entry(
-    observed: Observed, by: float, inclusive: bool, train: Observed | None
+    observed: Observed, by: float, inclusive: bool, train: Observed | None, covariates: np.ndarray | None
 ) -> tuple[NDArray[np.float64], list[Band]]:
     """Return the same chances given entry, or NaN for whoever entered too late or too early to be seen at `by`.
 
     Censoring may follow the time since entry, as when the scale is age, or the scale itself. Among subjects who enter
     at about one time these agree, so each band of them gets a curve of the time since entry. If `inclusive`, a subject
-    must outlast the censoring at `by` itself.
+    must outlast the censoring at `by` itself. The `covariates` may part a band further.
     """
     source = train or observed
     assert source.entry is not None and observed.entry is not None
@@ -86,15 +87,20 @@ def since_entry(
     count = int(np.clip(copies(source.weight)[entered].sum() // _SUBJECTS_IN_BAND, 1, _MOST_BANDS))
     levels = np.arange(1, count + 1) / count
     tops = np.unique(np.quantile(source.entry[entered], levels, weights=source.weight[entered], method="inverted_cdf"))
-    (known, known_for, _, band_of_source), (seen, seen_for, needed, band_of) = (
+    (known, _, band_of_source), (seen, needed, band_of) = (
         _durations(subjects, by, inclusive, tops) for subjects in (source, observed)
     )
     reach = np.zeros(len(chance))
     for band in range(len(tops)):
-        among, members = band_of_source == band, np.flatnonzero(band_of == band)
-        curve = CensoringCurve(known_for[among], known[among], source.weight[among])
-        chance[members], reach[members] = curve.before(seen_for[members]), curve.before(needed[members])
-        bands.append(Band(members, np.lexsort((~seen[members], seen_for[members]))))
+        rows = np.flatnonzero(band_of == band)
+        groups = [(rows, band_of_source == band)]
+        if covariates is not None:
+            until = np.quantile(needed[rows], 0.5, weights=seen.weight[rows], method="inverted_cdf")
+            groups = [(rows[part],) * 2 for part in censoring_groups(seen.subset(rows), until, covariates[rows])]
+        for members, among in groups:
+            curve = CensoringCurve(known.time[among], known.event[among], known.weight[among])
+            chance[members], reach[members] = curve.before(seen.time[members]), curve.before(needed[members])
+            bands.append(Band(members, np.lexsort((~seen.event[members], seen.time[members])), len(groups) > 1))
     reach[by - observed.entry > (source.time - source.entry).max()] = 0
     chance[(reach == 0) | (reach < _LEAST_CHANCE * reach.max())] = np.nan
     return chance, bands
@@ -115,10 +121,13 @@ def with_curve(leaving: np.ndarray, censored: np.ndarray, weight: np.ndarray | N
     return whole
 
 
-def _durations(subjects: Observed, by: float, inclusive: bool, tops: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return whose state at `by` is known, the follow-up until then, that needed to reach `by`, and the band."""
+def _durations(
+    subjects: Observed, by: float, inclusive: bool, tops: np.ndarray
+) -> tuple[Observed, np.ndarray, np.ndarray]:
+    """Return the time since entry until the state at `by` is known, the time needed to reach `by`, and the band."""
     assert subjects.entry is not None
     free = subjects.time > by if inclusive else subjects.time >= by
     needed = np.nextafter(by - subjects.entry, np.inf) if inclusive else by - subjects.entry
     band = np.where(subjects.entry < by, tops[:-1].searchsorted(subjects.entry), -1)
-    return free | subjects.ended, np.where(free, needed, subjects.time - subjects.entry), needed, band
+    followed = np.where(free, needed, subjects.time - subjects.entry)
+    return Observed(followed, free | subjects.ended, subjects.weight), needed, band

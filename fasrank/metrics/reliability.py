@@ -66,7 +66,7 @@ def calibration(
     """Compare predicted chances of the event by `time` with the observed ones.
 
     The slope comes from a logistic regression under the censoring weights, so it assumes no proportional hazards.
-    Without delayed entry, the weights allow for censoring that depends on the predictions.
+    The weights allow for censoring that depends on the predictions.
 
     Parameters
     ----------

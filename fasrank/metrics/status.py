@@ -18,8 +18,8 @@ class CannotScore(ValueError):
 class Status:
     """Each subject's state at the time `by`, weighted so that those whose state is known stand for everyone.
 
-    If censoring depends on the `covariates`, a finite matrix, G is that of a subject's own group. They are not used
-    with `train` or under delayed entry.
+    If censoring depends on the `covariates`, a finite matrix, G is that of a subject's own group. They cannot go
+    with `train`.
 
     Attributes
     ----------
@@ -54,13 +54,13 @@ class Status:
             free |= last_seen
         until = by if study_ends else np.nextafter(by, np.inf)
         if entry is not None:
-            chance, bands = since_entry(observed, self.by, not study_ends, source)
-        elif covariates is not None and source is None:
+            chance, bands = since_entry(observed, self.by, not study_ends, source, covariates)
+        elif covariates is not None:
             chance, bands = within_groups(observed, free, until, covariates)
         else:
             chance, bands = from_start(observed, free, until, source, convention)
 
-        self.conditional = entry is None and len(bands) > 1
+        self.conditional = any(band.by_covariates for band in bands)
         self._censored, self._bands = ~(free | observed.ended), bands if source is None else []
         self.judged = ~np.isnan(chance)
         known = self.judged & ~self._censored
@@ -136,7 +136,7 @@ class Status:
         A subject also moves the censoring curve, and with it the weights of everyone who leaves later. That is added
         in place.
         """
-        for members, leaving in self._bands:
+        for members, leaving, _ in self._bands:
             weight = None if self._copies is None else self.observed.weight[members]
             direct[members] = with_curve(leaving, self._censored[members], weight, direct[members])
         return direct

@@ -82,7 +82,7 @@ def validate(
 ) -> Validation:
     """Measure a fitted model on new subjects: the C-index, the AUC, the Brier score and calibration.
 
-    Without delayed entry, the last three allow for censoring that depends on the model's covariates.
+    The last three allow for censoring that depends on the model's covariates.
 
     Parameters
     ----------

@@ -172,3 +172,13 @@ def test_evaluate_and_the_scorer_carry_the_design():
 def test_what_cannot_be_scored_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_true_chances_are_calibrated_under_entry_though_the_safest_are_followed_least():
+    rng = np.random.default_rng(0)
+    rate, entry = 0.4 * np.exp(rng.normal(size=8000)), rng.integers(3, size=8000) / 4
+    ends, leaves = rng.exponential(1 / rate), np.where((rate < 0.3) & (rng.random(8000) < 0.8), 1.6, 3.0)
+    y = outcome(entry + np.minimum(ends, leaves), ends <= leaves, entry=entry)
+    fit = calibration(y, -np.expm1(-rate * (2 - entry)), 2)
+    assert fit.slope.estimate == pytest.approx(1, abs=0.1)
+    np.testing.assert_allclose(fit.curve["observed"], fit.curve["predicted"], atol=0.07)
