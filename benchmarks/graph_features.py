@@ -174,8 +174,8 @@ FEATURES = {
         numpy_scores,
     ),
     "ballots": Feature("a.soc", make_ballots, 20_000, "ballots", _READ, "convert FILE b.npy", preflib_ballots),
-    "dot": Feature("a.dot", make_graph, 20_000, "arcs", _READ, "convert FILE b.npz", graphviz_dot),
-    "graphml": Feature("a.graphml", make_graph, 20_000, "arcs", _READ, "convert FILE b.npz", igraph_graphml),
+    "dot": Feature("a.dot", make_graph, 5000, "arcs", _READ, "convert FILE b.npz", graphviz_dot),
+    "graphml": Feature("a.graphml", make_graph, 5000, "arcs", _READ, "convert FILE b.npz", igraph_graphml),
     "crossings": Feature(
         "a.gr",
         make_crossings,

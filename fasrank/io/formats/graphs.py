@@ -1,9 +1,11 @@
 """GraphML and GML, and the rule for the weights of any graph whose arcs have attributes."""
 
+import gc
 import io
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 from xml.etree import ElementTree
 
@@ -24,6 +26,19 @@ _GML_TEXT_OR_REAL = re.compile(r'("[^"]*"|#.*)|(?<![\w.])([-+]?(?:\d*\.\d+|\d+\.
 _WEIGHT_NAMES = ("weight", "Weight", "WEIGHT", "value")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A tree of elements holds no cycle, and to search it for one again and again would double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def read_graphml(data: bytes, reading: Reading) -> Tournament:
     """Read GraphML, with nested graphs. Items are labelled with their ids.
 
