@@ -48,5 +48,7 @@ def surprise(marked: np.ndarray, group: np.ndarray) -> float:
 
 def only_among(marked: np.ndarray, group: np.ndarray, least_share: float) -> bool:
     """Some of the `group` are `marked`, and but for a few slips nobody else."""
+    if marked.all():
+        return False
     inside, outside = marked[group].mean(), marked[~group].mean()
     return inside > least_share and outside <= 0.04 * inside and surprise(marked, group) > UNLIKELY

@@ -9,6 +9,8 @@ from fasrank.survival.design import Observed
 from fasrank.survival.drop_out import DropOut
 
 _MAX_CODES = 20  # with more, some grouping of the codes would fit any event
+_GLANCE = 200  # rows that rule most columns out
+_COPY = "is all but a copy of the event"
 _DUE = 15  # endings that a group must be due before their absence counts; chance then explains 1 in 3 million
 _SLIPS = 0.02  # of those due, which may still be there
 _UNLIKE = 1.5  # the hazard ratio of a group's own way of ending, or its inverse, that shows it to be chosen by that
@@ -21,17 +23,25 @@ def tells_event(values: np.ndarray, event: np.ndarray) -> str | None:
     if not rarer:
         return None
     blurred = known.sum() >= 2 * MIN_ROWS and rarer >= 5 and abs(correlation(values, event)) > 0.97
-    distinct, codes = np.unique(np.where(known, values, np.inf), return_inverse=True)
-    if blurred or _foretells(known, 2, event) or _foretells(codes, len(distinct), event):
-        return "is all but a copy of the event"
+    if blurred or _foretells(known, 2, event):
+        return _COPY
+    # A measurement with many values among the censored has no codes to examine.
+    coded = len(np.unique(_glance(values[~event]))) <= _MAX_CODES
+    distinct, codes = np.unique(np.where(known, values, np.inf), return_inverse=True) if coded else ((), known)
+    if coded and _foretells(codes, len(distinct), event):
+        return _COPY
     if only_among(known, event, 0):
         return "is filled in only for subjects who had the event"
     if only_among(known, ~event, 0.5):  # a smaller share may be a test that only the latest subjects had
         return "is filled in only for subjects who had no event"
-    usual = np.bincount(codes[~event]).argmax()
-    if len(distinct) > 2 and only_among(codes != usual, event, 0.5):  # "alive" or 0 stands for an empty cell
+    # "alive" or 0 stands for an empty cell.
+    if len(distinct) > 2 and only_among(codes != np.bincount(codes[~event]).argmax(), event, 0.5):
         return "varies only among subjects who had the event"
     return None
+
+
+def _glance(values: np.ndarray) -> np.ndarray:
+    return values[:: 1 + len(values) // _GLANCE]
 
 
 def _foretells(codes: np.ndarray, n_codes: int, event: np.ndarray) -> bool:
@@ -83,6 +93,8 @@ def copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool
     if len(values) < MIN_ROWS:
         return False
     varied = len(np.unique(time[event]))
+    if varied > _GLANCE and abs(rank_correlation(_glance(values[event]), _glance(time[event]))) < 0.7:
+        return False
     among_events = abs(rank_correlation(values[event], time[event])) if varied > 2 else 1.0
     if among_events < 0.9:
         return False

@@ -224,5 +224,7 @@ def _most_related(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> li
         return list(range(len(values)))
     rows = slice(None, None, 1 + len(time) // _GLANCE)
     values, ranks, event = values[:, rows], mid_ranks(time[rows]), event[rows]
-    related = [correlation(values, ranks), correlation(values, event), correlation(np.isnan(values), event)]
+    related = [correlation(values, ranks), correlation(values, event)]
+    if (gaps := np.isnan(values)).any():
+        related.append(correlation(gaps, event))
     return np.argsort(-np.abs(related).max(axis=0), kind="stable")[:_EXAMINED].tolist()

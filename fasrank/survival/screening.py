@@ -71,8 +71,8 @@ def screen_typed(typed: Typed, observed: Observed, intervals: bool = True, start
         problems = list({problem.column: problem for problem in [*problems, *rows]}.values())
     starts = {problem.column for problem in problems}
     ids, leaks = (_find_ids(typed), find_leaks(typed.types, typed.values, observed, start)) if enough else ({}, {})
-    for index, (name, values) in enumerate(zip(names, typed.values, strict=True)):
-        if is_follow_up_field(name) and np.fmin.reduce(values) < np.fmax.reduce(values):
+    for index, name in enumerate(names):
+        if is_follow_up_field(name) and np.fmin.reduce(typed.values[index]) < np.fmax.reduce(typed.values[index]):
             leaks.setdefault(index, "is one of the follow-up fields of TCGA and cBioPortal")
     advice = f"Drop it or, if it is a real covariate, list it in {option('covariates')}."
     for index in sorted(ids.keys() | leaks.keys()):

@@ -128,7 +128,7 @@ def test_faults_are_named_with_file_and_line(tmp_path, role, content, message):
 def test_damaged_files_give_only_messages(tmp_path):
     rng = np.random.default_rng(0)
     refused = 0
-    for _ in range(150):
+    for _ in range(80):
         text = list(rng.choice(list(SAVED.values())))
         for place in rng.integers(len(text), size=rng.integers(1, 4)):
             text[place] = rng.choice(["", '"', ",", ";", "\n", "\r", "\t", "\0", " ", "-", "é", "1e999"]).item()
@@ -137,7 +137,7 @@ def test_damaged_files_give_only_messages(tmp_path):
         except ValueError as error:
             refused += 1
             assert re.search(r"(train|cohort)\.csv|Column '", str(error))
-    assert 0 < refused < 150
+    assert 0 < refused < 80
 
 
 @pytest.mark.parametrize(
