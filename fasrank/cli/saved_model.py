@@ -47,7 +47,7 @@ def coding_for(ranker: PairwiseRanker, given: Outcome) -> OutcomeCoding | None:
         if given:
             require_outcome(given, ": this model does not name its outcome")
         return OutcomeCoding.named(**given) if given else None
-    settings = asdict(OutcomeCoding(**trained)) | {"until": None}  # each export has its own
+    settings = asdict(replace(OutcomeCoding(**trained), until=None))  # each export has its own date
     if "time" in given:
         settings |= {"start": None, "end": None}
     elif given.keys() & {"start", "end"}:
