@@ -26,20 +26,25 @@ def give(row: dict[str, Any], solution: Any, outputs: Outputs, time_limit: float
     ranges = None
     if solution:  # files come first, so that a reader who closes the pipe does not cost them
         outputs.write_graphs(solution)
-        try:
-            if outputs.ranges and not row["interrupted"]:
-                ranges = _ranges_of(solution, time_limit)
-        finally:  # nor does a Ctrl-C during the ranges
-            outputs.write_ranking(solution, ranges)
-    if shown:
-        for name, cell in zip(_COLUMNS, _cells(row), strict=True):
-            print(f"{name + ':':13}{cell}")
+    try:
+        if solution and outputs.ranges and not row["interrupted"]:
+            ranges = _ranges_of(solution, time_limit)
+    finally:  # a Ctrl-C during the ranges costs nothing else
         if solution:
-            _print_cuts(solution, written=bool(outputs.cuts), own_backend="backend_sha256" in row["settings"])
-        _print_ranking(row["ranking"], ranges, written=bool(outputs.ranking))
+            outputs.write_ranking(solution, ranges)
+        if shown:
+            _print_answer(row, solution, ranges, outputs)
     if solution and (shown or outputs.paths):
         sys.stdout.flush()
         _note_doubts(solution, ranges, time_limit)
+
+
+def _print_answer(row: dict[str, Any], solution: Any, ranges: pd.DataFrame | None, outputs: Outputs) -> None:
+    for name, cell in zip(_COLUMNS, _cells(row), strict=True):
+        print(f"{name + ':':13}{cell}")
+    if solution:
+        _print_cuts(solution, written=bool(outputs.cuts), own_backend="backend_sha256" in row["settings"])
+    _print_ranking(row["ranking"], ranges, written=bool(outputs.ranking))
 
 
 def print_table(rows: list[dict[str, Any]]) -> None:

@@ -116,3 +116,13 @@ def test_a_damaged_kernel_cache_is_blamed_and_not_the_file(run, tmp_path, monkey
     monkeypatch.setattr(fasrank, "solve", lambda *_, **__: numba.njit(cache=True)(kernel)())
     status, _, err = run("g.txt")
     assert status == 1 and "Set NUMBA_CACHE_DIR" in err and "g.txt" not in err
+
+
+def test_ctrl_c_during_the_ranges_still_gives_the_ranking(run, monkeypatch):
+    def interrupt(*arguments, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("fasrank.ordering.optima.ranges.rank_ranges", interrupt)
+    status, out, _ = run("g.txt --ranges --ranking ranks.csv")
+    assert status == 130 and "ranking, first to last" in out
+    assert list(pd.read_csv("ranks.csv")) == ["item", "rank"]
