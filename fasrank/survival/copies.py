@@ -69,6 +69,7 @@ class Endings:
 
     def __init__(self, time: np.ndarray, event: np.ndarray, weight: np.ndarray) -> None:
         self._event, self._due = event, {}
+        time = np.where(event, time, np.nextafter(time, np.inf))  # the censored were at risk of events at their time
         for ending in (True, False):
             others = event != ending
             expected = DropOut.before(np.inf, Observed(time, others, weight)).expected

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
+from fasrank.survival.association import MIN_ROWS
 from fasrank.survival.errors import Cause, Problem
 from fasrank.survival.typed import Typed
 
@@ -12,7 +13,9 @@ _MIN_LINKS = 5  # starts that are stops too; with ids, chance is so much smaller
 _MIN_LINKS_WITH_IDS = 2
 _SLIPS = 0.03  # the share of rows that may break the pattern
 _LATE_ENTRIES = 0.01  # the same, for a column with the name of an entry
+_REPEATS = 0.5  # the share of rows that repeat an id among visits; a second sample of some patients stays below it
 _GLANCE = 200  # rows that rule most columns out
+_ONE_ROW = "Give each subject one row: the covariates at the start of follow-up, the last time and its event."
 
 
 def is_entry_name(name: Hashable) -> bool:
@@ -35,7 +38,6 @@ def undeclared_entries(typed: Typed, time: np.ndarray) -> list[Problem]:
 
 def start_stop_problems(typed: Typed, time: np.ndarray, ids: np.ndarray | None = None) -> list[Problem]:
     """Name each column that lies below the time, and starts where another row, of the same id if known, stops."""
-    advice = "Give each subject one row: the covariates at the start of follow-up, the last time and its event."
     names, glance = list(typed.types), slice(None, None, 1 + len(time) // _GLANCE)
     below = (typed.values[:, glance] <= time[glance]).mean(axis=1) > 0.9
     return [
@@ -43,11 +45,28 @@ def start_stop_problems(typed: Typed, time: np.ndarray, ids: np.ndarray | None =
             Cause.START_STOP,
             names[index],
             f"Column {names[index]!r} starts where other rows stop, so these are start/stop rows and not subjects.",
-            advice,
+            _ONE_ROW,
         )
         for index in np.flatnonzero(below)
         if typed.types[names[index]].kind == "number" and _are_starts(typed.values[index], time, ids)
     ]
+
+
+def visit_problems(typed: Typed, time: np.ndarray, name: Hashable, ids: np.ndarray) -> list[Problem]:
+    """Name the column of `ids` if the rows of each share their time, but not their covariates.
+
+    A pair of eyes has two times, and a resampled subject has the same covariates.
+    """
+    rows = pd.DataFrame({"id": ids, "time": time})
+    repeats = rows["id"].duplicated().sum()
+    if repeats < max(MIN_ROWS, _REPEATS * len(rows)) or rows["time"].nunique() < MIN_ROWS:
+        return []
+    if rows.duplicated().sum() < (1 - _SLIPS) * repeats:
+        return []
+    if rows.assign(covariates=np.nansum(typed.values, axis=0)).duplicated().sum() > repeats / 2:
+        return []
+    finding = f"Rows with the same {name!r} have the same time, so they are one subject's visits and not subjects."
+    return [Problem(Cause.START_STOP, name, finding, _ONE_ROW)]
 
 
 def _are_starts(start: np.ndarray, stop: np.ndarray, ids: np.ndarray | None) -> bool:

@@ -9,7 +9,7 @@ from fasrank.survival.association import correlation, mid_ranks
 from fasrank.survival.column_types import NUMBER, ColumnType
 from fasrank.survival.copies import Endings, copies_time, ends_follow_up, is_recruitment, tells_event
 from fasrank.survival.design import Observed
-from fasrank.survival.endpoints import is_status, only_if_it_came, shared_times, start_of, stem_of
+from fasrank.survival.endpoints import only_if_it_came, shared_times, start_of, statuses, stem_of
 from fasrank.survival.follow_up import (
     STATUS_LEVELS,
     dated_in_follow_up,
@@ -72,7 +72,9 @@ class _Search:
         self.rows = rows
         self.values, self.time, self.event = np.ascontiguousarray(values[:, rows]), time[rows], event[rows]
         self.names, self.kinds = list(types), [column.kind for column in types.values()]
-        self.examined = _most_related(self.values, self.time, self.event)
+        related = _most_related(self.values, self.time, self.event)
+        # A constant, such as the date of the export, tells nothing. With a gap, the range is NaN.
+        self.examined = [index for index in related if np.ptp(self.values[index]) != 0]
         self.dated = [index for index, kind in enumerate(self.kinds) if kind == "date"][-_DATES:]
         self.dates = self.values[self.dated]
         self.found: dict[int, str] = {}
@@ -161,14 +163,16 @@ class _Search:
         return fault
 
     def _find_statuses(self) -> None:
-        sides = {endpoint: shared_times(self.values[endpoint], self.time, self.event) for endpoint in self.endpoints}
-        self.later += [endpoint for endpoint in sides if only_if_it_came(sides[endpoint], self.event)]
-        stems = {stem: endpoint for endpoint in sides if (stem := stem_of(self.names[endpoint]))}
-        for index in filter(lambda index: len(self._codes(index)), self._left() if sides else ()):
-            by_values = (endpoint for endpoint in sides if is_status(self.values[index], sides[endpoint], self.event))
-            if (owner := stems.get(stem_of(self.names[index]), next(by_values, None))) is not None:
-                self.found[index] = f"is the status of the second endpoint {self.names[owner]!r}"
-                self.flags.append(index)
+        coded = {index: self.values[index] for index in self.examined if self.endpoints and len(self._codes(index))}
+        stems = {stem: endpoint for endpoint in self.endpoints if (stem := stem_of(self.names[endpoint]))}
+        owners = {index: stems[stem] for index in coded if (stem := stem_of(self.names[index])) in stems}
+        for endpoint in self.endpoints:
+            if (sides := shared_times(self.values[endpoint], self.time, self.event)) is not None:
+                self.later += [endpoint] * only_if_it_came(sides, self.event)
+                owners = dict.fromkeys(statuses(coded, sides, self.event), endpoint) | owners
+        for index in sorted(owners.keys() - self.found.keys()):
+            self.found[index] = f"is the status of the second endpoint {self.names[owners[index]]!r}"
+            self.flags.append(index)
 
     def _find_endings(self, among: np.ndarray) -> np.ndarray:
         """Find the codes and gaps that mark one way in which follow-up ended. Return whom these codes mark."""

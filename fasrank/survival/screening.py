@@ -11,7 +11,7 @@ from fasrank.survival.columns import as_names, as_table, names_of
 from fasrank.survival.design import Observed
 from fasrank.survival.errors import Cause, Problem, TableError, gathered
 from fasrank.survival.follow_up import is_follow_up_field
-from fasrank.survival.intervals import start_stop_problems, undeclared_entries
+from fasrank.survival.intervals import start_stop_problems, undeclared_entries, visit_problems
 from fasrank.survival.leaks import find_leaks
 from fasrank.survival.typed import Typed, type_training
 from fasrank.system.options import option
@@ -69,6 +69,8 @@ def screen_typed(typed: Typed, observed: Observed, intervals: bool = True, start
         # Whole entry times can all equal other subjects' times, so the name "entry" is believed.
         rows = [p for p in start_stop_problems(typed, observed.time) if str(p.column).casefold() != "entry"]
         problems = list({problem.column: problem for problem in [*problems, *rows]}.values())
+    for name, values in zip(names, typed.values, strict=True):
+        problems += visit_problems(typed, observed.time, name, values) if _is_id_name(name) else []
     starts = {problem.column for problem in problems}
     ids, leaks = (_find_ids(typed), find_leaks(typed.types, typed.values, observed, start)) if enough else ({}, {})
     for index, name in enumerate(names):
@@ -107,7 +109,7 @@ def _find_ids(typed: Typed) -> dict[int, str]:
     found, head = {}, np.sort(typed.values[:, :_GLANCE], axis=1)
     counting = (head == np.round(head)).all(axis=1) & (np.diff(head, axis=1) > 0).all(axis=1)
     for index, ((name, column), values) in enumerate(zip(typed.types.items(), typed.values, strict=True)):
-        named = bool(_ID_NAME.fullmatch(str(name).strip().casefold()))
+        named = _is_id_name(name)
         if column.levels and _names_rows(values, len(column.levels)):
             found[index] = _TEXT_ID
         elif column.kind == "number" and counting[index] and _numbers_rows(values, named):
@@ -115,6 +117,10 @@ def _find_ids(typed: Typed) -> dict[int, str]:
         elif named and not np.nansum(values % 1) and len(np.unique(values)) >= max(MIN_ROWS, len(values) / 3):
             found[index] = "looks like an id, by its name and its many values"
     return found
+
+
+def _is_id_name(name: Hashable) -> bool:
+    return bool(_ID_NAME.fullmatch(str(name).strip().casefold()))
 
 
 def _names_rows(codes: np.ndarray, n_levels: int) -> bool:

@@ -157,3 +157,35 @@ def test_fit_names_unreadable_and_leaking_columns_together():
     with pytest.raises(TableError) as refusal:
         PairwiseRanker("cox").fit(X, outcome(TIME, EVENT))
     assert [problem.cause for problem in refusal.value.problems] == [Cause.NOT_A_NUMBER, Cause.LEAK]
+
+
+def test_a_strong_flag_is_not_taken_for_the_status_of_a_later_endpoint():
+    severe = np.where(FAILED, RATE < 80, RATE < 29)
+    assert refused({"os": TIME, "dead": EVENT, "severe": severe}, FREE, FAILED) == {"os", "dead"}
+    days, exported = (ENTRY.max() - ENTRY).days.to_numpy() + 1.0, np.full(N, ENTRY.max() + pd.Timedelta(days=1))
+    columns = {"in": ENTRY, "exported": exported, "severe": np.where(days > DEATH, RATE < 80, RATE < 29)}
+    assert refused(columns, np.minimum(days, DEATH), days > DEATH) == set()
+
+
+def test_a_planned_term_is_no_second_endpoint():
+    term = 365.0 * (1 + np.arange(N) % 5)
+    assert refused({"term": term}, np.minimum(np.ceil(DEATH), term), term > DEATH) == set()
+
+
+def test_a_stay_in_hospital_is_named_with_its_deaths():
+    stay = np.minimum(np.ceil(RATE * 4), TIME)
+    assert 1 / 8 < (stay == TIME).sum() / EVENT.sum() < 1 / 5
+    assert refused({"stay": stay, "died there": stay == TIME}) == {"stay", "died there"}
+
+
+def test_a_flag_is_named_for_those_who_were_withdrawn_at_a_visit():
+    time, event = np.ceil(TIME / 600), EVENT & ~SOME
+    assert refused({"withdrawn": SOME}, np.where(SOME, 1, time), event) == {"withdrawn"}
+
+
+def test_visits_are_refused_but_not_resampled_subjects_or_pairs_of_eyes():
+    subject = np.arange(N) // 4
+    with pytest.raises(SuspectColumn, match="one subject's visits"):
+        screen(pd.DataFrame({"id": subject, "lab": RATE}), read_outcome(outcome(TIME[subject], EVENT[subject])))
+    screen(pd.DataFrame({"id": subject, "lab": RATE[subject]}), read_outcome(outcome(TIME[subject], EVENT[subject])))
+    screen(pd.DataFrame({"id": subject, "lab": RATE}), read_outcome(outcome(TIME, EVENT)))

@@ -18,10 +18,11 @@ from fasrank.survival.column_types import ColumnType, learn_types
 from fasrank.survival.design import Observed
 from fasrank.survival.errors import Cause, Problem, TableError, gathered
 from fasrank.survival.event_codes import event_code
-from fasrank.survival.intervals import is_entry_name, start_stop_problems, undeclared_entries
+from fasrank.survival.intervals import is_entry_name, start_stop_problems, undeclared_entries, visit_problems
 from fasrank.survival.screening import screen_typed
 from fasrank.survival.subject_values import read_numbers
 from fasrank.survival.typed import Typed, stacked
+from fasrank.system.names import first_few
 from fasrank.system.options import option
 
 _UNCLEAR = (Cause.UNCLEAR_EVENT, Cause.UNCLEAR_COMPETING)
@@ -32,14 +33,17 @@ _EVENT_WORDS = re.compile("dead|deceased|died|death", re.IGNORECASE)
 _CENSORED_WORDS = re.compile(
     r"^0(\D|$)|censor|alive|living|lost|withdr|emigr|^(no|none|active|current|in.force)$", re.IGNORECASE
 )
+_SHOWN = 20  # columns that a note lists
 _MAX_UNUSED = 200  # columns left out that are still searched for the starts of intervals
+_FILLERS = (97, 98, 99, 999, 9999)  # what registries write, with either sign, for an unknown value
+_APART = 10  # times the other values of its column, from which such a number is taken for a filler
 
 
 def readings_of(table: RawTable, coding: OutcomeCoding, problems: list[Problem]) -> list[EventReading]:
     """Return the outcome's `problems`, and then what is left of them under each way to settle its codes."""
     readings = [EventReading({}, list(problems))]
     if any(problem.cause in _UNCLEAR for problem in problems):
-        for options in _choices(Cells(table.column(coding.event)).labels, coding):
+        for options in _choices(Cells(coding.events_in(table)).labels, coding):
             with suppress(TableError):
                 causes_in(table, replace(coding, **options))
                 readings.append(
@@ -76,7 +80,7 @@ def _likelihood(label: str) -> tuple[bool, bool, str]:
 
 
 def suspects(
-    table: RawTable, typed: Typed, coding: OutcomeCoding, ids: np.ndarray | None, listed: bool
+    table: RawTable, typed: Typed, coding: OutcomeCoding, ids: pd.Series | None, listed: bool
 ) -> list[Problem]:
     """Screen the covariates, unless they were `listed`. Faults of the outcome are reported elsewhere."""
     try:
@@ -87,16 +91,18 @@ def suspects(
     except TableError:
         return []
     problems: list[Problem] = []
-    if ids is not None and pd.Index(ids).has_duplicates:  # leaving out their starts would not make intervals subjects
+    if ids is not None and not ids.is_unique:  # leaving out their starts would not make intervals subjects
         unused = [
             name for name in table.frame.columns if name not in typed.types and name not in coding.outcome_columns
         ]
         for columns in (used, _quietly_typed(timed, unused[:_MAX_UNUSED])):
-            problems += start_stop_problems(columns, times, ids[rows])
+            problems += start_stop_problems(columns, times, ids.to_numpy()[rows])
     if listed or not events.any():
         return problems
+    if ids is not None:
+        problems += visit_problems(used, times, ids.name, ids.to_numpy()[rows])
     if others is None and coding.competing is not None:  # a column may still tell the censored codes apart
-        codes = Cells(timed.column(coding.event)).codes
+        codes = Cells(coding.events_in(timed)).codes
         if len(quiet := np.unique(codes[~events])) > 1:
             others = codes == quiet[np.bincount(codes)[quiet].argmax()]
     observed, starts = Observed(times, events, np.ones(len(times)), entries, others), {p.column for p in problems}
@@ -129,6 +135,18 @@ def entry_notes(table: RawTable, names: Sequence[str], observed: Observed) -> li
         f"If it is one, give {option('entry', problem.column)}."
         for problem in unused_entries(table, names, observed)
     ]
+
+
+def filler_notes(table: RawTable, typed: Typed) -> list[str]:
+    """Return a note on the columns, such as a stage of 1, 2, 3 or 99, in which a number seems to stand for none."""
+    names, found = list(typed.types), []
+    largest = np.fmax(np.fmax.reduce(typed.values, axis=1), -np.fmin.reduce(typed.values, axis=1))
+    for index in np.flatnonzero(np.isin(largest, _FILLERS)):
+        sizes = np.abs(typed.values[index])
+        if 0 < np.fmax.reduce(sizes[~np.isin(sizes, _FILLERS)], initial=0) * _APART <= largest[index]:
+            found.append(repr(names[index]))
+    finding = f"{table.path}: 99 or the like is used as a number in {first_few(found, _SHOWN)}."
+    return [f"{finding} If it means unknown, empty those cells or give {option('categorical')}."] if found else []
 
 
 def _quietly_typed(table: RawTable, names: Sequence[str]) -> Typed:

@@ -19,7 +19,7 @@ from fasrank.io.tables.outcomes import (
     strata_in,
 )
 from fasrank.io.tables.refusal import EventReading
-from fasrank.io.tables.suspects import entry_notes, readings_of, suspects
+from fasrank.io.tables.suspects import entry_notes, filler_notes, readings_of, suspects
 from fasrank.survival.cells import RawTable
 from fasrank.survival.column_types import learn_types, typed_frame
 from fasrank.survival.design import Observed
@@ -91,11 +91,13 @@ def read_training(table: RawTable, chosen: Chosen) -> Training:
     with gathered(faults):
         _read_labels(table, training)
     training.readings = readings_of(table, training.coding, _read_outcome(table, training))
+    named = None if ids is None else pd.Series(ids, name=chosen.id)
     for options, problems in training.readings:
-        problems += suspects(table, typed, replace(training.coding, **options), ids, chosen.listed) + faults
+        problems += suspects(table, typed, replace(training.coding, **options), named, chosen.listed) + faults
     if training.observed and not training.refused:
         declared = {chosen.id, *chosen.coding.columns.values(), *chosen.covariates, *chosen.excluded}
         table.notes += entry_notes(table, [name for name in table.frame if name not in declared], training.observed)
+        table.notes += filler_notes(table, typed)
     return training
 
 
