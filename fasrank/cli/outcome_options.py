@@ -35,5 +35,6 @@ def require_outcome(outcome: Outcome, why: str = "") -> None:
         raise BadParameter("Give either --time, or --start and --end.")
     for name in ("start", "end", "event") if dated else ("time", "event"):
         if name not in outcome:
-            dates = " (or give dates with --start and --end)" * (name == "time")
-            raise BadParameter(f"Missing option '--{name}'{dates}{why}.")
+            hint = " (or give dates with --start and --end)" * (name == "time")
+            hint += " (name the column of --end again if only events have that date)" * bool(dated and name == "event")
+            raise BadParameter(f"Missing option '--{name}'{hint}{why}.")

@@ -33,6 +33,8 @@ MISSING = text_array(
         *(f"[{spell(words)}]" for words in _REGISTRY for spell in (str, str.lower, str.upper, str.capitalize)),
     ]
 )
+NEVER = 9999  # the year that databases write where there is no date, or none yet
+_NO_DATE = rf"({NEVER}[-/.]\d\d[-/.]\d\d|\d\d[-/.]\d\d[-/.]{NEVER}|31-?dec-?{NEVER}|0000-00-00)([ T].*)?"
 UNSAVED = "#UNSAVED FORMULA"  # stands in a workbook's table for a formula with no value
 _NO_TABLE = pd.DataFrame()
 
@@ -118,7 +120,7 @@ class Cells:
         self.texts, self.counts = texts, np.bincount(self.codes + 1, minlength=len(texts) + 1)[1:]
         missing = flags(pc.is_in(texts, MISSING)) | (self.counts == 0)
         if missing_words:  # in any letter case
-            missing |= flags(pc.is_in(pc.utf8_lower(texts), text_array(list(missing_words))))
+            missing |= flags(pc.is_in(pc.utf8_lower(texts), text_array(list(missing_words)))) | self.matches(_NO_DATE)
         self._drop(missing)
 
     @cached_property

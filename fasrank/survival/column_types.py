@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias, TypeVar
 import numpy as np
 import pandas as pd
 
-from fasrank.survival.cells import Cells, RawTable
+from fasrank.survival.cells import NEVER, Cells, RawTable
 from fasrank.survival.dates import DATE, read_dates
 from fasrank.survival.errors import Cause, Problem, TableError, gathered, in_file, refuse, warn
 from fasrank.survival.event_codes import UNKNOWN
@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 
 MAX_CODES = 10  # a column such as 1, 2, 3, 4S is a list of codes while it has no more distinct cells than this
 _MAX_SUBDIVIDED = 40  # or this, if its only words are codes such as 4a and 4b
+_BLANK_CODES = 3  # such as 97, 98 and 99, which may fill most of a column of names
 _SHOWN = 5  # further words among numbers that a refusal lists
 _WRITTEN = "fasrank.types"  # the key in DataFrame.attrs of what `typed_frame` remembers
 _MEASURE = r"[<>≤≥~$€£]?=? ?-?\d[\d.,]* ?(%|[$€£]|[\pL_][\pL\pN_/]*)?"
@@ -156,7 +157,8 @@ def as_floats(values: Values) -> np.ndarray:
     if isinstance(values, pd.Categorical):
         return np.where(values.codes < 0, np.nan, values.codes)
     if values.dtype.kind == "M":
-        values = pd.to_datetime(values, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+        dates = pd.DatetimeIndex(pd.to_datetime(values, utc=True))
+        values = dates.where(dates.year < NEVER) - pd.Timestamp(0, unit="s", tz="UTC")
     if values.dtype.kind == "m":
         values = values / pd.Timedelta(days=1)
     return values.astype(np.float64) if isinstance(values, np.ndarray) else values.to_numpy(np.float64, na_value=np.nan)
@@ -213,7 +215,9 @@ def _holds_numbers(cells: Cells) -> bool:
     if _are_subdivided_codes(cells):
         return False
     if len(numeric) > MAX_CODES:
-        measured = numeric.sum() > max(MAX_CODES, words.sum()) or cells.share(cells.matches(_MEASURE)) > 0.5
+        measures = cells.matches(_MEASURE)
+        mostly = cells.share(measures) > 0.5 and measures.sum() > _BLANK_CODES
+        measured = numeric.sum() > max(MAX_CODES, words.sum()) or mostly
         return measured and cells.share(cells.matches(DATE)) < 0.5
     if cells.share(words) > 0.5:
         return False

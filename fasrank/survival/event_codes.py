@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 YES_OR_NO = {"1": True, "0": False, "yes": True, "no": False, "true": True, "false": False}
 UNKNOWN = frozenset(
-    {"?", "-", "--", "na", "n/a", "nan", "null", "missing", "unknown"}
+    {"?", "-", "--", "na", "n/a", "nan", "null", "missing", "unknown", "empty", "blank"}
     | {f"not {word}" for word in ("known", "available", "applicable", "reported", "recorded")}
     | {f"not {word}" for word in ("collected", "assessed", "evaluated", "measured", "tested")}
 )

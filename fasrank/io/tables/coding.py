@@ -4,14 +4,19 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Self
 
+import numpy as np
+import pandas as pd
+
 from fasrank.io.tables.files import find_columns
-from fasrank.survival.cells import RawTable
+from fasrank.survival.cells import Cells, RawTable
 from fasrank.survival.errors import Problem, TableError, gathered
+from fasrank.survival.event_codes import UNKNOWN
 from fasrank.system.options import option
 
 ROLES = ("time", "start", "end", "event", "entry", "weight", "group", "strata")
 # Centres may be both the groups and the strata. Follow-up that starts at its entry has no delay, which is harmless.
-_MAY_SHARE = ({"group", "strata"}, {"start", "entry"})
+# A date that only events have, such as of death, is both the end and the event.
+_MAY_SHARE = ({"group", "strata"}, {"start", "entry"}, {"end", "event"})
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,23 @@ class OutcomeCoding:
     def time_label(self) -> str:
         """What an axis of time is called."""
         return self.time or f"days from {self.start}"
+
+    def events_in(self, table: RawTable) -> pd.Series:
+        """Return the column of event codes. If it is that of the end, the codes say who has a date.
+
+        Parameters
+        ----------
+        table : RawTable
+
+        Returns
+        -------
+        Series
+        """
+        column = table.column(self.event)
+        if self.event != self.end:
+            return column
+        dated = Cells(column, missing_words=UNKNOWN).codes >= 0
+        return pd.Series(np.where(dated, "yes", "no"), column.index, name=column.name)
 
     def spelt_as_in(self, table: RawTable) -> Self:
         """Return the coding with its columns as the table spells them, or refuse those that are absent or shared.

@@ -30,17 +30,17 @@ def filled_outcomes(table: RawTable, coding: OutcomeCoding) -> dict[str, np.ndar
     timed = masks[name := str(coding.time or coding.end)]
     if timed.all() or not timed.any():
         return masks
-    cells = Cells(table.column(coding.event), missing_words=UNKNOWN)
+    cells = Cells(coding.events_in(table), missing_words=UNKNOWN)
     shares = np.bincount(cells.codes[timed] + 1, minlength=len(cells.counts) + 1)[1:] / cells.counts
     lacking = shares < _MOSTLY * shares.max(initial=0)
     if coding.until is not None:
         if (still_followed := ~timed & cells.spread(lacking, False)).any():
             timed |= still_followed
             table.notes.append(f"{still_followed.sum():,} rows with no {name!r} are followed until {coding.until}.")
-    elif (lacking := lacking & (cells.counts >= _MIN_ROWS)).any():
+    elif (lacking := lacking & ((cells.counts >= _MIN_ROWS) | (name == coding.event))).any():
         code = int(lacking.argmax())
-        where = "almost wherever" if shares[code] else "wherever"
-        finding = f"column {name!r} is empty {where} {coding.event!r} is {cells.labels[code]!r}."
+        where = f"{'almost ' * bool(shares[code])}wherever {coding.event!r} is {cells.labels[code]!r}"
+        finding = f"column {name!r} is empty {'for those with no event' if name == coding.event else where}."
         until = f" or, if that is one date for all, give {option('until', 'YYYY-MM-DD')}" if coding.end else ""
         with in_file(table.path):
             raise TableError(Problem(Cause.MISSING, name, finding, f"Fill it with the end of their follow-up{until}."))

@@ -46,7 +46,7 @@ def read_observed(table: RawTable, coding: OutcomeCoding) -> Observed:
 def causes_in(table: RawTable, coding: OutcomeCoding) -> tuple[np.ndarray, np.ndarray | None]:
     """Return who had the event, and who had a competing one. An item may hold several codes between commas."""
     competing = None if coding.competing is None else _competing(table, coding)
-    return read_causes(table.column(coding.event), coding.event_value, competing)
+    return read_causes(coding.events_in(table), coding.event_value, competing)
 
 
 def describe_events(table: RawTable, coding: OutcomeCoding, observed: Observed) -> str:
@@ -58,8 +58,8 @@ def describe_events(table: RawTable, coding: OutcomeCoding, observed: Observed) 
         with in_file(table.path):
             raise TableError(Problem(Cause.NO_EVENTS, event, finding, advice))
     kinds = {"an event": observed.event, "competing": observed.ended & ~observed.event, "censored": ~observed.ended}
-    return f"{event} = " + "; ".join(
-        f"{' or '.join(sorted(Cells(table.column(event)[rows]).labels)[:_SHOWN])} is {kind}"
+    return f"{'has ' * (event == coding.end)}{event} = " + "; ".join(
+        f"{' or '.join(sorted(Cells(coding.events_in(table)[rows]).labels)[:_SHOWN])} is {kind}"
         for kind, rows in kinds.items()
         if rows.any()
     )
@@ -85,7 +85,7 @@ def learn_coding(table: RawTable, coding: OutcomeCoding, observed: Observed) -> 
     mean_time, time_per_event = (float(coarse(pace)) for pace in _paces(observed))
     return replace(
         coding,
-        codes=_codes(table, coding.event),
+        codes=_codes(table, coding),
         competing=None if coding.competing is None else _competing(table, coding),
         mean_time=mean_time,
         time_per_event=time_per_event,
@@ -120,7 +120,7 @@ def _known_outcomes(table: RawTable, coding: OutcomeCoding) -> tuple[np.ndarray,
         )
         coding = replace(coding, weight=None)
     known = table.rows(followed)
-    codes = _codes(known, coding.event)
+    codes = _codes(known, coding)
     _require_same_codes(codes, coding)
     if coding.competing and coding.codes:  # a cause of training's that nobody here had is no slip
         present = set(map(meaning, codes))
@@ -134,12 +134,12 @@ def _known_outcomes(table: RawTable, coding: OutcomeCoding) -> tuple[np.ndarray,
     return followed, observed.to_outcome(), weights
 
 
-def _codes(table: RawTable, event: str) -> list[str]:
-    return sorted(set(codes_of(Cells(table.column(event), table))))
+def _codes(table: RawTable, coding: OutcomeCoding) -> list[str]:
+    return sorted(set(codes_of(Cells(coding.events_in(table), table))))
 
 
 def _competing(table: RawTable, coding: OutcomeCoding) -> list[str]:
-    whole = {*coding.codes, *_codes(table, coding.event)}
+    whole = {*coding.codes, *_codes(table, coding)}
     items = ([item] if event_code(item) in whole else item.split(",") for item in coding.competing or ())
     return [code.strip() for codes in items for code in codes if code.strip()]
 

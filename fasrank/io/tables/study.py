@@ -100,7 +100,7 @@ def read_study(
     ----------
     train, cohort : path-like
     time, event : str
-        The outcome's columns. The cohort need not have them.
+        The outcome's columns. The cohort need not have them. If only events have an `end`, `event` may name it too.
     event_value, competing : optional
         See `fasrank.outcome`.
     start, end : str, optional

@@ -313,3 +313,39 @@ def test_open_ends_are_refused_or_followed_until_a_date_but_an_undated_event_is_
         read_study(customers(tmp_path, "2020-02-01"), until="2020-01-31", **dates)
     with pytest.raises(ValueError, match="YYYY-MM-DD"):
         read_study(customers(tmp_path), until="01/02/2020", **dates)
+
+
+@pytest.mark.parametrize("never", ["", "9999-12-31", "9999-12-31 23:59:59", "9999-99-99", "0000-00-00", "31.12.9999"])
+@pytest.mark.parametrize("event", ["churned", "left"])
+def test_an_end_that_has_not_come_is_no_date(tmp_path, never, event):
+    path = tmp_path / "customers.csv"
+    path.write_text("joined,left,churned,fee\n" + f"2020-01-01,{never},no,1\n" * 10 + "2020-01-01,2020-01-11,yes,2\n")
+    dates = {"start": "joined", "end": "left", "event": event, "covariates": ["fee"]}
+    with pytest.raises(ValueError, match="until="):
+        read_study(path, **dates)
+    assert read_study(path, until="2020-01-31", **dates).y.tolist() == [(False, 30)] * 10 + [(True, 10)]
+
+
+def test_a_typed_end_in_the_year_9999_is_no_date(tmp_path):
+    days = np.array([["2020-01-01", "9999-12-31"], ["2020-01-01", "2020-01-11"]], dtype="datetime64[s]")
+    pd.DataFrame({"joined": days[:, 0], "left": days[:, 1], "fee": [1, 2]}).to_parquet(tmp_path / "t.parquet")
+    read = read_study(tmp_path / "t.parquet", start="joined", end="left", event="left", until="2020-01-31")
+    assert read.y.tolist() == [(False, 30), (True, 10)]
+
+
+def test_names_are_categories_though_a_code_fills_most_rows_and_empty_is_no_number(tmp_path):
+    cells = ["99"] * 20 + list("ABCDEFGHIJKL")
+    assert column(tmp_path, cells) == cells
+    np.testing.assert_array_equal(column(tmp_path, ["1.5", "EMPTY", "2"]), [1.5, np.nan, 2])
+
+
+def test_visits_are_refused_under_the_named_id(tmp_path):
+    visits = "who,lab,time,event\n" + "".join(f"s{k // 3},{k % 7},{1 + k // 3},{k // 3 % 2}\n" for k in range(60))
+    with pytest.raises(ValueError, match="same 'who' have the same time"):
+        study(tmp_path, visits, visits, id="who")
+
+
+def test_a_filler_among_small_numbers_is_noted_but_not_an_age_of_99(tmp_path):
+    table = CLEAN.replace("61,", "99,").replace("12.25", "-99")
+    with pytest.warns(UserWarning, match="99 or the like is used as a number in 'dose'. If"):
+        study(tmp_path, table, table)
