@@ -130,7 +130,7 @@ def _gain(values: np.ndarray, terms: np.ndarray, n: int, threshold: float, failu
     """Return the log-rank statistic of a split of n subjects, or -1 if a side has too few subjects or failures."""
     size = first = second = third = 0
     for q in range(n):
-        left = -np.int64(values[q] <= threshold)  # all bits set, or none
+        left = -int(values[q] <= threshold)  # all bits set, or none
         size -= left
         first += left & terms[0, q]
         second += left & terms[1, q]

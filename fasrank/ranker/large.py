@@ -1,6 +1,7 @@
 """The routes for a cohort that is too large for its matrix. Each has an order, and a sampled bound, at any moment."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
@@ -26,14 +27,16 @@ _SECONDS_AFTER_CTRL_C = 0.3  # for the expected C-index
 
 
 class LargeSearch(ABC):
-    """Orders the groups of a cohort within a time limit."""
+    """Orders the groups of a cohort within a time limit. `margins` gives those between a few of the groups."""
 
-    def __init__(self, cohort: MergedCohort, time_limit: float | None, seed: int) -> None:
+    def __init__(
+        self, cohort: MergedCohort, margins: Callable[[np.ndarray], np.ndarray], time_limit: float | None, seed: int
+    ) -> None:
         check_settings(time_limit, seed)
-        self._cohort, self._seed = cohort, seed
+        self._cohort, self._margins, self._seed = cohort, margins, seed
         self._limit = np.inf if time_limit is None else time_limit
         self._began, self._side_seconds = clock.start(timed=time_limit is not None), _SIDE_SHARE * self._limit
-        self._bound = sampling.SampledBound(self._margins, cohort.counts, seed)
+        self._bound = sampling.SampledBound(margins, cohort.counts, seed)
         self._pairs_per_second, self._finished = 0.0, False
 
     def run(self) -> None:
@@ -70,10 +73,6 @@ class LargeSearch(ABC):
         """Find a first order, quickly."""
 
     @abstractmethod
-    def _margins(self, groups: np.ndarray) -> np.ndarray:
-        """Return the margins between a few groups."""
-
-    @abstractmethod
     def _improve(self) -> None:
         """Improve the order until it is final or time is up."""
 
@@ -88,12 +87,9 @@ class LargeSearch(ABC):
 
 class _ByFactors(LargeSearch):
     def __init__(self, cohort: MergedCohort, time_limit: float | None, seed: int) -> None:
-        super().__init__(cohort, time_limit, seed)
         self._groups = cohort.factored()
+        super().__init__(cohort, self._groups.margins, time_limit, seed)
         self._best: tuple[np.ndarray, float] | None = None
-
-    def _margins(self, groups: np.ndarray) -> np.ndarray:
-        return self._groups.margins(groups)
 
     def _start(self) -> None:
         self._orders = self._groups.improving_orders(self._seed, self._expired)
@@ -112,11 +108,8 @@ class _ByFactors(LargeSearch):
 
 class _ByAnchors(LargeSearch):
     def __init__(self, cohort: MergedCohort, time_limit: float | None, seed: int) -> None:
-        super().__init__(cohort, time_limit, seed)
+        super().__init__(cohort, cohort.group_margins, time_limit, seed)
         self._anchored = AnchoredOrder(cohort)
-
-    def _margins(self, groups: np.ndarray) -> np.ndarray:
-        return self._cohort.group_margins(groups)
 
     def _start(self) -> None:
         self._anchored.start(self._affordable(self._side_seconds, *_ANCHORS), self._seed)

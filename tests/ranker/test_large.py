@@ -1,6 +1,7 @@
 """Cohorts too large for their matrix, with the limits lowered so that the matrix can still check them."""
 
 import pickle
+import weakref
 from copy import copy
 
 import numpy as np
@@ -11,7 +12,7 @@ from fasrank import PairwiseRanker, outcome
 from fasrank.cli.cohort_summary import _slack
 from fasrank.ordering.low_rank.factored import LowRankTuning
 from fasrank.ordering.low_rank.sampling import SamplingTuning
-from fasrank.pairs import Blend, MarginModel, SurvivalForest
+from fasrank.pairs import Blend, MarginModel, PairLogistic, SurvivalForest
 from fasrank.simulate import ProportionalHazards, Wheel
 
 COHORT = ProportionalHazards(3).sample(900, seed=1)[0][np.arange(1000) % 900]
@@ -124,3 +125,13 @@ def test_ctrl_c_at_any_stage_carries_a_ranking_whose_bound_holds(patience):
     assert best - reached <= ranking.max_gain
     assert patience < 100_000 or reached > best - 0.01
     np.testing.assert_array_equal(ranking.probability, ranker.predict_probability(COHORT))
+
+
+def test_a_dropped_ranking_frees_its_cohort_without_the_garbage_collector(monkeypatch):
+    monkeypatch.setattr("fasrank.ranker.large.ANCHOR_LIMIT", 100)
+    X, y = Wheel().sample(150)
+    ranking = PairwiseRanker(PairLogistic(alpha=1.0)).fit(X, y).rank(X)
+    cohort, sampled = weakref.ref(ranking.solution.tournament._cohort), ranking.confidence < 1
+    del ranking
+    assert sampled
+    assert cohort() is None
