@@ -3,6 +3,7 @@
 python benchmarks/cohort_speed.py [--subjects 2000] [--design plain] [--only NAME...]
 
 The training table and the cohort are of one size. Everything runs on one thread, each feature in a process of its own.
+The forest and hazardous take minutes at 20,000 subjects.
 """
 
 import argparse

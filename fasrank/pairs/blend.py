@@ -34,7 +34,7 @@ class Blend(MarginModel):
     adapt : bool
         Move the weights toward those that predict held-out subjects best, as far as the evidence goes,
         and stretch the smooth models' scores a little to make up for the caution of a mean.
-        A forest that loses weight grows fewer trees in proportion.
+        A forest that loses weight grows fewer trees in proportion, and a model with almost none is left out.
 
     Attributes
     ----------
