@@ -34,7 +34,7 @@ MISSING = text_array(
     ]
 )
 NEVER = 9999  # the year that databases write where there is no date, or none yet
-_NO_DATE = rf"({NEVER}[-/.]\d\d[-/.]\d\d|\d\d[-/.]\d\d[-/.]{NEVER}|31-?dec-?{NEVER}|0000-00-00)([ T].*)?"
+_NO_DATE = rf"({NEVER}[-/.]\d\d[-/.]\d\d|(\w+[ ,/.-]+){{2}}{NEVER}|31dec{NEVER}|0000-00-00)([ T].*)?"
 UNSAVED = "#UNSAVED FORMULA"  # stands in a workbook's table for a formula with no value
 _NO_TABLE = pd.DataFrame()
 

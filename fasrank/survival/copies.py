@@ -106,7 +106,7 @@ def copies_time(values: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool
 
 
 def is_recruitment(dates: np.ndarray, time: np.ndarray, event: np.ndarray) -> bool:
-    """With hardly an event, the time is that from the date of entry to the end of the study."""
+    """With hardly an event, the time is that from the date or year of entry to the end of the study."""
     return event.sum() < MIN_ROWS and bool(correlation(dates, time) < 0)
 
 

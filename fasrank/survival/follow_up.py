@@ -1,6 +1,6 @@
 """Find the columns that were filled in during follow-up: by when they have a value, or by a registry's name."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from itertools import product
 from math import log
 
@@ -119,15 +119,18 @@ def filled_by_baseline(filled: np.ndarray, baseline: np.ndarray, event: np.ndarr
 
     So it is with a test that only the latest recruits had, or only those with a high score.
     """
-    for values in baseline[~np.isnan(baseline[:, filled]).any(axis=1)]:
-        due = (values >= values[filled].min()) & (values <= values[filled].max())
-        if (
-            (due & ~filled).sum() <= _SKIPPED * filled.sum()
-            and len(np.unique(values[~due & ~np.isnan(values)])) >= _MIN_VALUES / 2  # a mere flag may be a leak too
-            and surprise(filled[due], event[due]) < _CHANCE
-        ):
-            return True
-    return False
+    return any(
+        (due & ~filled).sum() <= _SKIPPED * filled.sum() and surprise(filled[due], event[due]) < _CHANCE
+        for due in ranges_around(filled, baseline)
+    )
+
+
+def ranges_around(marked: np.ndarray, baseline: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield, for each row of `baseline` that has many values beyond it, who is in the range of the `marked`."""
+    for values in baseline[~np.isnan(baseline[:, marked]).any(axis=1)]:
+        inside = (values >= values[marked].min()) & (values <= values[marked].max())
+        if len(np.unique(values[~inside & ~np.isnan(values)])) >= _MIN_VALUES / 2:  # a mere flag may be a leak too
+            yield inside
 
 
 def goes_with(values: np.ndarray, filled: np.ndarray) -> bool:

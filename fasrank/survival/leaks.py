@@ -19,6 +19,7 @@ from fasrank.survival.follow_up import (
     goes_with,
     needs_long_follow_up,
     never_passes,
+    ranges_around,
 )
 from fasrank.survival.leaking_pairs import leaking_pairs
 from fasrank.system.options import option
@@ -130,7 +131,7 @@ class _Search:
             return fault
         if kind == "yes/no" or not copies_time(column, self.time, self.event):
             return None
-        if kind == "date" and is_recruitment(column, self.time, self.event):
+        if is_recruitment(column, self.time, self.event):
             return None
         self.endpoints.append(index)
         return "is all but a copy of the time"
@@ -181,7 +182,7 @@ class _Search:
             column, codes = self.values[index], self._codes(index)
             # All of the first of several periods may well have died, so only a flag is asked about the event.
             for code, ending in product(codes, (False, True) if len(codes) == 2 else (False,)):
-                if endings.chosen_by(column[among] == code, ending):
+                if endings.chosen_by(column[among] == code, ending) and self._among_peers(index, code, among, ending):
                     self.found[index] = f"has a code only for subjects who had {'the' if ending else 'no'} event"
                     marked |= column == code
             if index in self.found:
@@ -190,6 +191,16 @@ class _Search:
                 self.found[index] = "is empty only for subjects who had no event"
                 self.by_gaps.append(index)
         return marked
+
+    def _among_peers(self, index: int, code: float, among: np.ndarray, ending: bool) -> bool:
+        """The code still marks an ending within each narrow range that holds it, as a new drug's years of use do."""
+        marked = among & (self.values[index] == code)
+        others = self.values[[other for other in self._left() if other != index]]
+        return all(
+            Endings(self.time[peers], self.event[peers], self.weight[peers]).chosen_by(marked[peers], ending)
+            for peers in (among & inside for inside in ranges_around(marked, others))
+            if self.weight[peers].sum() < self.weight[among].sum() / 2
+        )
 
     def _find_companions(self) -> None:
         """Find the columns that say no more than who had something later, or have a value for just those."""

@@ -85,7 +85,7 @@ def test_a_date_of_entry_passes_where_nearly_all_are_censored_on_one_day():
     days = (ENTRY.max() - ENTRY).days.to_numpy() + 1.0
     died = np.arange(N) % 100 == 0
     time = np.where(died, days * 0.9, days)
-    assert refused({"in": ENTRY}, time, died) == set()
+    assert refused({"in": ENTRY, "year": ENTRY.year}, time, died) == set()
     assert refused({"in": ENTRY, "out": ENTRY + pd.to_timedelta(time.round(), "D")}, time, died) == {"out"}
 
 
@@ -189,3 +189,14 @@ def test_visits_are_refused_but_not_resampled_subjects_or_pairs_of_eyes():
         screen(pd.DataFrame({"id": subject, "lab": RATE}), read_outcome(outcome(TIME[subject], EVENT[subject])))
     screen(pd.DataFrame({"id": subject, "lab": RATE[subject]}), read_outcome(outcome(TIME[subject], EVENT[subject])))
     screen(pd.DataFrame({"id": subject, "lab": RATE}), read_outcome(outcome(TIME, EVENT)))
+
+
+def test_a_new_plan_that_nobody_has_left_yet_is_no_flag():
+    rng = np.random.default_rng(0)
+    joined = rng.uniform(2010, 2020, 1500)
+    new = (joined > 2017) & (rng.random(1500) < 0.7)
+    ends = np.array([np.where(new, np.inf, rng.exponential(6, 1500)), 2020 - joined])
+    observed = read_outcome(outcome(ends.min(axis=0), ends.argmin(axis=0) == 0))
+    screen(pd.DataFrame({"year": joined // 1, "new": new}), observed)
+    with pytest.raises(SuspectColumn, match="'new' has a code only"):
+        screen(pd.DataFrame({"fee": rng.random(1500), "new": new}), observed)

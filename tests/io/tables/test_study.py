@@ -315,7 +315,7 @@ def test_open_ends_are_refused_or_followed_until_a_date_but_an_undated_event_is_
         read_study(customers(tmp_path), until="01/02/2020", **dates)
 
 
-@pytest.mark.parametrize("never", ["", "9999-12-31", "9999-12-31 23:59:59", "9999-99-99", "0000-00-00", "31.12.9999"])
+@pytest.mark.parametrize("never", ["", "9999-12-31", "9999-12-31 23:59:59", "9999-99-99", "0000-00-00", "31 Dec 9999"])
 @pytest.mark.parametrize("event", ["churned", "left"])
 def test_an_end_that_has_not_come_is_no_date(tmp_path, never, event):
     path = tmp_path / "customers.csv"
