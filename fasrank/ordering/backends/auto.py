@@ -121,13 +121,23 @@ def _take_turns(prover: "Prover", seconds: float) -> None:
         fall, rise, gap = cost - search.cost, search.bound - bound, search.cost - search.bound
         idle_order = 0 if fall else idle_order + 1
         idle_bound = 0 if rise > TUNING.least_gain * gap or _is_within(prover, TUNING.very_near) else idle_bound + 1
-        if idle_order >= TUNING.idle_turns:
+        if not _is_fair_trial(search, turn):
+            idle_order, kept = 0, TUNING.last_run
+        elif idle_order >= TUNING.idle_turns:
             kept = 0.0
         elif rise > fall and not isinstance(search.component, Dense):
             kept = TUNING.short_last_run
         else:
             kept = TUNING.last_run
         turn *= 2
+
+
+def _is_fair_trial(search: Search, seconds: float) -> bool:
+    """On a huge graph, a turn too short to cool says nothing of what the last run could gain."""
+    from fasrank.ordering.heuristics import anneal, metaheuristic
+
+    needed = metaheuristic.TUNING.fewest_sweeps * anneal.sweep_seconds(search.component)
+    return isinstance(search.component, Dense) or seconds * search.n_jobs >= needed
 
 
 def _improve(search: Search) -> None:

@@ -10,6 +10,7 @@ from scipy.linalg import block_diag
 
 import fasrank
 from fasrank.ordering.backends import auto
+from fasrank.ordering.heuristics import anneal
 from fasrank.ordering.problem import search as search_module
 from fasrank.ordering.problem.component import Sparse
 from fasrank.ordering.problem.search import Search
@@ -32,6 +33,12 @@ def seconds_for_the_bound(monkeypatch, order_gain, bound_gain):
     auto._take_turns(SimpleNamespace(search=search, advance=advance, lp=SimpleNamespace(n_columns=0)), 100)
     assert search.deadline == 100 >= clock.time
     return clock.bound
+
+
+def test_the_order_keeps_its_last_run_if_no_turn_was_long_enough_to_try_it(monkeypatch):
+    assert seconds_for_the_bound(monkeypatch, 0, 200) > 75
+    monkeypatch.setattr(anneal, "sweep_seconds", lambda component: 0.5)
+    assert seconds_for_the_bound(monkeypatch, 0, 200) < 50
 
 
 def test_time_goes_to_the_side_that_improves(monkeypatch):
