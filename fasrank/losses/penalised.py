@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fasrank.losses.newton import NoMinimum, Objective, columns, gram, minimise
-from fasrank.system.arrays import all_whole
+from fasrank.metrics.inputs import copies
 from fasrank.system.errors import AdvisedError
 from fasrank.system.memory import require_memory
 
@@ -106,7 +106,7 @@ def fit_penalised(
 
 def count_events(event_weight: np.ndarray) -> float:
     """Return the number of events, where a whole weight is a count. The scale of sampling weights does not matter."""
-    return float(event_weight.sum() if all_whole(event_weight) else len(event_weight))
+    return float(copies(event_weight).sum())
 
 
 def _raise_until_fit(fit: Callable[[float], PenalisedFit], alpha: float) -> PenalisedFit:

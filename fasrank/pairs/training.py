@@ -90,14 +90,18 @@ class Training:
         return np.minimum(np.searchsorted(self.middles, observed.entry, side="right"), steps - failed), steps, failed
 
     @cached_property
+    def _own_spans(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.spans(self.observed)
+
+    @property
     def steps(self) -> np.ndarray:
         """The number of steps of the grid up to each subject's last; a censoring rounds to the nearest."""
-        return self.spans(self.observed)[1]
+        return self._own_spans[1]
 
-    @cached_property
+    @property
     def missed(self) -> np.ndarray:
         """How many of those steps passed before each subject entered. Nobody misses the step in which they fail."""
-        return self.spans(self.observed)[0]
+        return self._own_spans[0]
 
     @cached_property
     def trials(self) -> np.ndarray:

@@ -17,6 +17,7 @@ from fasrank.ranker.groups import group_names, groups_of
 from fasrank.survival.association import mid_ranks
 from fasrank.survival.design import Design
 from fasrank.survival.risk_sets import sum_at_risk
+from fasrank.system.arrays import all_whole
 
 _COLOURS = LinearSegmentedColormap.from_list("risk", [BLUE, AMBER, RED])
 _FIRST_LINE, _LINE = 38, 13  # points from the axis down to the numbers at risk, and between their lines
@@ -66,7 +67,7 @@ def plot_survival(
     first = 0.0 if observed.entry is None else observed.entry.min()
     ticks = [tick for tick in MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(first, end) if first <= tick <= end]
     counted_at = ticks if observed.entry is None else np.maximum(ticks, np.nextafter(first, np.inf))
-    rising, form = observed.competing is not None, ",.0f" if (observed.weight % 1 == 0).all() else ",.1f"
+    rising, form = observed.competing is not None, ",.0f" if all_whole(observed.weight) else ",.1f"
     _line_below(ax, 0, "At risk" + ", weighted" * (Design.WEIGHTS in observed.designs), {}, GREY)
     for line, (name, part) in enumerate(parts.items(), 1):
         times, *heights = observed_curve(part, start)

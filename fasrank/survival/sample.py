@@ -15,6 +15,7 @@ from fasrank.survival.errors import TableError
 from fasrank.survival.groups import fold_groups, read_groups, read_strata
 from fasrank.survival.outcome import read_outcome
 from fasrank.survival.screening import screen_lightly, screen_typed, with_suspects
+from fasrank.system.arrays import row_dots
 
 
 class Sample(NamedTuple):
@@ -48,10 +49,10 @@ class Sample(NamedTuple):
         """
         mix = np.einsum("i,ij->j", self.event + mid_ranks(self.time), self.Z)
         design = [values for values in (self.weight, self.entry, self.competing) if values is not None]
-        order = np.lexsort((*design, np.einsum("ij,j->i", self.Z, mix), ~self.event, self.time))
+        order = np.lexsort((*design, row_dots(self.Z, mix), ~self.event, self.time))
         ordered = self.subset(order)
         # Equal rows, and in practice no others, have the same product with a random vector.
-        pattern = np.einsum("ij,j->i", ordered.Z, np.random.default_rng(0).random(self.Z.shape[1]))
+        pattern = row_dots(ordered.Z, np.random.default_rng(0).random((self.Z.shape[1],)))
         return ordered, fold_groups(pattern, ordered.time, ordered.event, ordered.groups)
 
 

@@ -51,8 +51,7 @@ def run(search: Search) -> None:
 
 def _tighten(rounds: Rounds, search: Search) -> None:
     """Run rounds of ascent until the bound stalls, and give it to ``search``."""
-    lp, left = rounds.lp, search.seconds_left
-    until = np.inf if left is None else now() + TUNING.share * left
+    lp, until = rounds.lp, search.time_after(TUNING.share)
     for trail in rounds.run(TUNING.pace, lambda trail: len(trail) > TUNING.window, lambda: now() >= until):
         best = trail[-1]
         search.raise_bound(lp.rounded_up(best))

@@ -82,8 +82,7 @@ class _LazyProgram:
 
         Say whether they already look sufficient for the present order. The ascent's bound is used for nothing else.
         """
-        left = self.search.seconds_left
-        until = np.inf if left is None else now() + TUNING.ascent_share * left
+        until = self.search.time_after(TUNING.ascent_share)
         for trail in self.rounds.run(TUNING.pace, lambda trail: len(trail) >= TUNING.pace.steps, self.expired):
             if len(trail) % TUNING.rounding_rounds == 0:
                 self.rounds.offer_order(self.expired)

@@ -85,6 +85,11 @@ class Search:
     def expired(self) -> bool:
         return self.deadline is not None and now() >= self.deadline
 
+    def time_after(self, share: float) -> float:
+        """Return when this share of the time that is left will have passed: infinity, if there is no deadline."""
+        left = self.seconds_left
+        return np.inf if left is None else now() + share * left
+
     @contextmanager
     def limited_to(self, seconds: float) -> Iterator[None]:
         """Bring the deadline forward, for one stage of a backend's work."""
